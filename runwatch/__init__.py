@@ -1,0 +1,1 @@
+"""A terminal dashboard for machine-learning jobs."""

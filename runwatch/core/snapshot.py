@@ -1,0 +1,239 @@
+"""Everything known about one run at one moment. Unknown is None."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from runwatch.core.axes import Place
+from runwatch.core.column import Indices, counting
+from runwatch.core.roles import Casting, Role
+from runwatch.core.series import Series
+
+
+class Kind(StrEnum):
+    TRAINING = "training"
+    SWEEP = "sweep"
+    TEXT = "text"
+
+
+class State(StrEnum):
+    PENDING = "pending"
+    RUNNING = "running"
+    STALLED = "stalled"
+    DISCONNECTED = "disconnected"
+    FINISHED = "finished"
+    FAILED = "failed"
+    OOM = "oom"
+    CANCELLED = "cancelled"
+
+
+class Severity(StrEnum):
+    INFO = "info"
+    WARNING = "warning"
+    CRITICAL = "critical"
+
+    @property
+    def rank(self) -> int:
+        return list(Severity).index(self)
+
+
+class EventKind(StrEnum):
+    DIP = "dip"
+    SLOWDOWN = "slowdown"
+    PERIODIC_PAUSE = "periodic_pause"
+    RESTART = "restart"
+    NAN = "nan"
+    LOSS_SPIKE = "loss_spike"
+    DIVERGENCE = "divergence"
+    MEMORY_GROWTH = "memory_growth"
+    OOM = "oom"
+    ERROR = "error"
+    CANCELLED = "cancelled"
+
+
+@dataclass(frozen=True)
+class Event:
+    """An incident. `message` stands alone, and leaves out the step at which it began."""
+
+    id: str
+    kind: EventKind
+    severity: Severity
+    step: float | None
+    place: Place | None
+    message: str
+    count: int = 1  # how many incidents were merged into this one
+    lost_seconds: float | None = None
+    depth: float | None = None  # how far the rate fell, from 0 to 1
+
+
+@dataclass(frozen=True)
+class Progress:
+    """`position` and `end` lie on the step axis, which counts `unit`s."""
+
+    unit: str = "step"  # step, token, sample, epoch or record
+    position: float | None = None
+    end: float | None = None
+    total_source: str | None = None
+    total_is_inferred: bool = False
+    epoch: float | None = None
+    total_epochs: float | None = None
+    fraction: float | None = None
+    elapsed_seconds: float | None = None
+
+    @property
+    def step(self) -> float | None:
+        """The position, unless the log counts only epochs or nothing at all."""
+        return None if self.unit in ("epoch", "record") else self.position
+
+    @property
+    def total_steps(self) -> float | None:
+        return None if self.unit in ("epoch", "record") else self.end
+
+
+@dataclass(frozen=True)
+class Eta:
+    """Seconds from the last record. `low` to `high` holds the truth 8 times in 10."""
+
+    seconds: float | None = None
+    low: float | None = None
+    high: float | None = None
+    deadline: float | None = None  # Unix time
+    cutoff_step: float | None = None  # where the deadline finds the run, unless it is done by then
+
+
+@dataclass(frozen=True)
+class Throughput:
+    """Rates of steps are in the units of the step axis."""
+
+    steps_per_second: float | None = None
+    typical_steps_per_second: float | None = None
+    tokens_per_second: float | None = None
+    samples_per_second: float | None = None
+    lost_seconds: float | None = None
+    pause_seconds: float | None = None
+    pause_share: float | None = None  # of the time that the run has trained
+    longest_usual_gap_seconds: float | None = None  # between records, regular pauses included
+    is_timed_on_arrival: bool = False
+    rates: Series | None = None  # steps per second, for each interval
+
+
+@dataclass(frozen=True)
+class Gpu:
+    name: str
+    used_bytes: float
+    capacity_bytes: float
+
+
+@dataclass(frozen=True)
+class Memory:
+    """Of one accelerator."""
+
+    peak_bytes: float | None = None
+    capacity_bytes: float | None = None
+    capacity_source: str | None = None
+    capacity_is_inferred: bool = False
+    headroom_bytes: float | None = None
+    is_thin: bool = False
+    growth_bytes_per_step: float | None = None  # set only while it keeps rising
+    runs_out_at_step: float | None = None
+    runs_out_before_end: bool | None = None
+    is_from_device: bool = False  # the driver's figure, not the log's
+    usage: Series | None = None  # for its shape; the unit is the log's
+    unmatched_gpus: tuple[Gpu, ...] = ()  # of this machine, and no part of the verdict
+
+
+@dataclass(frozen=True)
+class Score:
+    """What the run is trying to raise or lower."""
+
+    key: str
+    latest: float
+    best: float
+    higher_is_better: bool
+
+
+@dataclass(frozen=True)
+class SweepRow:
+    """A measurement that is missing from a failed row is one that it did not get to."""
+
+    parameters: Mapping[str, str]
+    measurements: Mapping[str, float]
+    failure: str | None  # "OOM" or "failed"
+    line: int | None
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """A table of configurations. Everything is in the file's order."""
+
+    parameters: tuple[str, ...]
+    measurements: tuple[str, ...]
+    first_measurement: str | None  # the first time or rate
+    deviations: Mapping[str, str]  # from a mean's name to its deviation's
+    rows: tuple[SweepRow, ...]
+
+    @property
+    def failed_rows(self) -> int:
+        return sum(row.failure is not None for row in self.rows)
+
+
+@dataclass(frozen=True, eq=False)
+class SourceInfo:
+    """One file of a run. Its text can be read again at `path`, which starts at `first_line`."""
+
+    name: str
+    path: str | None = None
+    first_line: int = 1
+    encoding: str | None = "utf-8"  # None for a binary format
+    record_lines: Indices = field(default_factory=lambda: counting(0, 0))  # sorted
+
+
+@dataclass(frozen=True)
+class Skip:
+    place: Place
+    reason: str
+    text: str
+
+
+@dataclass(frozen=True, eq=False)
+class RunSnapshot:
+    """All text in it is free of control characters, except the paths in `sources`."""
+
+    key: str  # tells runs apart, and never changes
+    name: str
+    format: str | None = None
+    sources: tuple[SourceInfo, ...] = ()
+    kind: Kind = Kind.TEXT
+    state: State = State.PENDING
+    reason: str = ""
+    state_is_inferred: bool = False
+    last_write_at: float | None = None  # Unix time
+    stalls_at: float | None = None  # when more silence would change the state
+    records: int = 0
+    skipped_lines: int = 0
+    skips: tuple[Skip, ...] = ()  # the first few
+    progress: Progress = Progress()
+    eta: Eta = Eta()
+    throughput: Throughput = Throughput()
+    memory: Memory = Memory()
+    roles: Mapping[Role, Casting] = field(default_factory=dict)
+    score: Score | None = None
+    # The most telling first; constants and repeated counters last.
+    metrics: Mapping[str, Series] = field(default_factory=dict)
+    events: tuple[Event, ...] = ()  # in the order in which they began
+    sweep: Sweep | None = None
+    config: Mapping[str, str] = field(default_factory=dict)  # the settings that the log prints
+    hints: tuple[str, ...] = ()  # advice, and trouble of ours rather than the job's
+    mistakes: tuple[str, ...] = ()  # settings that do not fit this log
+    loading: float | None = None  # the share read, while this is only a preview
+
+    def series_for(self, role: Role) -> Series | None:
+        casting = self.roles.get(role)
+        return self.metrics.get(casting.key) if casting else None
+
+    @property
+    def worst_event(self) -> Event | None:
+        """The most severe event, and of those the latest."""
+        return max(reversed(self.events), key=lambda event: event.severity.rank, default=None)

@@ -1,0 +1,38 @@
+"""What the screen asks of whatever follows the runs."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from runwatch.core.snapshot import Event, RunSnapshot
+
+
+@dataclass(frozen=True)
+class Alert:
+    """A new critical event, or a run that turned `stalled` or `finished`."""
+
+    run_name: str
+    kind: str
+    message: str
+    event: Event | None = None
+
+
+class Watcher(Protocol):
+    """No method blocks, and each may be called from any thread."""
+
+    def start(self, on_change: Callable[[], None]) -> None:
+        """Begin to follow. `on_change` is called from another thread when there is news."""
+
+    def stop(self) -> None: ...
+
+    def snapshots(self) -> Sequence[RunSnapshot]:
+        """The runs, in a stable order. One that has not changed is the same object as before."""
+
+    def focus(self, key: str | None) -> None:
+        """Say which run is on screen, so that it is read first and refreshed most often."""
+
+    def take_alerts(self) -> Sequence[Alert]:
+        """The alerts since the last call."""
+
+    def notices(self) -> Sequence[str]:
+        """Present trouble that belongs to no run, such as a scheduler that does not answer."""

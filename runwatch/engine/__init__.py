@@ -1,0 +1,1 @@
+"""Moves bytes from sources into runs, and publishes their snapshots."""

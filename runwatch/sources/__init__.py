@@ -1,0 +1,1 @@
+"""Where bytes come from: files, pipes, remote hosts, Slurm and the GPU driver."""

@@ -1,0 +1,1 @@
+"""Snapshots in words, shared by the screen and the reports so that they agree."""

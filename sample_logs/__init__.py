@@ -1,0 +1,1 @@
+"""Small made-up logs, and the simulated jobs behind `--demo`."""
