@@ -1,0 +1,60 @@
+"""Incidents in words."""
+
+from collections.abc import Sequence
+
+from runwatch.core import phrases
+from runwatch.core.axes import Place
+from runwatch.core.snapshot import Event, EventKind, RunSnapshot, Severity
+from runwatch.wording.clauses import Tone
+from runwatch.wording.figures import at_step
+
+TONES = {Severity.INFO: Tone.QUIET, Severity.WARNING: Tone.WARNING, Severity.CRITICAL: Tone.BAD}
+MARKS = {Severity.INFO: "•", Severity.WARNING: "▲", Severity.CRITICAL: "✗"}
+NOUNS = {
+    EventKind.DIP: "dip",
+    EventKind.SLOWDOWN: "slowdown",
+    EventKind.PERIODIC_PAUSE: "regular pauses",
+    EventKind.RESTART: "restart",
+    EventKind.NAN: "NaN loss",
+    EventKind.LOSS_SPIKE: "loss spike",
+    EventKind.DIVERGENCE: "divergence",
+    EventKind.MEMORY_GROWTH: "memory growth",
+    EventKind.OOM: "out of memory",
+    EventKind.ERROR: "error",
+    EventKind.CANCELLED: "cancelled",
+}
+
+
+def of_kind(run: RunSnapshot, *kinds: EventKind) -> Sequence[Event]:
+    return [event for event in run.events if event.kind in kinds]
+
+
+def label(event: Event) -> str:
+    """Two or three words: `dip −68%`."""
+    noun = NOUNS[event.kind]
+    if event.depth and event.kind in (EventKind.DIP, EventKind.SLOWDOWN):
+        return f"{noun} −{event.depth:.0%}"
+    return noun
+
+
+def located(event: Event, unit: str) -> str:
+    """`dip −68% at step 9,150`."""
+    return label(event) + ("" if event.step is None else f" at {at_step(event.step, unit)}")
+
+
+def step_of(event: Event) -> str:
+    return "" if event.step is None else phrases.count(event.step)
+
+
+def line_of(place: Place | None, run: RunSnapshot) -> str:
+    """Where the log shows it. The file is named only if the run has several."""
+    if place is None or place.line is None:
+        return ""
+    line = f"line {place.line:,}"
+    if not place.is_current:
+        return f"{line} of a replaced file"
+    return f"{line} of {file_name(place.source)}" if len(run.sources) > 1 else line
+
+
+def file_name(source: str) -> str:
+    return source.rpartition("/")[2]

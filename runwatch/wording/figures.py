@@ -1,0 +1,72 @@
+"""Figures that several places show, so that each is written one way."""
+
+import math
+
+from runwatch.core import phrases
+from runwatch.core.series import Series
+from runwatch.core.snapshot import Progress, RunSnapshot, State
+
+_RATE_UNITS = {"token": "tok"}
+
+
+def about(is_inferred: bool) -> str:
+    return "~" if is_inferred else ""
+
+
+def compact(number: float) -> str:
+    """Three significant digits, and a suffix from ten thousand up."""
+    for size, suffix in ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k")):
+        if max(size * 0.9995, 1e4) <= abs(number) < 1e15:
+            return f"{number / size:.3g}{suffix}"
+    return phrases.value(float(f"{number:.3g}"))
+
+
+def percent(share: float) -> str:
+    """Never 100% of something that is not quite whole."""
+    return f"{min(share, 0.99) if share < 1 else share:.0%}"
+
+
+def latest(series: Series) -> str:
+    """The last value as it was logged, be that NaN."""
+    if not len(series):
+        return ""
+    number = float(series.values[-1])
+    return "NaN" if math.isnan(number) else phrases.value(number)
+
+
+def at_step(step: float, unit: str) -> str:
+    return f"{unit} {phrases.count(step)}"
+
+
+def position(progress: Progress) -> str | None:
+    """`12,400 / ~20,000`, or as much of it as is known."""
+    if progress.position is None:
+        return None
+    done = phrases.count(progress.position)
+    if progress.end is None:
+        return done
+    return f"{done} / {about(progress.total_is_inferred)}{phrases.count(progress.end)}"
+
+
+def rate(per_second: float, unit: str) -> str:
+    """Steps a second, or the time a step where that is the easier figure."""
+    if 0 < per_second < 1 / 60:
+        return f"{phrases.duration(1 / per_second)}/{unit}"
+    if 0 < per_second < 1:
+        return f"{1 / per_second:.3g} s/{unit}"
+    return f"{compact(per_second)} {_RATE_UNITS.get(unit, unit + 's')}/s"
+
+
+def speed(run: RunSnapshot) -> str | None:
+    """The present pace of a live run, and the typical pace of any other."""
+    present, typical = run.throughput.steps_per_second, run.throughput.typical_steps_per_second
+    pace = (present or typical) if run.state is State.RUNNING else (typical or present)
+    return rate(pace, run.progress.unit) if pace else None
+
+
+def seconds_left(run: RunSnapshot, now: float, forecast: float | None) -> float | None:
+    """What remains of a forecast made at the last record. Only a live run has one."""
+    if forecast is None or run.state is not State.RUNNING or not math.isfinite(forecast):
+        return None
+    waited = 0.0 if run.last_write_at is None else max(0.0, now - run.last_write_at)
+    return max(0.0, forecast - waited)

@@ -1,0 +1,118 @@
+"""A sweep as a grid: one parameter down, one across, and a measurement in the cells."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from runwatch.core import phrases
+from runwatch.core.snapshot import Sweep, SweepRow
+
+
+@dataclass(frozen=True)
+class Cell:
+    """`text` is empty for a configuration that was not tried."""
+
+    text: str = ""
+    value: float | None = None
+    has_failed: bool = False
+
+
+@dataclass(frozen=True)
+class GridRow:
+    label: str
+    cells: tuple[Cell, ...]
+    reach: str  # how far across it gets before it fails
+
+
+@dataclass(frozen=True)
+class Grid:
+    measurement: str | None
+    down: str
+    across: str
+    columns: tuple[str, ...]
+    rows: tuple[GridRow, ...]
+    fixed: Mapping[str, str]  # the other parameters, as they stand in this slice
+    slices: int
+
+
+def measurements(sweep: Sweep) -> list[str]:
+    """What a cell can show. A deviation is shown beside its mean instead."""
+    return [name for name in sweep.measurements if name not in sweep.deviations.values()]
+
+
+def axes(sweep: Sweep) -> list[str]:
+    """The parameters that tell rows apart, less those that only follow from an earlier one."""
+    chosen: list[str] = []
+    for name in sweep.parameters:
+        follows = any(
+            len(_settings(sweep.rows, [other, name])) == len(_settings(sweep.rows, [other]))
+            for other in chosen
+        )
+        if len(_settings(sweep.rows, [name])) > 1 and not follows:
+            chosen.append(name)
+    return chosen or list(sweep.parameters[:1])
+
+
+def grid(
+    sweep: Sweep,
+    measurement: str | None = None,
+    down: str | None = None,
+    across: str | None = None,
+    slice_number: int = 0,
+) -> Grid:
+    """Parameters on neither axis are held fixed, at their `slice_number`th combination."""
+    names = axes(sweep)
+    measurement = measurement or sweep.first_measurement or next(iter(measurements(sweep)), None)
+    down = down or next((name for name in names if name != across), "")
+    across = across or next((name for name in names if name != down), "")
+    others = [name for name in names if name not in (down, across)]
+    slices = _settings(sweep.rows, others) or [()]
+    fixed = slices[slice_number % len(slices)]
+    tried: dict[tuple[str, ...], list[SweepRow]] = {}
+    for row in sweep.rows:
+        if _setting(row, others) == fixed:
+            tried.setdefault(_setting(row, [down, across]), []).append(row)
+    columns = tuple(column for (column,) in _settings(sweep.rows, [across]))
+    deviation = sweep.deviations.get(measurement or "")
+    rows = []
+    for label in dict.fromkeys(label for label, _ in tried):
+        found = [tried.get((label, column), []) for column in columns]
+        cells = tuple(_cell(repeats, measurement, deviation) for repeats in found)
+        rows.append(GridRow(label, cells, _reach(columns, found)))
+    held = dict(zip(others, fixed, strict=True))
+    return Grid(measurement, down, across, columns, tuple(rows), held, len(slices))
+
+
+def _setting(row: SweepRow, names: Sequence[str]) -> tuple[str, ...]:
+    return tuple(row.parameters.get(name, "") for name in names)
+
+
+def _settings(rows: Iterable[SweepRow], names: Sequence[str]) -> list[tuple[str, ...]]:
+    return list(dict.fromkeys(_setting(row, names) for row in rows))
+
+
+def _cell(repeats: Sequence[SweepRow], measurement: str | None, deviation: str | None) -> Cell:
+    measured = [row for row in repeats if measurement in row.measurements]
+    failure = next((row.failure for row in repeats if row.failure), None)
+    if measurement is None or not measured:
+        return Cell(failure or ("–" if repeats else ""), has_failed=failure is not None)
+    values = [row.measurements[measurement] for row in measured]
+    if not math.isfinite(sum(values)):
+        return Cell(failure or phrases.value(sum(values)), has_failed=failure is not None)
+    text = phrases.value(fmean(values))
+    if len(values) > 1:
+        text += f" (mean of {len(values)})"
+    elif deviation is not None and deviation in measured[0].measurements:
+        text += f" ± {phrases.value(float(f'{measured[0].measurements[deviation]:.2g}'))}"
+    return Cell(f"{text}, {failure}" if failure else text, fmean(values), failure is not None)
+
+
+def _reach(columns: Sequence[str], found: Sequence[Sequence[SweepRow]]) -> str:
+    reached = None
+    for column, repeats in zip(columns, found, strict=True):
+        if repeats and all(row.failure for row in repeats):
+            return "none" if reached is None else f"up to {reached}"
+        if repeats:
+            reached = column
+    return "all"

@@ -1,0 +1,154 @@
+"""What is said about progress, throughput and memory: a headline, then details by importance."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from runwatch.core import phrases
+from runwatch.core.snapshot import EventKind, Memory, RunSnapshot, State
+from runwatch.wording import events, figures, times
+from runwatch.wording.clauses import Clause, Tone
+
+
+class PaneText(NamedTuple):
+    headline: list[Clause]
+    details: list[Clause]
+
+
+def progress(run: RunSnapshot, now: float) -> PaneText:
+    done, unit = figures.position(run.progress), run.progress.unit
+    if done is None:
+        return PaneText([Clause("no steps yet", Tone.QUIET)], [])
+    headline = [Clause(f"{unit} {done}", brief=done if run.progress.end is not None else None)]
+    if unit == "token":
+        headline = [Clause(f"{done} tokens", brief=f"{done} tok")]
+    if run.progress.fraction is not None:
+        share = figures.percent(run.progress.fraction)
+        headline.append(Clause(figures.about(run.progress.total_is_inferred) + share))
+    return PaneText(headline, [*_eta(run, now), *_so_far(run)])
+
+
+def _eta(run: RunSnapshot, now: float) -> Iterator[Clause]:
+    left, low, high = (
+        figures.seconds_left(run, now, seconds)
+        for seconds in (run.eta.seconds, run.eta.low, run.eta.high)
+    )
+    if left:
+        brief = f"ETA {figures.about(run.progress.total_is_inferred)}{times.rough(left)}"
+        if low is None or high is None or times.rough(low) == times.rough(high):
+            yield Clause(brief)
+            return
+        spread = times.rough(max(left - low, high - left))
+        yield Clause(
+            f"{brief} ({times.rough(low)}–{times.rough(high)})", brief=f"{brief} ±{spread}"
+        )
+    elif left is not None:
+        yield Clause("due about now")
+    elif run.loading is not None:
+        yield Clause("ETA once the log is read", Tone.QUIET, "ETA once read")
+    elif run.state is State.RUNNING and run.progress.end is None:
+        yield Clause("total unknown: give --total-steps", Tone.QUIET, "ETA: --total-steps N")
+    elif run.state is State.RUNNING:
+        yield Clause("ETA once the pace is known", Tone.QUIET, "no ETA yet")
+    elif run.state is State.STALLED:
+        yield Clause("no ETA while stalled", Tone.QUIET)
+
+
+def _so_far(run: RunSnapshot) -> Iterator[Clause]:
+    epoch, epochs = run.progress.epoch, run.progress.total_epochs
+    if run.progress.elapsed_seconds:
+        spent = phrases.duration(run.progress.elapsed_seconds)
+        text = f"took {spent}" if run.state is State.FINISHED else f"{spent} elapsed"
+        yield Clause(text, Tone.QUIET)
+    if epoch is not None and run.progress.unit != "epoch":
+        total = "" if epochs is None else f" of {phrases.count(epochs)}"
+        yield Clause(f"epoch {phrases.count(round(epoch, 2))}{total}", Tone.QUIET)
+
+
+def throughput(run: RunSnapshot) -> PaneText:
+    figure, pace = run.throughput, figures.speed(run)
+    rates = [pace] if pace else []
+    if figure.tokens_per_second and run.progress.unit != "token":
+        rates.append(f"{figures.compact(figure.tokens_per_second)} tok/s")
+    elif figure.samples_per_second and run.progress.unit != "sample":
+        rates.append(f"{figures.compact(figure.samples_per_second)} samples/s")
+    if rates:
+        return PaneText([Clause(rate) for rate in rates], list(_pace(run)))
+    if run.loading is not None:
+        return PaneText([Clause("known once the log is read", Tone.QUIET, "still reading")], [])
+    if run.state is State.RUNNING:
+        why = Clause("needs more timed lines", Tone.QUIET)
+    else:
+        why = Clause("no usable clock in this log", Tone.QUIET, "no clock in this log")
+    return PaneText([Clause("pace unknown", Tone.QUIET)], [why])
+
+
+def _pace(run: RunSnapshot) -> Iterator[Clause]:
+    figure, unit = run.throughput, run.progress.unit
+    slowdowns, dips = (events.of_kind(run, kind) for kind in (EventKind.SLOWDOWN, EventKind.DIP))
+    for event in (*slowdowns[-1:], *dips[-1:]):
+        last = "last " if event.kind is EventKind.DIP and len(dips) > 1 else ""
+        tone = Tone.WARNING if event.severity.rank else Tone.PLAIN
+        yield Clause(last + events.located(event, unit), tone, last + events.label(event))
+    has_pauses = bool(events.of_kind(run, EventKind.PERIODIC_PAUSE))
+    if has_pauses and figure.pause_share:
+        share = f"{figure.pause_share:.0%}" if figure.pause_share >= 0.01 else "<1%"
+        yield Clause(f"regular pauses take {share}", brief=f"pauses take {share}")
+    if figure.is_timed_on_arrival:
+        yield Clause("timed as lines arrive", Tone.QUIET)
+    elif figure.rates and not (slowdowns or dips or has_pauses) and run.loading is None:
+        yield Clause("no dips", Tone.QUIET)
+    if (slowdowns or dips) and figure.lost_seconds:
+        yield Clause(f"{phrases.duration(figure.lost_seconds)} lost in all", Tone.QUIET)
+    if figure.typical_steps_per_second and (slowdowns or dips or has_pauses):
+        typical = figures.rate(figure.typical_steps_per_second, unit)
+        if typical != figures.speed(run):
+            yield Clause(f"typically {typical}", Tone.QUIET)
+
+
+def memory(run: RunSnapshot) -> PaneText:
+    figure = run.memory
+    if figure.peak_bytes is None:
+        none = Clause("no memory figure in this log", Tone.QUIET, "none in this log")
+        advice = Clause("name one with --map memory=KEY", Tone.QUIET, "--map memory=KEY")
+        return PaneText([none], list(_unmatched(figure)) or [advice])
+    peak = phrases.gibibytes(figure.peak_bytes)
+    details = list(_outlook(run))
+    if not figure.capacity_bytes:
+        return PaneText([Clause(f"peak {peak}")], [*details, *_unmatched(figure)])
+    capacity = figures.about(figure.capacity_is_inferred) + phrases.gibibytes(figure.capacity_bytes)
+    used = f"{peak.removesuffix(' GiB')} / {capacity}"
+    share = figures.percent(figure.peak_bytes / figure.capacity_bytes)
+    return PaneText([Clause(f"peak {used}", brief=used), Clause(share)], details)
+
+
+def memory_title(run: RunSnapshot) -> str:
+    return "Memory (device)" if run.memory.is_from_device else "Memory"
+
+
+def _outlook(run: RunSnapshot) -> Iterator[Clause]:
+    figure, unit = run.memory, run.progress.unit
+    if figure.headroom_bytes is None:
+        yield Clause("capacity unknown: give --gpu-memory", Tone.QUIET, "headroom: --gpu-memory")
+    else:
+        left = figures.about(figure.capacity_is_inferred) + phrases.gibibytes(figure.headroom_bytes)
+        if figure.is_thin:
+            yield Clause(f"headroom only {left}", Tone.WARNING, f"only {left} left")
+        else:
+            yield Clause(f"headroom {left}")
+    if figure.runs_out_at_step is not None and run.state is State.RUNNING:
+        near = figures.at_step(round(figure.runs_out_at_step), unit)
+        if figure.runs_out_before_end is False:
+            yield Clause("rising, but lasts to the end", Tone.WARNING, "rising")
+        else:
+            yield Clause(f"runs out near {near}", Tone.BAD, "running out")
+    elif figure.growth_bytes_per_step:
+        yield Clause("rising", Tone.WARNING)
+
+
+def _unmatched(figure: Memory) -> Iterator[Clause]:
+    if figure.unmatched_gpus:
+        yield Clause("GPUs here, not matched to this run:", Tone.QUIET, "GPUs not matched:")
+    for gpu in figure.unmatched_gpus:
+        used = phrases.gibibytes(gpu.used_bytes).removesuffix(" GiB")
+        usage = f"{used} / {phrases.gibibytes(gpu.capacity_bytes)}"
+        yield Clause(f"{gpu.name} {usage}", Tone.QUIET, usage)

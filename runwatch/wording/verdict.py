@@ -1,0 +1,154 @@
+"""The one line that says whether a run is alive, what is wrong, and when it will end."""
+
+from collections.abc import Iterator
+
+from runwatch.core import phrases
+from runwatch.core.snapshot import Event, EventKind, Kind, RunSnapshot, Severity, State
+from runwatch.core.text import shortened
+from runwatch.wording import events, figures, times
+from runwatch.wording.clauses import Clause, Tone
+
+STATES = {
+    State.PENDING: ("○", "Waiting", Tone.QUIET),
+    State.RUNNING: ("●", "Running", Tone.GOOD),
+    State.STALLED: ("◆", "Stalled", Tone.WARNING),
+    State.DISCONNECTED: ("◇", "Disconnected", Tone.WARNING),
+    State.FINISHED: ("✓", "Finished", Tone.GOOD),
+    State.FAILED: ("✗", "Failed", Tone.BAD),
+    State.OOM: ("✗", "Out of memory", Tone.BAD),
+    State.CANCELLED: ("■", "Cancelled", Tone.WARNING),
+}
+_ENDINGS = {
+    State.FAILED: EventKind.ERROR,
+    State.OOM: EventKind.OOM,
+    State.CANCELLED: EventKind.CANCELLED,
+}
+# Evaluation and checkpoints always cost something; past this share they are worth a word.
+NOTABLE_PAUSE_SHARE = 0.15
+# What is left for the cause beside the state on an 80-column screen.
+_BRIEF_REASON = 44
+# What gives way last on a narrow screen.
+_CAUSE, _CRITICAL, _FINISH, _WARNING, _AGE = 5, 4, 3, 2, 1
+
+
+def state(run: RunSnapshot) -> Clause:
+    mark, name, tone = STATES[run.state]
+    return Clause(f"{mark} {figures.about(run.state_is_inferred)}{name}", tone)
+
+
+def badge(run: RunSnapshot) -> Clause:
+    """One character for a run: its state, unless it goes on in spite of a critical incident."""
+    mark, _, tone = STATES[run.state]
+    worst = run.worst_event
+    if tone is Tone.GOOD and worst and worst.severity is Severity.CRITICAL:
+        return Clause("▲", Tone.BAD)
+    if run.state is State.RUNNING and run.eta.cutoff_step is not None:
+        return Clause("▲", Tone.WARNING)
+    return Clause(mark, tone)
+
+
+def verdict(run: RunSnapshot, now: float) -> list[Clause]:
+    if run.sweep is not None:
+        return list(_sweep(run))
+    if run.loading is not None:
+        return [Clause("○ Reading", Tone.QUIET), *_last_line(run, now)]
+    clauses = [state(run), *_cause(run), *_last_line(run, now), *_troubles(run), *_finish(run, now)]
+    if run.kind is Kind.TEXT and run.state is not State.PENDING:
+        clauses.append(Clause("no metrics found", Tone.QUIET, weight=_WARNING))
+    return clauses
+
+
+def _sweep(run: RunSnapshot) -> Iterator[Clause]:
+    assert run.sweep is not None
+    yield state(run) if run.state in _ENDINGS else Clause("▦ Sweep", Tone.GOOD)
+    yield Clause(phrases.plural(len(run.sweep.rows), "configuration"))
+    failures = [row.failure for row in run.sweep.rows]
+    if out_of_memory := failures.count("OOM"):
+        yield Clause(f"{out_of_memory:,} ran out of memory", Tone.WARNING)
+    if others := run.sweep.failed_rows - out_of_memory:
+        yield Clause(f"{others:,} failed", Tone.WARNING)
+
+
+def _cause(run: RunSnapshot) -> Iterator[Clause]:
+    if run.state is State.RUNNING:
+        return
+    if run.state in _ENDINGS and run.progress.position is not None:
+        where = figures.at_step(run.progress.position, run.progress.unit)
+        yield Clause(f"at {where}", weight=_WARNING)
+    if run.reason and run.reason.lower() != STATES[run.state][1].lower():
+        yield Clause(run.reason, brief=shortened(run.reason, _BRIEF_REASON), weight=_CAUSE)
+
+
+def _last_line(run: RunSnapshot, now: float) -> Iterator[Clause]:
+    if run.last_write_at is None or run.state is State.PENDING:
+        return
+    ago = times.ago(now - run.last_write_at)
+    if run.state is State.STALLED:
+        yield Clause(f"last line {ago}", Tone.WARNING, weight=_CRITICAL)
+    else:
+        yield Clause(f"last line {ago}", Tone.QUIET, weight=_AGE)
+
+
+def _troubles(run: RunSnapshot) -> Iterator[Clause]:
+    """One clause for each kind of incident, the worst first."""
+    kinds: dict[EventKind, list[Event]] = {}
+    for event in sorted(reversed(run.events), key=lambda event: -event.severity.rank):
+        kinds.setdefault(event.kind, []).append(event)
+    for kind, alike in kinds.items():
+        if kind not in (_ENDINGS.get(run.state), EventKind.PERIODIC_PAUSE):
+            text, brief = _trouble(run, alike)
+            weights = {Severity.CRITICAL: _CRITICAL, Severity.WARNING: _WARNING}
+            severity = alike[0].severity
+            yield Clause(text, events.TONES[severity], brief, weights.get(severity, 0))
+    if run.memory.is_thin and run.memory.headroom_bytes is not None and run.state is State.RUNNING:
+        left = phrases.gibibytes(run.memory.headroom_bytes)
+        yield Clause(f"only {left} of memory left", Tone.WARNING, "memory tight", _WARNING)
+    if (share := run.throughput.pause_share or 0) > NOTABLE_PAUSE_SHARE:
+        yield Clause(f"regular pauses take {share:.0%}", brief=f"pauses {share:.0%}")
+
+
+def _trouble(run: RunSnapshot, alike: list[Event]) -> tuple[str, str]:
+    """Incidents of one kind, in full and briefly."""
+    worst, unit = alike[0], run.progress.unit
+    count = sum(event.count for event in alike)
+    if worst.kind is EventKind.DIP:
+        dips = phrases.plural(count, "dip")
+        lost = sum(event.lost_seconds or 0 for event in alike)
+        return (f"{dips} cost {phrases.duration(lost)}" if lost else dips), dips
+    if worst.kind is EventKind.MEMORY_GROWTH:
+        step = run.memory.runs_out_at_step
+        if step is None or run.memory.runs_out_before_end is False or run.state in _ENDINGS:
+            return "memory kept rising" if run.state in _ENDINGS else "memory is rising", "leak?"
+        near = phrases.count(round(step))
+        return f"memory runs out near {unit} {near}", f"OOM near {near}"
+    if count > 1 and worst.kind in (EventKind.RESTART, EventKind.LOSS_SPIKE, EventKind.ERROR):
+        several = phrases.plural(count, events.NOUNS[worst.kind])
+        return several, several
+    return events.located(worst, unit), events.label(worst)
+
+
+def _finish(run: RunSnapshot, now: float) -> Iterator[Clause]:
+    left = figures.seconds_left(run, now, run.eta.seconds)
+    if left is None:
+        return
+    if run.eta.cutoff_step is not None:
+        near = phrases.count(round(run.eta.cutoff_step))
+        total = "" if run.progress.end is None else f" of {phrases.count(run.progress.end)}"
+        text = f"will be cut off near {run.progress.unit} {near}{total}"
+        yield Clause(text, Tone.BAD, f"cut off near {near}", _CRITICAL)
+    if not left:
+        yield Clause("due about now", weight=_FINISH)
+        return
+    wait = f"done in {figures.about(run.progress.total_is_inferred)}{times.rough(left)}"
+    if run.eta.cutoff_step is not None:
+        yield Clause(wait.replace("done in", "needs"), weight=_AGE)
+        return
+    yield Clause(f"{wait}, {times.time_of_day(now + left, now)}", weight=_FINISH)
+    if run.eta.deadline is not None:
+        yield _in_time(run.eta.deadline - now, left, figures.seconds_left(run, now, run.eta.high))
+
+
+def _in_time(allowed: float, left: float, at_worst: float | None) -> Clause:
+    if max(left, at_worst or 0) > allowed:
+        return Clause("may miss the deadline", Tone.WARNING, "deadline close", _WARNING)
+    return Clause(f"{times.rough(allowed - left)} before the deadline", Tone.GOOD, "in time", _AGE)
