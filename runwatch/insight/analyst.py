@@ -1,0 +1,74 @@
+"""Everything that a run's history says about its pace, its end, its memory and its loss."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from runwatch.core.history import History
+from runwatch.core.settings import Settings
+from runwatch.core.snapshot import Eta, Event, Memory, Progress, Throughput
+from runwatch.core.surroundings import Surroundings
+from runwatch.insight.chapters import Memo
+from runwatch.insight.eta import estimate_eta, with_deadline
+from runwatch.insight.loss import LossWatch
+from runwatch.insight.memory import MemoryWatch
+from runwatch.insight.nans import NanWatch
+from runwatch.insight.pace import Pace, Timekeeper
+from runwatch.insight.pace_events import pace_events
+from runwatch.insight.restarts import restart_events
+from runwatch.insight.throughput import current_throughput, with_history
+
+
+@dataclass(frozen=True)
+class Findings:
+    throughput: Throughput
+    eta: Eta
+    memory: Memory
+    events: tuple[Event, ...]
+
+
+class Analyst:
+    """One per run. What it remembers saves work, and never changes what it finds."""
+
+    def __init__(self) -> None:
+        self._timekeeper: Memo[Timekeeper] = Memo()
+        self._nans: Memo[NanWatch] = Memo()
+        self._loss: Memo[LossWatch] = Memo()
+        self._memory: Memo[MemoryWatch] = Memo()
+        self._restarts: Memo[list[Event]] = Memo()
+
+    # A log can hold any number. What overflows comes out as not finite, and is dropped as such.
+    @np.errstate(all="ignore")
+    def study(
+        self, history: History, progress: Progress, settings: Settings, surroundings: Surroundings
+    ) -> Findings:
+        revision, deadline = history.revision, settings.deadline or surroundings.deadline
+        throughput = current_throughput(history)
+        memory_watch = self._memory.get(revision, MemoryWatch)
+        memory = memory_watch.measure(history, settings, surroundings)
+        if surroundings.loading is not None:
+            return Findings(throughput, Eta(deadline=deadline), memory, ())
+
+        pace = self._pace(history)
+        memory, events = memory_watch.forecast(memory, history, progress)
+        events += self._nans.get(revision, NanWatch).events(history)
+        events += self._loss.get(revision, LossWatch).events(history)
+        events += self._restarts.get(
+            (revision, len(history.restarts), tuple(history.restarts[-1:])),
+            lambda: restart_events(history),
+        )
+        if history.clock is not None:
+            events += pace_events(history, pace, history.clock.seconds.axes)
+        events.sort(key=lambda event: -math.inf if event.step is None else event.step)
+
+        eta = estimate_eta(history, progress, pace, throughput.steps_per_second)
+        eta = with_deadline(eta, progress, deadline, surroundings.last_write_at or surroundings.now)
+        return Findings(with_history(throughput, pace), eta, memory, tuple(events))
+
+    def _pace(self, history: History) -> Pace:
+        clock = history.clock
+        if clock is None:
+            return Pace()
+        key = history.revision, clock.resolution_seconds, tuple(clock.breaks)
+        return self._timekeeper.get(key, lambda: Timekeeper(clock)).follow(clock)

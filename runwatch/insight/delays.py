@@ -1,0 +1,119 @@
+"""Delays: the short stretches in which a run was slower than just before and just after."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from runwatch.core.column import Flags, Floats
+from runwatch.insight.stats import median, running_total, stretches
+from runwatch.insight.ticks import Intervals
+
+BLOCK_INTERVALS = 8
+# The third fastest of a block is its pace, even if every other interval holds a pause.
+PACE_RANK = 2
+# The noise is read off the faster half of a block, whose range is this many deviations.
+FASTER_HALF_SIGMAS = 1.27
+SLOW_SIGMAS = 5.0
+# Each end of an interval is rounded, and so is the pace that it is held against.
+SLOW_RESOLUTIONS = 2.5
+# However steady the run, less than this is nobody's pause.
+MIN_SLOW_SHARE = 0.04
+MIN_SLOW_SECONDS = 0.5
+# Assumed until there is one block to measure the noise in.
+UNKNOWN_NOISE = 0.05
+# Compilation and autotuning can strike again in the first few steps of a launch.
+WARM_UP_INTERVALS = 4
+WARM_UP_STEPS = 10
+
+DELAY = np.dtype(
+    [
+        ("step", float),  # of its first slow record
+        ("last_step", float),
+        ("stride", float),  # the usual steps from one record to the next
+        ("row_before", int),  # the record at which it had not yet begun
+        ("row", int),
+        ("last_row", int),
+        ("intervals", int),
+        ("due_seconds", float),  # what its steps should have taken
+        ("lost_seconds", float),
+        ("margin_seconds", float),  # what noise could add to one interval
+    ]
+)
+Delays = NDArray[np.void]
+NO_DELAYS: Delays = np.empty(0, DELAY)
+
+
+class Timing(NamedTuple):
+    """`seconds` is what each interval would have taken with no delay; warm-up counts as none."""
+
+    steps: Floats
+    seconds: Floats
+    delays: Delays
+    first_intervals: NDArray[np.intp]
+
+
+def separate_delays(spans: Intervals, is_start_of_run: bool) -> Timing:
+    pace, noise = _local_pace(spans)
+    stride = median(spans.steps[:: len(spans.steps) // 64 + 1])
+    margin = np.maximum(spans.steps, stride) * pace * max(SLOW_SIGMAS * noise, MIN_SLOW_SHARE)
+    floor = max(SLOW_RESOLUTIONS * spans.resolution_seconds, MIN_SLOW_SECONDS)
+    margin = np.maximum(margin, floor)
+    is_slow = spans.seconds - spans.steps * pace > margin
+    if not is_slow.any():
+        return Timing(spans.steps, spans.seconds, NO_DELAYS, np.empty(0, np.intp))
+
+    due = np.where(is_slow, spans.steps * _ordinary_pace(spans, is_slow, pace), spans.seconds)
+    starts, stops = stretches(is_slow)
+    delays = np.empty(len(starts), DELAY)
+    delays["step"], delays["last_step"] = spans.tick_steps[starts + 1], spans.tick_steps[stops]
+    delays["row_before"], delays["row"] = spans.tick_rows[starts], spans.tick_rows[starts + 1]
+    delays["last_row"], delays["intervals"] = spans.tick_rows[stops], stops - starts
+    delays["stride"], delays["margin_seconds"] = stride, margin[starts]
+    delays["due_seconds"] = np.add.reduceat(due * is_slow, starts)
+    delays["lost_seconds"] = np.add.reduceat(spans.seconds - due, starts)
+    is_kept = ~_is_warm_up(spans, starts, is_start_of_run) & (delays["lost_seconds"] > 0)
+    return Timing(spans.steps, due, delays[is_kept], starts[is_kept])
+
+
+def _local_pace(spans: Intervals) -> tuple[Floats, float]:
+    """Seconds per step around each interval, and the noise as a share of that.
+
+    The pace follows a change that lasts for two blocks, and passes under a shorter one.
+    """
+    paces = spans.seconds / spans.steps  # NaN across a break, which sorts last
+    blocks = len(paces) // BLOCK_INTERVALS
+    if not blocks:
+        timed = np.sort(paces[~spans.is_broken])
+        usual = timed[(len(timed) - 1) // 2] if len(timed) else np.nan
+        return np.full(len(paces), usual), UNKNOWN_NOISE
+    ordered = np.sort(paces[: blocks * BLOCK_INTERVALS].reshape(blocks, -1), axis=1)
+    level = ordered[:, PACE_RANK]
+    spread = (ordered[:, BLOCK_INTERVALS // 2 - 1] - ordered[:, 0]) / level
+    noise = median(spread[np.isfinite(spread)]) / FASTER_HALF_SIGMAS
+    lasting = np.fmin(level[1:], level[:-1]) if blocks > 1 else level
+    # A block in which the pace changes is held against the slower side.
+    padded = np.concatenate((lasting[:1], lasting[:1], lasting, lasting[-1:].repeat(3)))
+    pairs = np.fmax(padded[1:], padded[:-1])
+    return np.fmax(pairs[2:], pairs[:-2]).repeat(BLOCK_INTERVALS)[: len(paces)], noise
+
+
+def _ordinary_pace(spans: Intervals, is_slow: Flags, least: Floats) -> Floats:
+    """The mean pace of the nearby intervals that are not slow, which rounding does not bias."""
+    reach = 2 * BLOCK_INTERVALS
+
+    def nearby(values: Floats) -> Floats:
+        total = running_total(np.concatenate((np.zeros(reach), values * ~is_slow, np.zeros(reach))))
+        return total[2 * reach + 1 :] - total[: -2 * reach - 1]
+
+    steps = nearby(spans.steps)
+    return np.fmax(np.where(steps > 0, nearby(spans.seconds) / steps, np.nan), least)
+
+
+def _is_warm_up(spans: Intervals, starts: NDArray[np.intp], is_start_of_run: bool) -> Flags:
+    launches = np.flatnonzero(np.concatenate(([is_start_of_run], spans.is_broken)))
+    if not len(launches):
+        return np.zeros(len(starts), bool)
+    launch = launches[np.searchsorted(launches, starts, side="right") - 1]
+    age, steps = starts - launch, spans.tick_steps[starts] - spans.tick_steps[launch]
+    return (age >= 0) & (age < WARM_UP_INTERVALS) & (steps < WARM_UP_STEPS)
