@@ -188,6 +188,7 @@ class SourceInfo:
     first_line: int = 1
     encoding: str | None = "utf-8"  # None for a binary format
     record_lines: Indices = field(default_factory=lambda: counting(0, 0))  # sorted
+    is_pipe: bool = False  # its writer would block if we stopped reading
 
 
 @dataclass(frozen=True)
