@@ -1,0 +1,72 @@
+"""Which runs there are, and which sources make up each."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from runwatch.core.surroundings import Ruling
+from runwatch.sources.pieces import Send
+
+MAIN_TRACK = "log"
+
+
+class Source(Protocol):
+    """Sends pieces from another thread. No method blocks."""
+
+    def hurry(self, is_urgent: bool) -> None:
+        """Say whether its run is on screen."""
+
+    def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Part:
+    """One file or pipe of a run. Parts on the same track are successive attempts."""
+
+    name: str
+    track: str
+    start: Callable[[Send], Source] = field(compare=False)
+    local_path: str | None = None  # where this machine has it
+    written_path: str | None = None  # the file or pipe that the job's processes would have open
+    is_named: bool = False  # by the user, so that failing to read it is an error
+
+
+@dataclass(frozen=True)
+class ConfigFile:
+    name: str
+    content: bytes
+
+
+@dataclass(frozen=True)
+class FoundRun:
+    """A run with no parts stands for what is waited for, and its ruling says what that is."""
+
+    key: str
+    label: str  # the full path of its main file, from which its name is made
+    parts: tuple[Part, ...] = ()
+    position: int = 0  # of its argument on the command line
+    name: str | None = None  # given by the scheduler
+    ruling: Ruling | None = None
+    deadline: float | None = None
+    config: ConfigFile | None = None
+
+
+@dataclass(frozen=True)
+class Findings:
+    """All that one finder knows at present."""
+
+    runs: tuple[FoundRun, ...] = ()
+    notices: tuple[str, ...] = ()
+    absences: tuple[str, ...] = ()  # errors if we read once, and else worth waiting for
+    refusals: tuple[str, ...] = ()  # errors at the start in any case
+
+
+Report = Callable[[Findings], None]
+
+
+class Finder(Protocol):
+    """Reports soon after its start, and again on each change. No method blocks."""
+
+    def start(self, report: Report) -> None: ...
+
+    def close(self) -> None: ...

@@ -1,0 +1,219 @@
+"""Looks again and again for the logs that one argument stands for: a file, folder or glob."""
+
+import posixpath
+import re
+import time
+import zlib
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+from runwatch.sources.disk import Disk, Entry, Span, Status
+from runwatch.sources.filenames import natural_order, rotation_of, stderr_twin
+from runwatch.sources.found import ConfigFile
+from runwatch.sources.pieces import Fault, Trouble
+from runwatch.sources.readers import Chore, Turns
+from runwatch.sources.reading import Reading
+from runwatch.sources.recognise import SAMPLE_BYTES, Verdict, judge_name, looks_like_log
+
+CONFIG_NAME = "runwatch.toml"
+MAX_CONFIG_BYTES = 2**16
+MAX_FILES_SEEN = 100_000
+MAX_LOGS = 2_000
+# Searching takes at most this share of the time, within the bounds on the pause.
+SEARCH_DUTY = 0.005
+MIN_PAUSE_SECONDS = 1
+NAMED_FILE_PAUSE_SECONDS = 4
+MAX_PAUSE_SECONDS = 30
+
+_WILDCARD = re.compile(r"[*?]|\[.+\]")
+
+
+class Via(Enum):
+    NAME = auto()
+    GLOB = auto()
+    FOLDER = auto()
+
+
+@dataclass(frozen=True)
+class Hit:
+    path: str
+    via: Via
+    is_pipe: bool = False
+    config: ConfigFile | None = None
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Every log that was ever found: one that disappears keeps its run."""
+
+    hits: tuple[Hit, ...] = ()
+    trouble: Trouble | None = None
+    notice: str | None = None
+
+
+class Search:
+    def __init__(
+        self, disk: Disk, argument: str, reading: Reading, report: Callable[[Listing], None]
+    ) -> None:
+        self._disk = disk
+        self._argument = argument
+        self._follows = reading.follows
+        self._report = report
+        self._hits: dict[str, Hit] = {}
+        self._rejected: dict[str, Status | None] = {}  # None: for good
+        self._configs: dict[str, ConfigFile | None] = {}
+        self._files_seen = 0
+        self._notice: str | None = None
+        self._listing: Listing | None = None
+        self._chore = Chore(self._turns(), disk.first_place(argument), self._on_silence)
+        reading.readers.add(self._chore)
+
+    def close(self) -> None:
+        self._chore.cancel()
+
+    def _turns(self) -> Turns:
+        self._chore.place = self._disk.place(self._argument)
+        yield 0
+        while True:
+            busy_seconds, trouble = 0.0, None
+            try:
+                since = time.monotonic()
+                for _ in self._scan():
+                    busy_seconds += time.monotonic() - since
+                    yield 0
+                    since = time.monotonic()
+                busy_seconds += time.monotonic() - since
+            except OSError as error:
+                trouble = Trouble.of(self._disk.name(self._argument), error)
+            self._publish(trouble)
+            if not self._follows:
+                return
+            is_named = self._argument in self._hits
+            shortest = NAMED_FILE_PAUSE_SECONDS if is_named else MIN_PAUSE_SECONDS
+            yield min(MAX_PAUSE_SECONDS, max(shortest, round(busy_seconds / SEARCH_DUTY)))
+
+    def _on_silence(self, reason: str) -> None:
+        self._publish(Trouble(Fault.DISCONNECTED, reason))
+
+    def _publish(self, trouble: Trouble | None) -> None:
+        listing = Listing(tuple(self._hits.values()), trouble, self._notice)
+        if listing != self._listing:
+            self._listing = listing
+            self._report(listing)
+
+    def _scan(self) -> Turns:
+        self._files_seen = 0
+        found: list[Hit] = []
+        try:
+            entry = Entry.FILE if self._argument in self._hits else self._disk.entry(self._argument)
+        except FileNotFoundError:
+            if not _WILDCARD.search(self._argument):
+                raise
+            yield from self._scan_glob(found)
+        else:
+            if entry is Entry.FOLDER:
+                yield from self._scan_folder(self._argument, found)
+            else:
+                found.append(Hit(self._argument, Via.NAME, entry is Entry.PIPE))
+                found.extend(self._twin())
+        yield from self._admit(found)
+
+    def _twin(self) -> Iterable[Hit]:
+        twin = stderr_twin(self._argument)
+        with suppress(OSError):
+            if twin and twin not in self._hits and self._disk.entry(twin) is Entry.FILE:
+                return [Hit(twin, Via.GLOB)]
+        return []
+
+    def _scan_glob(self, found: list[Hit]) -> Turns:
+        takes_any_name = self._argument.endswith("*")
+        for path, entry in self._disk.glob(self._argument):
+            if entry is Entry.FOLDER:
+                with suppress(FileNotFoundError, PermissionError):
+                    yield from self._scan_folder(path, found)
+            elif entry is Entry.FILE and (not takes_any_name or self._is_new_log(path)):
+                found.append(Hit(path, Via.GLOB))
+
+    def _scan_folder(self, folder: str, found: list[Hit]) -> Turns:
+        since = time.monotonic()
+        for paths in self._disk.walk(folder):
+            self._files_seen += len(paths) + 1
+            for path in paths:
+                path = path.removeprefix("./")
+                if self._is_new_log(path):
+                    found.append(Hit(path, Via.FOLDER))
+                if time.monotonic() - since > 0.05:
+                    yield 0
+                    since = time.monotonic()
+            if self._files_seen > MAX_FILES_SEEN:
+                self._notice = self._limit_notice(f"{MAX_FILES_SEEN:,} files were searched")
+                return
+
+    def _limit_notice(self, what: str) -> str:
+        return f"{self._disk.name(self._argument)}: only the first {what}; name a smaller folder"
+
+    def _is_new_log(self, path: str) -> bool:
+        if path in self._hits:
+            return False
+        verdict = judge_name(path.rpartition("/")[2])
+        if verdict is not Verdict.DEPENDS_ON_CONTENT:
+            return verdict is Verdict.LOG
+        if self._rejected.get(path, True) is None:
+            return False
+        try:
+            return self._has_log_content(path)
+        except ConnectionError:
+            raise
+        except (OSError, zlib.error):
+            return False
+
+    def _has_log_content(self, path: str) -> bool:
+        with closing(self._disk.open(path)) as file:
+            if self._rejected.get(path) == file.status:
+                return False
+            rest = max(SAMPLE_BYTES, file.status.size - SAMPLE_BYTES)
+            head, tail = file.read(Span(0, SAMPLE_BYTES), Span(rest, SAMPLE_BYTES))
+            # A log may open with a long configuration, so a file that is small may yet become one.
+            self._rejected[path] = file.status if file.status.size < 32 * SAMPLE_BYTES else None
+        if path.endswith(".gz"):
+            head, tail = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(head, SAMPLE_BYTES), b""
+        return looks_like_log(head, tail)
+
+    def _admit(self, found: list[Hit]) -> Turns:
+        known = set(self._hits)
+        fresh = [hit for hit in found if hit.path not in known]
+        for hit in sorted(fresh, key=lambda hit: natural_order(hit.path)):
+            rotation = rotation_of(hit.path)
+            if rotation and rotation[0] in known:  # we read it under its old name
+                continue
+            if len(self._hits) >= MAX_LOGS:
+                self._notice = self._limit_notice(f"{MAX_LOGS:,} logs are read")
+                return
+            config = None if hit.is_pipe else (yield from self._config_for(hit.path))
+            self._hits[hit.path] = replace(hit, config=config)
+
+    def _config_for(self, path: str) -> Generator[float, None, ConfigFile | None]:
+        """The nearest one, from the log's folder up to the folder that was named."""
+        top = posixpath.dirname(_WILDCARD.split(self._argument)[0] + "x")
+        if path.startswith(self._argument.rstrip("/") + "/"):
+            top = self._argument.rstrip("/")
+        folder = posixpath.dirname(path)
+        while True:
+            if folder not in self._configs:
+                self._configs[folder] = self._read_config(posixpath.join(folder, CONFIG_NAME))
+                yield 0
+            if self._configs[folder] or len(folder) <= len(top.removeprefix("./").strip(".")):
+                return self._configs[folder]
+            if folder == (folder := posixpath.dirname(folder)):
+                return None
+
+    def _read_config(self, path: str) -> ConfigFile | None:
+        try:
+            with closing(self._disk.open(path)) as file:
+                return ConfigFile(self._disk.name(path), file.read(Span(0, MAX_CONFIG_BYTES))[0])
+        except ConnectionError:
+            raise
+        except OSError:
+            return None

@@ -1,0 +1,147 @@
+"""Follows the file at one path through truncation, rotation, replacement and deletion."""
+
+import math
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
+
+from runwatch.sources.bookmark import Bookmark
+from runwatch.sources.disk import Disk, File, Status
+from runwatch.sources.pieces import BeginAgain, CaughtUp, Data, Opened, Piece
+from runwatch.sources.preview import preview_of
+
+# How long a shorter file with the same start may take to grow back to where we were.
+REWRITE_SECONDS = 1.0
+# A document that is rewritten often is read again at this rate: a few percent of a core.
+REREAD_BYTES_PER_SECOND = 2 * 2**20
+# A deleted file may still be written to, but holding it for ever would pin its disk space.
+HOLD_DELETED_SECONDS = 60.0
+# NFS, and a crashed node, show NULs where data has yet to arrive. No format ends in this many.
+_HOLE = bytes(16)
+
+
+class Tail:
+    def __init__(self, disk: Disk, path: str, chunk_bytes: int, wants_preview: bool) -> None:
+        self._disk = disk
+        self._path = path
+        self._chunk_bytes = chunk_bytes
+        self._wants_preview = wants_preview
+        self._bookmark = Bookmark()
+        self._file: File | None = None  # the one that the bookmark lies in
+        self._checked: Status | None = None  # for which there is surely nothing more to read
+        self._shrank_at: float | None = None
+        self._began_at = -math.inf
+        self.changed_at = -math.inf
+        self.is_caught_up = False
+
+    def news(self, now: float) -> Iterator[Piece]:
+        """What happened since the last look. After an `OSError` it can be asked again."""
+        try:
+            file = self._disk.open(self._path)
+        except ConnectionError:
+            raise
+        except OSError:
+            yield from self._rest_of_moved_file(now)
+            if now - self.changed_at > HOLD_DELETED_SECONDS:
+                self.close()
+            raise
+        try:
+            if file.status != self._checked:
+                self._checked = None
+                yield from self._changes(file, now)
+        finally:
+            if file is self._file:
+                file.keep()
+            else:
+                file.close()
+
+    def close(self) -> None:
+        self._checked = None
+        if self._file:
+            self._file.close()
+
+    def _changes(self, file: File, now: float) -> Iterator[Piece]:
+        before = self._file.status if self._file else None
+        if before is None:
+            opened = Opened(file.modified_at())
+            preview = preview_of(file) if self._wants_preview else None
+            self._began_at = now
+            self._adopt(file)
+            yield from filter(None, (opened, preview))
+        else:
+            if file.status.identity != before.identity:
+                yield from self._rest_of_moved_file(now)
+            if not self._continues_in(file, before):
+                yield from self._rest_of_copy(now)
+                if self.is_caught_up and self._should_wait(file, now):
+                    return
+                self._bookmark, self._began_at = Bookmark(), now
+                yield BeginAgain()
+            self._adopt(file)
+        is_read = yield from self._read(file, now, file.status.size)
+        if is_read and not self.is_caught_up:
+            self.is_caught_up = True
+            yield CaughtUp()
+        # A write within the same tick of the file system's clock leaves no trace: look twice.
+        if file.status == before and self._bookmark.offset >= file.status.size:
+            self._checked = file.status
+
+    def _adopt(self, file: File) -> None:
+        if self._file:
+            self._file.close()
+        self._file, self._shrank_at = file, None
+
+    def _continues_in(self, file: File, before: Status) -> bool:
+        if self._bookmark.read_on(file, 0) is None:
+            return False
+        was_only_touched = file.status != before and file.status.size == self._bookmark.offset
+        return not (was_only_touched and self._bookmark.differs_inside(file))
+
+    def _should_wait(self, file: File, now: float) -> bool:
+        if not file.status.size:  # the writer may still be at the rotated file
+            self._shrank_at = None
+            return True
+        if self._shrank_at is None:
+            self._shrank_at = now
+        if now - self._shrank_at < REWRITE_SECONDS and self._bookmark.may_grow_back(file):
+            return True
+        is_large = file.status.size > self._chunk_bytes
+        return is_large and now - self._began_at < file.status.size / REREAD_BYTES_PER_SECOND
+
+    def _rest_of_moved_file(self, now: float) -> Iterator[Piece]:
+        with suppress(FileNotFoundError, PermissionError):
+            if self._file and (moved := self._disk.find_moved(self._path, self._file)):
+                yield from self._read(moved, now)
+
+    def _rest_of_copy(self, now: float) -> Iterator[Piece]:
+        """What `logrotate` copied away, before it truncated the file, and we had not yet read."""
+        try:
+            copy = self._disk.open(self._path + ".1")
+        except ConnectionError:
+            raise
+        except OSError:
+            return
+        with closing(copy):
+            yield from self._read(copy, now)
+
+    def _read(
+        self, file: File, now: float, size: int | None = None
+    ) -> Generator[Piece, None, bool]:
+        """Read up to `size` or the end. False if the file turns out to be another."""
+        bookmark = self._bookmark
+        while size is None or bookmark.offset < size:
+            length = min(self._chunk_bytes, size - bookmark.offset) if size else self._chunk_bytes
+            content = bookmark.read_on(file, length)
+            if content is None:
+                return False
+            is_last = len(content) < self._chunk_bytes
+            if is_last and content.endswith(_HOLE):
+                # One NUL stays where it may be the second half of a UTF-16 newline.
+                text = content.rstrip(b"\0")
+                content = text + b"\0" if text.endswith(b"\0\n") else text
+            if content:
+                bookmark.advance(content)
+                self.changed_at = now
+                yield Data(content, bookmark.offset / size if size else 0.0)
+            if is_last:
+                break
+        return True
