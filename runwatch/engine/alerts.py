@@ -1,0 +1,46 @@
+"""Which changes in a run deserve an alert. Each is raised once."""
+
+from dataclasses import dataclass
+
+from runwatch.core.snapshot import Event, EventKind, RunSnapshot, Severity, State
+from runwatch.core.watching import Alert
+
+_DEATHS = {State.FAILED, State.OOM, State.CANCELLED}
+_CAUSES_OF_DEATH = {EventKind.ERROR, EventKind.OOM, EventKind.CANCELLED}
+
+
+@dataclass(frozen=True)
+class Incident:
+    alert: Alert
+    snapshot: RunSnapshot
+
+
+class AlertJudge:
+    """For one run. A death gives one alert, whether the log or the scheduler tells of it first."""
+
+    def __init__(self) -> None:
+        self._raised: set[str] = set()
+        self._state: State | None = None
+
+    def alerts(self, run: RunSnapshot) -> list[Alert]:
+        before = self._state
+        if run.state is not State.DISCONNECTED:  # which says nothing about the job
+            self._state = run.state
+        events = [
+            event
+            for event in run.events
+            if event.severity is Severity.CRITICAL and event.id not in self._raised
+        ]
+        self._raised.update(event.id for event in events)
+        if before in _DEATHS and self._state in _DEATHS:
+            events = [event for event in events if event.kind not in _CAUSES_OF_DEATH]
+        alerts = [Alert(run.name, event.kind.value, event.message, event) for event in events]
+        if self._state != before and _is_news(run.state, before, events):
+            alerts.append(Alert(run.name, run.state.value, run.reason or run.state.value))
+        return alerts
+
+
+def _is_news(state: State, before: State | None, events: list[Event]) -> bool:
+    if state in _DEATHS:
+        return before not in _DEATHS and not any(each.kind in _CAUSES_OF_DEATH for each in events)
+    return state in (State.STALLED, State.FINISHED)

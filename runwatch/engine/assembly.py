@@ -1,0 +1,110 @@
+"""From what the user asked for to an engine."""
+
+import os
+import re
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from glob import iglob
+
+from runwatch.core.errors import UsageError
+from runwatch.engine.engine import Engine
+from runwatch.engine.options import Preferences
+from runwatch.sources.disk import Disk
+from runwatch.sources.found import Finder
+from runwatch.sources.joining import JoiningFinder
+from runwatch.sources.local import LocalDisk
+from runwatch.sources.paths import PathFinder, PipeFinder
+from runwatch.sources.pipe import PipeSource
+from runwatch.sources.reading import Reading
+
+STDIN_NAMES = ("-", "/dev/stdin")
+_REMOTE = re.compile(r"((?:\w[\w.@-]*@)?(?:\w[\w.-]*|\[[\w:.%]+\])):(.*)", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Request:
+    sources: Sequence[str]
+    preferences: Preferences
+    slurm_jobs: Sequence[str] | None = None  # empty for all of the user's
+    join: bool = False
+    follows: bool = False
+    has_screen: bool = False
+
+
+@dataclass(frozen=True)
+class Assembly:
+    engine: Engine
+    stdin: PipeSource | None
+    stdin_descriptor: int | None
+
+
+def assemble(request: Request) -> Assembly:
+    """Logs in to each host first, while ssh still has the terminal to ask for a password."""
+    reading = Reading(request.follows, request.has_screen)
+    by_host: defaultdict[str | None, dict[int, str]] = defaultdict(dict)
+    finders: list[Finder] = []
+    stdin = descriptor = None
+    for position, source in enumerate(request.sources):
+        if source not in STDIN_NAMES:
+            host, path = _split(source)
+            by_host[host][position] = path
+        elif stdin is None:
+            descriptor = _take_stdin()
+            stdin = PipeSource("stdin", partial(os.dup, descriptor), reading)
+            finders.append(PipeFinder("stdin", stdin, f"/dev/fd/{descriptor}", position))
+    with ExitStack() as stack:
+        local = LocalDisk()
+        stack.callback(local.close)
+        for host, arguments in by_host.items():
+            disk = local if host is None else _connect(host, stack)
+            finders.append(PathFinder(disk, arguments, reading))
+        if request.slurm_jobs is not None:
+            from runwatch.sources.slurm.finder import SlurmFinder
+
+            interval = request.preferences.get("slurm_interval")
+            position = len(request.sources)
+            finders.append(SlurmFinder(request.slurm_jobs, local, reading, interval, position))
+        if request.join:
+            finders = [JoiningFinder(finders)]
+        engine = Engine(finders, reading, request.preferences, time.time(), stack.pop_all().close)
+    return Assembly(engine, stdin, descriptor)
+
+
+def _split(source: str) -> tuple[str | None, str]:
+    """As `scp` reads it, except that a local file of that very name comes first."""
+    if not source or "\0" in source:
+        raise UsageError(f"{source!r} is no path")
+    remote = _REMOTE.fullmatch(source)
+    if remote and not os.path.lexists(source) and not any(iglob(source)):
+        if remote[2].startswith("//"):
+            raise UsageError(f"{source}: URLs are not read; for a remote file write HOST:PATH")
+        return remote[1], remote[2].removeprefix("~/") if remote[2].strip("~/") else _top(remote[2])
+    return None, os.path.expanduser(source)
+
+
+def _top(path: str) -> str:
+    return "/" if path.startswith("/") else "."
+
+
+def _take_stdin() -> int:
+    if os.isatty(0):
+        raise UsageError("- reads a pipe, but standard input is a terminal")
+    try:
+        return os.dup(0)
+    except OSError:
+        raise UsageError("- reads a pipe, but standard input is closed") from None
+
+
+def _connect(host: str, stack: ExitStack) -> Disk:
+    from runwatch.sources.ssh.remote import RemoteDisk
+
+    try:
+        disk = RemoteDisk(host)
+    except ConnectionError as error:
+        raise UsageError(str(error)) from None
+    stack.callback(disk.close)
+    return disk

@@ -1,0 +1,174 @@
+"""Moves bytes into runs and publishes their snapshots, in steps that never wait on I/O."""
+
+import math
+import time
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+
+from runwatch.core.snapshot import RunSnapshot
+from runwatch.core.text import printable
+from runwatch.engine.alerts import Incident
+from runwatch.engine.followed import Context, FollowedRun
+from runwatch.engine.gpus import needs_gpu
+from runwatch.engine.inbox import Inbox
+from runwatch.engine.options import Preferences
+from runwatch.engine.roster import Roster
+from runwatch.sources.found import Finder, Findings
+from runwatch.sources.gpu import GpuProbe, Sighting
+from runwatch.sources.readers import CHECK_SECONDS
+from runwatch.sources.reading import Reading
+
+STEP_SECONDS = 0.02
+# However many runs are busy, snapshots of those not on screen take this share of a core.
+BACKGROUND_DUTY = 0.05
+# News of runs that are not on screen is passed on in batches.
+BACKGROUND_PUBLISH_SECONDS = 0.5
+
+
+class Engine:
+    """Only `focus` and `close` may be called from another thread than `step`."""
+
+    def __init__(
+        self,
+        finders: Sequence[Finder],
+        reading: Reading,
+        preferences: Preferences,
+        now: float,
+        on_close: Callable[[], None],
+    ) -> None:
+        self._finders = finders
+        self._reading = reading
+        self._on_close = on_close
+        self._inbox = Inbox()
+        self._incidents: list[Incident] = []
+        self._probe = GpuProbe(self._post_sightings, repeats=reading.follows)
+        self._focus_key: str | None = None
+        self._focused: FollowedRun | None = None
+        self._focused_shown: RunSnapshot | None = None
+        self._background_rests_until = -math.inf
+        self._published_at = -math.inf
+        self._has_new_findings = False
+        self.roster = Roster(
+            Context(self._inbox, preferences, now, reading.follows, self._incidents)
+        )
+        self.snapshots: tuple[RunSnapshot, ...] = ()
+        self.notices: tuple[str, ...] = ()
+        for index, finder in enumerate(finders):
+            finder.start(partial(self._post_findings, index))
+
+    @property
+    def has_searched(self) -> bool:
+        return len(self.roster.findings) == len(self._finders)
+
+    @property
+    def is_asking_gpus(self) -> bool:
+        return self._probe.is_awaited
+
+    def focus(self, key: str | None) -> None:
+        self._inbox.put(partial(self._set_focus, key))
+
+    def take_incidents(self) -> list[Incident]:
+        taken = self._incidents[:]
+        self._incidents.clear()
+        return taken
+
+    def step(self, now: float) -> float:
+        """Work for a moment. Returns the seconds until there is more to do, if nothing arrives."""
+        ends_at = time.monotonic() + STEP_SECONDS
+        while time.monotonic() < ends_at and (task := self._inbox.take()):
+            task(now)
+        self._reading.readers.check(now)
+        due_at = self._refresh(now)
+        if self._has_new_findings or self.roster.has_changed():
+            if self._is_time_to_publish(now):
+                self.publish(now)
+            else:
+                due_at = min(due_at, self._published_at + BACKGROUND_PUBLISH_SECONDS)
+        return min(CHECK_SECONDS, max(0.0, due_at - now))
+
+    def wait(self, seconds: float) -> None:
+        self._inbox.wait(seconds)
+
+    def publish(self, now: float) -> None:
+        self._published_at, self._has_new_findings = now, False
+        self.snapshots = self.roster.snapshots(now)
+        self._focused_shown = self._focused.snapshot if self._focused else None
+        findings = self.roster.findings.values()
+        self.notices = tuple(printable(notice) for each in findings for notice in each.notices)
+        self._probe.ask_about(
+            {
+                run.found.key: paths
+                for run in self.roster
+                if needs_gpu(run.snapshot, run.gpu) and (paths := _written_paths(run))
+            }
+        )
+
+    def close(self) -> None:
+        self._inbox.close()
+        self._probe.close()
+        for finder in self._finders:
+            finder.close()
+        for run in self.roster:
+            run.lineup.close()
+        self._reading.spools.close()
+        self._on_close()
+
+    def _refresh(self, now: float) -> float:
+        """Renew the snapshots that are due, and say when the next one is."""
+        if self._focused and self._focused.due_at <= now:
+            self._focused.refresh(now)
+        others = [run for run in self.roster if run.due_at < math.inf and run is not self._focused]
+        self._background_rests_until = min(self._background_rests_until, now + CHECK_SECONDS)
+        if now >= self._background_rests_until or not self._reading.follows:
+            started = time.monotonic()
+            for run in sorted((run for run in others if run.due_at <= now), key=_due_at):
+                run.refresh(now)
+                spent = time.monotonic() - started
+                self._background_rests_until = now + spent / BACKGROUND_DUTY
+                if spent > STEP_SECONDS:
+                    break
+        due_at = max(min(map(_due_at, others), default=math.inf), self._background_rests_until)
+        return min(due_at, self._focused.due_at) if self._focused else due_at
+
+    def _is_time_to_publish(self, now: float) -> bool:
+        if self._has_new_findings or self._incidents:
+            return True
+        if self._focused and self._focused.snapshot is not self._focused_shown:
+            return True
+        return abs(now - self._published_at) >= BACKGROUND_PUBLISH_SECONDS
+
+    def _post_findings(self, finder: int, findings: Findings) -> None:
+        self._inbox.put(partial(self._take_findings, finder, findings))
+
+    def _take_findings(self, finder: int, findings: Findings, now: float) -> None:
+        self.roster.update(finder, findings, now)
+        self._has_new_findings = True
+        self._set_focus(self._focus_key, now)
+
+    def _set_focus(self, key: str | None, now: float) -> None:
+        self._focus_key = key
+        runs = self.roster.in_order
+        chosen = next((run for run in runs if run.found.key == key or len(runs) == 1), None)
+        if chosen is not self._focused:
+            if self._focused:
+                self._focused.focus(False, now)
+            if chosen:
+                chosen.focus(True, now)
+            self._focused = chosen
+
+    def _post_sightings(self, sightings: Mapping[str, Sighting], done: Callable[[], None]) -> None:
+        def take(now: float) -> None:
+            for run in self.roster:
+                if run.found.key in sightings and run.gpu.add(sightings[run.found.key]):
+                    run.mark_stale(now)
+            done()
+
+        self._inbox.put(take)
+
+
+def _due_at(run: FollowedRun) -> float:
+    return run.due_at
+
+
+def _written_paths(run: FollowedRun) -> tuple[str, ...]:
+    return tuple(part.written_path for part in run.found.parts if part.written_path)

@@ -1,0 +1,101 @@
+"""Reading sources once, and the first look that comes before following them."""
+
+import time
+from dataclasses import dataclass
+
+from runwatch.core.errors import UsageError
+from runwatch.core.snapshot import RunSnapshot
+from runwatch.engine.engine import Engine
+from runwatch.engine.followed import FollowedRun
+from runwatch.sources.pieces import Fault
+
+# The screen waits this long for sources that are slow to answer, and then opens without them.
+FIRST_LOOK_SECONDS = 1.5
+# A driver that takes longer than this to start is left out of a report.
+GPU_WAIT_SECONDS = 5.0
+
+
+@dataclass(frozen=True)
+class Outcome:
+    snapshots: tuple[RunSnapshot, ...]
+    errors: tuple[str, ...]  # about what the user asked for
+    warnings: tuple[str, ...]  # about what a search turned up
+
+    @property
+    def mistakes(self) -> tuple[str, ...]:
+        """Settings that do not fit a log."""
+        return tuple(f"{run.name}: {line}" for run in self.snapshots for line in run.mistakes)
+
+
+def read_once(engine: Engine) -> Outcome:
+    """Read every source to its end."""
+    while not (engine.has_searched and all(run.is_read for run in engine.roster)):
+        engine.wait(1)
+        engine.step(time.time())
+    _refresh_all(engine)
+    gives_up_at = time.monotonic() + GPU_WAIT_SECONDS
+    while engine.is_asking_gpus and time.monotonic() < gives_up_at:
+        engine.wait(0.1)
+        engine.step(time.time())
+    _refresh_all(engine)
+    findings = engine.roster.findings.values()
+    errors = [line for each in findings for line in (*each.refusals, *each.absences)]
+    warnings = list(engine.notices)
+    unread = set()
+    for run in engine.roster:
+        main = run.lineup.main
+        if error := _error_in(run, (Fault.UNREADABLE, Fault.DISCONNECTED, Fault.MISSING)):
+            errors.append(error)
+            unread.add(run.found.key)
+        elif main is None and run.found.name is None:
+            unread.add(run.found.key)
+        elif main and main.problem and not (run.is_refused or main.has_fault(Fault.MISSING)):
+            warnings.append(main.problem)
+            unread.add(run.found.key)
+    snapshots = tuple(each for each in engine.snapshots if each.key not in unread)
+    if not snapshots and not errors:
+        errors.append(warnings.pop() if warnings else "no log found")
+    return Outcome(snapshots, tuple(errors), tuple(warnings))
+
+
+def take_first_look(engine: Engine) -> None:
+    """Read just enough to have something to show. Raises `UsageError` for a hopeless source."""
+    gives_up_at = time.monotonic() + FIRST_LOOK_SECONDS
+    while time.monotonic() < gives_up_at and not _has_had_a_look(engine):
+        engine.wait(0.05)
+        engine.step(time.time())
+    engine.publish(time.time())
+    errors = [line for each in engine.roster.findings.values() for line in each.refusals]
+    for run in engine.roster:
+        if not run.failure and (error := _error_in(run, (Fault.UNREADABLE,))):
+            errors.append(error)
+    if errors:
+        raise UsageError(errors[0])
+
+
+def _refresh_all(engine: Engine) -> None:
+    now = time.time()
+    for run in engine.roster:
+        if run.is_stale:
+            run.refresh(now)
+    engine.publish(now)
+
+
+def _has_had_a_look(engine: Engine) -> bool:
+    """At the first run, and at those that were named."""
+    for index, run in enumerate(engine.roster):
+        for first in run.lineup.intakes[:1]:
+            is_seen = run.is_read or first.has_data or first.preview or not first.is_loading
+            if (index == 0 or first.part.is_named) and not is_seen:
+                return False
+    return engine.has_searched
+
+
+def _error_in(run: FollowedRun, faults: tuple[Fault, ...]) -> str | None:
+    for intake in run.lineup.intakes:
+        if intake.part.is_named and intake.refusal:
+            return intake.refusal
+        fault = intake.trouble.fault if intake.trouble else None
+        if fault in faults and (intake.part.is_named or fault is Fault.DISCONNECTED):
+            return intake.problem
+    return run.failure or run.mistake

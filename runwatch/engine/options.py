@@ -1,0 +1,128 @@
+"""Options from flags, from `runwatch.toml` beside a log and from the user's own, in that order."""
+
+import os
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from runwatch.core.errors import UsageError
+from runwatch.core.settings import Settings
+from runwatch.core.text import shortened
+from runwatch.engine import values
+from runwatch.run.checks import check_settings
+from runwatch.sources.found import ConfigFile
+from runwatch.sources.search import CONFIG_NAME
+
+# Whoever can write to a log's folder must not decide what runs, or how often Slurm is asked.
+USER_ONLY = ("on_event", "slurm_interval", "theme", "ascii")
+
+Options = dict[str, Any]
+
+
+def _readers(now: float) -> dict[str, Callable[[object], object]]:
+    return {
+        "total_steps": values.whole_number,
+        "gpu_memory": values.gpu_bytes,
+        "deadline": partial(values.moment, now=now),
+        "stall_after": values.seconds,
+        "map": values.role_keys,
+        "pattern": values.text,
+        "format": values.text,
+        "on_event": values.text,
+        "slurm_interval": values.seconds,
+        "theme": values.theme,
+        "ascii": values.switch,
+    }
+
+
+OPTION_NAMES = tuple(_readers(0))
+
+
+class Preferences:
+    """`flags` holds options by name, as the user spelled them; None is one that was not given."""
+
+    def __init__(self, flags: Mapping[str, object], now: float) -> None:
+        self._now = now
+        self._own = self._from_file(_own_config())
+        given = {name: value for name, value in flags.items() if value is not None}
+        self._flags = self._parsed(given, lambda name: "--" + name.replace("_", "-"))
+        self._by_file: dict[ConfigFile, Options] = {}
+        check_settings(_settings(self._flags))
+
+    def get(self, name: str) -> Any:
+        return self._flags.get(name, self._own.get(name))
+
+    def settings(self, beside: ConfigFile | None) -> tuple[Settings, tuple[str, ...]]:
+        """For a log that has this file beside it, with a hint if some of the file is ignored."""
+        if beside is None:
+            return _settings(self._own, self._flags), ()
+        if beside not in self._by_file:
+            self._by_file[beside] = self._from_file(beside)
+        local = self._by_file[beside]
+        hints = tuple(
+            f"{beside.name}: {name} is ignored here; it is taken only from {own_config_path()}"
+            for name in USER_ONLY
+            if name in local and local[name] != self._own.get(name)
+        )
+        return _settings(self._own, local, self._flags), hints
+
+    def _from_file(self, file: ConfigFile | None) -> Options:
+        if file is None:
+            return {}
+        import tomllib
+
+        try:
+            table = tomllib.loads(file.content.decode("utf-8-sig"))
+            options = self._parsed({key.replace("-", "_"): table[key] for key in table}, str)
+            check_settings(_settings(options))
+        except (ValueError, RecursionError, UsageError) as error:
+            raise UsageError(f"{file.name}: {error}") from None
+        return options
+
+    def _parsed(self, given: Mapping[str, object], spell: Callable[[str], str]) -> Options:
+        readers, options = _readers(self._now), {}
+        for name, value in given.items():
+            if name not in readers:
+                raise UsageError(f"unknown option {name!r}; there are {', '.join(readers)}")
+            try:
+                options[name] = readers[name](value)
+            except ValueError as error:
+                shown = " ".join(map(str, value)) if isinstance(value, list) else str(value)
+                raise UsageError(
+                    f"{spell(name)} takes {error}, not {shortened(shown, 60)!r}"
+                ) from None
+        return options
+
+
+def own_config_path() -> Path:
+    folder = os.environ.get("XDG_CONFIG_HOME", "")
+    if not os.path.isabs(folder):  # a relative one would make any working folder the user's own
+        folder = os.path.expanduser("~/.config")
+    return Path(folder, "runwatch", CONFIG_NAME)
+
+
+def _own_config() -> ConfigFile | None:
+    usual = own_config_path()
+    for path in (usual, usual.parent.with_name(CONFIG_NAME)):
+        try:
+            return ConfigFile(str(path), path.read_bytes())
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except OSError as error:
+            raise UsageError(f"{path}: {error.strerror}") from None
+    return None
+
+
+def _settings(*layers: Options) -> Settings:
+    """Later layers win."""
+    options = {name: value for layer in layers for name, value in layer.items()}
+    return Settings(
+        total_steps=options.get("total_steps"),
+        gpu_memory_bytes=options.get("gpu_memory"),
+        deadline=options.get("deadline"),
+        stall_after_seconds=options.get("stall_after"),
+        role_keys={role: key for layer in layers for role, key in layer.get("map", {}).items()},
+        pattern=options.get("pattern"),
+        format=options.get("format"),
+    )
