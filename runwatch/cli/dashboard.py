@@ -1,0 +1,37 @@
+"""The default mode on a terminal."""
+
+import gc
+import os
+from functools import partial
+
+from runwatch.cli.following import follow
+from runwatch.core.errors import UsageError
+from runwatch.engine.assembly import Request
+from runwatch.engine.options import Preferences
+from runwatch.engine.watcher import LiveWatcher
+
+
+def show_dashboard(request: Request) -> int:
+    keyboard = None if os.isatty(0) else _open_keyboard()
+    return follow(request, partial(_show, request.preferences, keyboard))
+
+
+def _show(preferences: Preferences, keyboard: int | None, watcher: LiveWatcher) -> int:
+    from runwatch.tui.launch import show
+
+    if keyboard is not None:  # or the pipe's bytes would be read as keys
+        os.dup2(keyboard, 0)
+    gc.freeze()
+    theme = preferences.get("theme") or "dark"
+    return show(watcher, theme=theme, ascii_only=bool(preferences.get("ascii")))
+
+
+def _open_keyboard() -> int:
+    try:
+        return os.open("/dev/tty", os.O_RDWR)
+    except OSError:
+        pass
+    try:
+        return os.open(os.ttyname(1), os.O_RDWR | os.O_NOCTTY)
+    except OSError:
+        raise UsageError("there is no keyboard to read; try --summary") from None

@@ -1,0 +1,105 @@
+"""The `runwatch` command: picks a mode, and turns every failure into one line."""
+
+import argparse
+import gc
+import os
+import signal
+import stat
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+
+from runwatch.cli.arguments import parse
+from runwatch.cli.output import EXIT_USAGE, complain, prepare_streams, silence_stdout
+from runwatch.core.errors import UsageError
+
+# Parsers make and drop millions of small containers and no cycles, so the collector can idle.
+YOUNG_COLLECTION_THRESHOLD = 50_000
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    prepare_streams()
+    try:
+        status = _run(parse(argv))
+        sys.stdout.flush()
+    except UsageError as error:
+        complain(str(error))
+        return EXIT_USAGE
+    except BrokenPipeError:
+        silence_stdout()
+        return 0
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except OSError as error:  # a full disk, say
+        silence_stdout()
+        complain(str(error))
+        return EXIT_USAGE
+    return status
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    gc.set_threshold(YOUNG_COLLECTION_THRESHOLD)
+    _import_numpy_without_threads()
+    from runwatch.engine.assembly import Request
+    from runwatch.engine.options import OPTION_NAMES, Preferences
+
+    preferences = Preferences(
+        {name: getattr(arguments, name) for name in OPTION_NAMES}, time.time()
+    )
+    modes = ("summary", "json", "explain", "check")
+    reads_once = arguments.export is not None or any(getattr(arguments, mode) for mode in modes)
+    has_screen = not reads_once and sys.stdout.isatty()
+    # A command in the user's config must not make `runwatch x | less` wait for ever.
+    follows = has_screen or (not reads_once and arguments.on_event is not None)
+    with ExitStack() as stack:
+        _exit_in_order_on(signal.SIGTERM, signal.SIGHUP)
+        sources = arguments.sources
+        if arguments.demo:
+            from runwatch.sample_logs.demo import simulated_jobs
+
+            sources = stack.enter_context(simulated_jobs(keeps_writing=follows))
+        elif not sources and arguments.slurm is None:
+            sources = ["-" if has_screen and _is_stdin_a_pipe() else "."]
+        request = Request(
+            sources, preferences, arguments.slurm, arguments.join, follows, has_screen
+        )
+        if has_screen:
+            from runwatch.cli.dashboard import show_dashboard
+
+            return show_dashboard(request)
+        if follows:
+            from runwatch.cli.headless import follow_without_screen
+
+            return follow_without_screen(request)
+        from runwatch.cli.once import report_once
+
+        return report_once(request, arguments)
+
+
+def _import_numpy_without_threads() -> None:
+    """OpenBLAS would start a thread for each core of a login node, and we use none of them."""
+    name = "OPENBLAS_NUM_THREADS"
+    before = os.environ.get(name)
+    os.environ[name] = "1"
+    try:
+        import numpy  # noqa: F401
+    finally:
+        if before is None:
+            del os.environ[name]
+        else:
+            os.environ[name] = before
+
+
+def _exit_in_order_on(*signals: signal.Signals) -> None:
+    """So that temporary files and connections are cleared away. `nohup` keeps its effect."""
+    for number in signals:
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, lambda received, _: sys.exit(128 + received))
+
+
+def _is_stdin_a_pipe() -> bool:
+    try:
+        return stat.S_ISFIFO(os.fstat(0).st_mode)
+    except OSError:
+        return False

@@ -1,0 +1,57 @@
+"""The modes that read once and exit."""
+
+import argparse
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from runwatch.cli.output import EXIT_TROUBLE, EXIT_USAGE, as_json, complain, silence_stdout
+from runwatch.core.snapshot import RunSnapshot, State
+from runwatch.engine.assembly import Request, assemble
+from runwatch.engine.once import read_once
+
+HEALTHY_STATES = (State.PENDING, State.RUNNING, State.FINISHED)
+
+
+def report_once(request: Request, arguments: argparse.Namespace) -> int:
+    """One source that cannot be read gives status 2, but the others are still reported."""
+    with closing(assemble(request).engine) as engine:
+        outcome = read_once(engine)
+    runs, errors = outcome.snapshots, outcome.errors + outcome.mistakes
+    if arguments.export is not None and not errors:
+        from runwatch.report.export import export
+
+        export(runs, Path(arguments.export))
+    try:
+        _print([run for run in runs if arguments.explain or not run.mistakes], arguments)
+    except BrokenPipeError:  # the status still counts, as in `runwatch --check | head -1`
+        silence_stdout()
+    if errors:
+        complain(errors[0] + (f" (and {len(errors) - 1} more)" if errors[1:] else ""))
+        return EXIT_USAGE
+    for warning in outcome.warnings:
+        complain(warning)
+    is_healthy = all(run.state in HEALTHY_STATES for run in runs)
+    return EXIT_TROUBLE if arguments.check and not is_healthy else 0
+
+
+def _print(runs: Sequence[RunSnapshot], arguments: argparse.Namespace) -> None:
+    separator = "\n"
+    if arguments.json:
+        from runwatch.report.json_report import report
+
+        texts = [as_json(report(run)) for run in runs]
+    elif arguments.explain:
+        from runwatch.report.explain import explanation
+
+        texts, separator = list(map(explanation, runs)), "\n\n"
+    elif arguments.summary or not (arguments.check or arguments.export is not None):
+        from runwatch.report.summary import summary
+
+        texts, separator = [summary(run, time.time()) for run in runs], "\n\n"
+    else:  # silent while all is well, so that cron sends no mail
+        unwell = [run for run in runs if arguments.check and run.state not in HEALTHY_STATES]
+        texts = [f"{run.name}: {run.state}: {run.reason}" for run in unwell]
+    if texts:
+        print(separator.join(texts), flush=True)
