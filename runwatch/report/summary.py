@@ -56,13 +56,13 @@ def _metrics(run: RunSnapshot) -> list[str]:
 
 
 def _events(run: RunSnapshot) -> list[str]:
-    worst = sorted(reversed(run.events), key=lambda event: -event.severity.rank)[:MOST_EVENTS]
+    worst = events.worst_first(run)[:MOST_EVENTS]
     rows = []
     for event in (event for event in run.events if event in worst):
         step = "" if event.step is None else figures.at_step(event.step, run.progress.unit)
         line = events.line_of(event.place, run)
         message = f"{event.message} ({line})" if line else event.message
-        rows.append([events.MARKS[event.severity], step, message])
+        rows.append([events.mark(event), step, message])
     rest = len(run.events) - len(rows)
     return aligned(rows) + ([f"  and {phrases.plural(rest, 'lesser event')}"] if rest else [])
 

@@ -9,7 +9,7 @@ from runwatch.wording.clauses import Tone
 from runwatch.wording.figures import at_step
 
 TONES = {Severity.INFO: Tone.QUIET, Severity.WARNING: Tone.WARNING, Severity.CRITICAL: Tone.BAD}
-MARKS = {Severity.INFO: "•", Severity.WARNING: "▲", Severity.CRITICAL: "✗"}
+_MARKS = {Severity.INFO: "•", Severity.WARNING: "▲", Severity.CRITICAL: "✗"}
 NOUNS = {
     EventKind.DIP: "dip",
     EventKind.SLOWDOWN: "slowdown",
@@ -29,8 +29,22 @@ def of_kind(run: RunSnapshot, *kinds: EventKind) -> Sequence[Event]:
     return [event for event in run.events if event.kind in kinds]
 
 
+def worst_first(run: RunSnapshot) -> Sequence[Event]:
+    """By severity, and within one severity the latest first."""
+    return sorted(run.events, key=lambda event: event.severity.rank)[::-1]
+
+
+def is_momentary(event: Event) -> bool:
+    """Whether it has one place on an axis. Regular pauses are everywhere."""
+    return event.kind is not EventKind.PERIODIC_PAUSE
+
+
+def mark(event: Event) -> str:
+    return "↻" if event.kind is EventKind.RESTART else _MARKS[event.severity]
+
+
 def label(event: Event) -> str:
-    """Two or three words: `dip −68%`."""
+    """Its kind in a word or two, with the depth of a fall in pace."""
     noun = NOUNS[event.kind]
     if event.depth and event.kind in (EventKind.DIP, EventKind.SLOWDOWN):
         return f"{noun} −{event.depth:.0%}"
@@ -38,7 +52,6 @@ def label(event: Event) -> str:
 
 
 def located(event: Event, unit: str) -> str:
-    """`dip −68% at step 9,150`."""
     return label(event) + ("" if event.step is None else f" at {at_step(event.step, unit)}")
 
 

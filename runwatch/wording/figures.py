@@ -34,6 +34,11 @@ def latest(series: Series) -> str:
     return "NaN" if math.isnan(number) else phrases.value(number)
 
 
+def is_finite(series: Series) -> bool:
+    """Whether the last value is."""
+    return math.isfinite(series.values[-1])
+
+
 def at_step(step: float, unit: str) -> str:
     return f"{unit} {phrases.count(step)}"
 
@@ -57,11 +62,15 @@ def rate(per_second: float, unit: str) -> str:
     return f"{compact(per_second)} {_RATE_UNITS.get(unit, unit + 's')}/s"
 
 
-def speed(run: RunSnapshot) -> str | None:
+def pace(run: RunSnapshot) -> float | None:
     """The present pace of a live run, and the typical pace of any other."""
     present, typical = run.throughput.steps_per_second, run.throughput.typical_steps_per_second
-    pace = (present or typical) if run.state is State.RUNNING else (typical or present)
-    return rate(pace, run.progress.unit) if pace else None
+    return (present or typical) if run.state is State.RUNNING else (typical or present)
+
+
+def speed(run: RunSnapshot) -> str | None:
+    per_second = pace(run)
+    return rate(per_second, run.progress.unit) if per_second else None
 
 
 def seconds_left(run: RunSnapshot, now: float, forecast: float | None) -> float | None:

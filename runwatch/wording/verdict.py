@@ -92,7 +92,7 @@ def _last_line(run: RunSnapshot, now: float) -> Iterator[Clause]:
 def _troubles(run: RunSnapshot) -> Iterator[Clause]:
     """One clause for each kind of incident, the worst first."""
     kinds: dict[EventKind, list[Event]] = {}
-    for event in sorted(reversed(run.events), key=lambda event: -event.severity.rank):
+    for event in events.worst_first(run):
         kinds.setdefault(event.kind, []).append(event)
     for kind, alike in kinds.items():
         if kind not in (_ENDINGS.get(run.state), EventKind.PERIODIC_PAUSE):
