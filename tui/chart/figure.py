@@ -1,0 +1,187 @@
+"""A whole chart: curves, axes, incidents and the cursor."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+import numpy as np
+
+from runwatch.core.axes import Axis
+from runwatch.core.snapshot import Event, EventKind
+from runwatch.tui.chart import scales
+from runwatch.tui.chart.canvas import Canvas
+from runwatch.tui.chart.plotter import DOTS_ACROSS
+from runwatch.tui.chart.reduction import Columns, heights_in_view, reduced
+from runwatch.tui.chart.scales import Scale
+from runwatch.tui.chart.viewport import Trace, Viewport
+from runwatch.tui.drawing.line import TONE_INKS, Ink, Line, Span
+from runwatch.wording import events
+
+_AXIS_ROWS = 2
+_LEAST_LABEL_WIDTH = 4
+_SMALLEST_PLOT = 8, 2
+_CELLS_PER_X_TICK, _ROWS_PER_Y_TICK = 9, 2.4
+# Limits move in steps of about this part of the range.
+_X_GRAINS, _Y_GRAINS = 80, 40
+# A trace with points further apart than this, in dots, has its symbol on each of them.
+_SPARSE_SPACING = 6
+_SYMBOLS_PER_CURVE = 3
+
+
+@dataclass(frozen=True)
+class Figure:
+    lines: list[Line]
+    x: Scale
+    plot_columns: range
+    is_log: bool
+    off_chart: Sequence[tuple[str, float]]  # an arrow, and the extreme value that lies that way
+
+    def x_at(self, column: int) -> float:
+        share = (column - self.plot_columns.start + 0.5) / len(self.plot_columns)
+        return self.x.low + share * (self.x.high - self.x.low)
+
+
+def figure(
+    traces: Sequence[Trace],
+    viewport: Viewport,
+    size: tuple[int, int],
+    incidents: Sequence[Event] = (),
+    ascii_only: bool = False,
+) -> Figure | None:
+    """None if there is no room. Later traces are drawn over earlier ones."""
+    if viewport.is_log and not any((trace.series.max or 0) > 0 for trace in traces):
+        viewport = replace(viewport, is_log=False)
+    rows, label_width = size[1] - _AXIS_ROWS, _LEAST_LABEL_WIDTH
+    while True:  # the labels' width depends on the curves, whose width depends on the labels'
+        width = size[0] - label_width - 1
+        if width < _SMALLEST_PLOT[0] or rows < _SMALLEST_PLOT[1]:
+            return None
+        x = _x_scale(traces, viewport, width)
+        curves = [reduced(trace, viewport, x, width * DOTS_ACROSS) for trace in traces]
+        y = _y_scale(curves, viewport.is_log, rows)
+        needed = max((len(label) for _, label in y.ticks), default=0)
+        if needed <= label_width:
+            break
+        label_width = needed
+    canvas = Canvas(width, rows, y, ascii_only)
+    _draw_curves(canvas, traces, curves, viewport.smoothing > 0)
+    marks = _draw_marks(canvas, traces[0], viewport, incidents, x, width)
+    labels = {canvas.row_of(height): label for height, label in y.ticks}
+    lines = [
+        [
+            Span(labels.get(row, "").rjust(label_width), Ink.QUIET),
+            Span("┤" if row in labels else "│", Ink.FAINT),
+            *line,
+        ]
+        for row, line in enumerate(canvas.lines())
+    ]
+    lines += _x_axis(x, marks, label_width, width)
+    off_chart = _off_chart(curves, y, viewport.is_log)
+    return Figure(lines, x, range(label_width + 1, size[0]), viewport.is_log, off_chart)
+
+
+def _x_scale(traces: Sequence[Trace], viewport: Viewport, width: int) -> Scale:
+    first, last = viewport.window(traces)
+    low, high = scales.limits(first, last, _X_GRAINS)
+    if 0 < low <= (high - low) / 10 and viewport.span is None:
+        low = 0.0
+    most = max(2, width // _CELLS_PER_X_TICK)
+    if viewport.axis is Axis.TIME:
+        return Scale(low, high, scales.time_ticks(low, high, most))
+    is_whole = viewport.axis is not Axis.EPOCH and last - first >= 1
+    return Scale(low, high, scales.ticks(low, high, most, least_step=float(is_whole)))
+
+
+def _y_scale(curves: Sequence[Columns], is_log: bool, rows: int) -> Scale:
+    heights = heights_in_view(curves)
+    if heights is None:
+        return Scale(0, 1)
+    low, high = scales.limits(*heights, _Y_GRAINS)
+    most = max(2, round(rows / _ROWS_PER_Y_TICK))
+    if is_log:
+        low, high = max(low, -305), min(high, 305)
+        return Scale(low, high, scales.log_ticks(low, high, most))
+    return Scale(low, high, scales.ticks(low, high, most))
+
+
+def _draw_curves(
+    canvas: Canvas, traces: Sequence[Trace], curves: Sequence[Columns], is_smoothed: bool
+) -> None:
+    pairs = list(zip(traces, curves, strict=True))
+    for trace, curve in pairs:
+        if is_smoothed and trace.shows_range:
+            ink = Ink.RANGE if trace.ink is Ink.BLUE and not trace.symbol else Ink.FAINT
+            canvas.curve(ink, curve.raw, (curve.low, curve.high))
+    for trace, curve in pairs:
+        has_own_range = trace.ink is not Ink.FAINT and not (is_smoothed and trace.shows_range)
+        canvas.curve(trace.ink, curve.smooth, (curve.low, curve.high) if has_own_range else None)
+    for number, (trace, curve) in enumerate(pairs):
+        for column in _symbol_columns(trace, curve, (number + 1) / len(pairs)):
+            canvas.symbol(column, float(curve.smooth[column]), trace.symbol or "•", trace.ink)
+
+
+def _symbol_columns(trace: Trace, curve: Columns, stagger: float) -> list[int]:
+    points = np.flatnonzero(curve.has_point).tolist()
+    if len(points) <= 1 or not trace.symbol:
+        return points if len(points) == 1 else []
+    if not trace.symbol.isalpha() and len(points) * _SPARSE_SPACING <= len(curve.has_point):
+        return points
+    shares = ((part + stagger) / _SYMBOLS_PER_CURVE for part in range(_SYMBOLS_PER_CURVE))
+    return [points[round(share * (len(points) - 1))] for share in shares]
+
+
+def _draw_marks(
+    canvas: Canvas,
+    trace: Trace,
+    viewport: Viewport,
+    incidents: Sequence[Event],
+    x: Scale,
+    width: int,
+) -> dict[int, Span]:
+    """Rule the cursor and each serious incident, and return what stands on the axis below."""
+    marks: dict[int, Span] = {}
+    if viewport.cursor is not None and (cursor := _column(viewport.cursor, x, width)) is not None:
+        canvas.rule(cursor, "│", Ink.ACCENT)
+        marks[cursor] = Span("┴", Ink.ACCENT)
+    for event in sorted(incidents, key=lambda event: event.severity.rank):
+        if event.step is None or not events.is_momentary(event):
+            continue
+        place = trace.converted(event.step, Axis.STEP, viewport.axis)
+        if viewport.span is None:
+            place = min(max(place, x.low), x.high)
+        if (column := _column(place, x, width)) is not None:
+            marks[column] = Span(events.mark(event), TONE_INKS[events.TONES[event.severity]])
+            if event.severity.rank or event.kind is EventKind.RESTART:
+                canvas.rule(column, "┊", Ink.FAINT)
+    return marks
+
+
+def _column(place: float, x: Scale, width: int) -> int | None:
+    dot = round(min(max(x.share(place), -1), 2) * (width * DOTS_ACROSS - 1))
+    return dot // DOTS_ACROSS if 0 <= dot < width * DOTS_ACROSS else None
+
+
+def _x_axis(x: Scale, marks: dict[int, Span], indent: int, width: int) -> list[Line]:
+    rule = [Span("─", Ink.FAINT)] * width
+    labels = ""
+    for place, label in x.ticks:
+        if (column := _column(place, x, width)) is not None:
+            start = min(indent + 1 + column - len(label) // 2, indent + 1 + width - len(label))
+            if start > len(labels):
+                labels = labels.ljust(start) + label
+                rule[column] = Span("┬", Ink.FAINT)
+    for column, mark in marks.items():
+        rule[column] = mark
+    runs = groupby([Span(" " * indent + "└", Ink.FAINT), *rule], key=lambda span: span.ink)
+    line = [Span("".join(span.text for span in spans), ink) for ink, spans in runs]
+    return [line, [Span(labels, Ink.QUIET)]]
+
+
+def _off_chart(curves: Sequence[Columns], y: Scale, is_log: bool) -> list[tuple[str, float]]:
+    highest = float(np.fmax.reduce([curve.high for curve in curves], axis=None))
+    lowest = float(np.fmin.reduce([curve.low for curve in curves], axis=None))
+    slack = (y.high - y.low) / 100
+    beyond = [("↑", highest)] * (highest > y.high + slack) + [("↓", lowest)] * (
+        lowest < y.low - slack
+    )
+    return [(arrow, 10**height if is_log else height) for arrow, height in beyond]

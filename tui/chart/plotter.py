@@ -1,0 +1,68 @@
+"""The one place that calls plotext, which turns dots into Braille characters."""
+
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from runwatch.core.column import Flags
+from runwatch.core.text import without_escapes
+
+DOTS_ACROSS, DOTS_DOWN = 2, 4
+BLANK = ord(" ")
+# Code points, in rows from the top.
+Glyphs = NDArray[np.uint32]
+
+_SOLID = ord("⣿")
+# A growing curve changes only at its end, so it is plotted in slabs that can be remembered.
+_SLAB_CELLS = 24
+_SLABS_REMEMBERED = 512
+
+
+def braille(dots: Flags) -> Glyphs:
+    """The characters for a picture of dots, whose rows run from the top."""
+    height, width = dots.shape[0] // DOTS_DOWN, dots.shape[1] // DOTS_ACROSS
+    # plotext's time goes by the dot, and the inside of a noisy band is most of them.
+    is_solid = np.asarray(_by_cell(dots).all(axis=(1, 3)))
+    outline = dots & ~is_solid.repeat(DOTS_DOWN, 0).repeat(DOTS_ACROSS, 1)
+    glyphs = np.full((height, width), BLANK, np.uint32)
+    for left in range(0, width, _SLAB_CELLS):
+        slab = outline[:, left * DOTS_ACROSS : (left + _SLAB_CELLS) * DOTS_ACROSS]
+        rows = np.flatnonzero(slab.any(axis=1)) // DOTS_DOWN
+        if len(rows):
+            top, bottom = int(rows[0]), int(rows[-1]) + 1
+            slab = slab[top * DOTS_DOWN : bottom * DOTS_DOWN]
+            glyphs[top:bottom, left : left + _SLAB_CELLS] = _plotted(slab.tobytes(), *slab.shape)
+    glyphs[is_solid] = _SOLID
+    return glyphs
+
+
+def typewritten(dots: Flags) -> Glyphs:
+    """The same in ASCII, for fonts that have no Braille."""
+    rows = np.asarray(_by_cell(dots).any(axis=3))
+    upper, lower = rows[:, :2].any(axis=1), rows[:, 2:].any(axis=1)
+    cases = [rows.all(axis=1), upper & lower, rows[:, 0], upper, rows[:, 2], lower]
+    return np.select(cases, list(map(ord, "|:'-._")), BLANK).astype(np.uint32)
+
+
+def _by_cell(dots: Flags) -> Flags:
+    return dots.reshape(-1, DOTS_DOWN, dots.shape[1] // DOTS_ACROSS, DOTS_ACROSS)
+
+
+@lru_cache(_SLABS_REMEMBERED)
+def _plotted(picture: bytes, dots_down: int, dots_across: int) -> Glyphs:
+    # Slow to import, and its public figure is global state.
+    from plotext._figure import _figure_class
+
+    ys, xs = np.nonzero(np.frombuffer(picture, np.bool_).reshape(dots_down, dots_across)[::-1])
+    figure = _figure_class()
+    figure._limit_size(False, False)
+    figure.plot_size(dots_across // DOTS_ACROSS, dots_down // DOTS_DOWN)
+    figure.frame(False)
+    figure.xticks([])
+    figure.yticks([])
+    figure.xlim(0, dots_across - 1)
+    figure.ylim(0, dots_down - 1)
+    figure.scatter(xs.tolist(), ys.tolist(), marker="braille")
+    rows = without_escapes(figure.build()).splitlines()
+    return np.array([list(map(ord, row)) for row in rows], np.uint32)

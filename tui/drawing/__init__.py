@@ -1,0 +1,1 @@
+"""Styled lines of text, and the shapes that are made of them."""
