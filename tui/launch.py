@@ -1,34 +1,52 @@
-"""Runs the app on the terminal."""
+"""Runs the app on the terminal, and gives the terminal back however it ends."""
 
-import time
+import asyncio
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
-from textual.app import App, ComposeResult
-from textual.widgets import Static
-
+from runwatch.core.text import printable
 from runwatch.core.watching import Watcher
-from runwatch.wording.clauses import sentence
-from runwatch.wording.verdict import verdict
+from runwatch.tui.app import RunwatchApp
+
+_ENDING_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM)
+# The driver takes these over.
+_TERMINAL_SIGNALS = (signal.SIGTSTP, signal.SIGCONT, signal.SIGWINCH)
+_KILLED_BY = 128
 
 
 def show(watcher: Watcher, *, theme: str | None = None, ascii_only: bool = False) -> int:
-    """Show each run's verdict until the user leaves, and return the exit code."""
+    """Start the watcher and show its runs until the user leaves. Returns the exit code.
 
-    class Verdicts(App[None]):
-        def compose(self) -> ComposeResult:
-            yield Static(markup=False)
+    `theme` is "dark" or "light"; without one, the terminal is asked for its background.
+    """
+    has_unicode = (sys.stdout.encoding or "").lower().startswith("utf")
+    app = RunwatchApp(watcher, theme, ascii_only or not has_unicode)
+    watcher.start(app.tell_of_news)
+    loop = asyncio.new_event_loop()
 
-        def on_mount(self) -> None:
-            self.bind("q", "quit")
-            self.set_interval(0.5, self.redraw)
+    def leave(number: int) -> None:
+        loop.call_soon_threadsafe(app.leave, _KILLED_BY + number)
 
-        def redraw(self) -> None:
-            runs, now = watcher.snapshots(), time.time()
-            lines = (
-                f"{run.name} {run.progress.position} {sentence(verdict(run, now))}" for run in runs
-            )
-            self.query_one(Static).update("\n".join(lines))
+    with _handling_signals(leave):
+        app.run(loop=loop)
+    loop.close()
+    if app.crash is None:
+        return app.return_code or 0
+    with suppress(OSError):
+        cause = printable(f"{type(app.crash).__name__}: {app.crash}")
+        print(f"runwatch: the screen failed: {cause}", file=sys.stderr)
+    return 1
 
-    watcher.start(lambda: None)
-    app = Verdicts()
-    app.run()
-    return app.return_code or 0
+
+@contextmanager
+def _handling_signals(leave: Callable[[int], None]) -> Iterator[None]:
+    before = {number: signal.getsignal(number) for number in _ENDING_SIGNALS + _TERMINAL_SIGNALS}
+    for number in _ENDING_SIGNALS:
+        signal.signal(number, lambda received, _: leave(received))
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -1,1 +1,1 @@
-"""One module per screen."""
+"""One class for each screen: what its keys do, and where its views go."""

@@ -1,1 +1,1 @@
-"""The parts that screens are built from."""
+"""The Textual widgets, which show lines that were drawn elsewhere."""

@@ -1,0 +1,202 @@
+"""The Textual app: it passes keys to the workbench, and redraws as seldom as it can."""
+
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from textual import events
+from textual.app import App, ComposeResult
+from textual.geometry import Size
+from textual.message import Message
+
+from runwatch.core.watching import Watcher
+from runwatch.tui import announce
+from runwatch.tui.drawing.box import Tile
+from runwatch.tui.driver import BackgroundKnown, TerminalDriver
+from runwatch.tui.palette import Palette, depth_of, is_dark_by
+from runwatch.tui.widgets.board import Board
+from runwatch.tui.workbench import Workbench
+from runwatch.wording.clauses import Tone
+from runwatch.wording.times import TICK_SECONDS
+
+HUNG_UP = 129
+# News after a quiet spell is drawn at once. A stream of it is drawn no faster than can be read,
+# and slower still where frames are costly, so that drawing takes a small share of one core.
+_LEAST_FRAME_SECONDS, _MOST_FRAME_SECONDS = 0.4, 2.0
+_DRAWING_SHARE = 0.03
+
+
+class News(Message):
+    """Some snapshot has changed."""
+
+
+class Wake(Message):
+    """Something that the user is waiting for is ready."""
+
+
+class RunwatchApp(App[None], inherit_bindings=False):
+    CSS_PATH = "app.tcss"
+    ENABLE_COMMAND_PALETTE = False
+    ALLOW_SELECT = False
+
+    def __init__(
+        self,
+        watcher: Watcher,
+        theme: str | None = None,
+        ascii_only: bool = False,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        super().__init__(driver_class=TerminalDriver, ansi_color=True)
+        self.crash: Exception | None = None
+        self.workbench = Workbench(self, ascii_only)
+        is_dark = is_dark_by(os.environ) if theme is None else theme == "dark"
+        self.palette = Palette(is_dark, depth_of(self.console.color_system, os.environ), ascii_only)
+        self._follows_terminal = theme is None
+        self._watcher, self._clock = watcher, clock
+        self._board = Board()
+        self._tiles: list[Tile] = []
+        self._screen_size = Size(0, 0)
+        self._focused_run: str | None = None
+        self._window_title = ""
+        self._has_news = self._is_frame_due = False
+        self._next_frame_at = 0.0
+
+    def compose(self) -> ComposeResult:
+        yield self._board
+
+    def on_mount(self) -> None:
+        self._screen_size = self.size
+        self._take_news()
+        self.set_interval(TICK_SECONDS, self._take_news)
+
+    def on_unmount(self) -> None:
+        self.workbench.close()
+
+    def tell_of_news(self) -> None:
+        """For the watcher's thread. One message stands for all the changes until it is handled."""
+        if not self._has_news:
+            self._has_news = True
+            self._post(News())
+
+    def wake(self) -> None:
+        self._post(Wake())
+
+    def leave(self, code: int) -> None:
+        self.exit(return_code=code)
+
+    def switch_theme(self) -> None:
+        self._follows_terminal = False
+        self.palette = replace(self.palette, is_dark=not self.palette.is_dark)
+
+    def pause_process(self) -> None:
+        if isinstance(self._driver, TerminalDriver):
+            self._driver.pause()
+
+    def on_news(self) -> None:
+        wait = self._next_frame_at - time.monotonic()
+        if wait > 0:
+            self.set_timer(wait, self._take_news)
+        else:
+            self._take_news()
+
+    def on_wake(self) -> None:
+        self._draw_soon()
+
+    def on_hung_up(self) -> None:
+        self.leave(HUNG_UP)
+
+    def on_background_known(self, message: BackgroundKnown) -> None:
+        if self._follows_terminal and message.is_dark != self.palette.is_dark:
+            self.palette = replace(self.palette, is_dark=message.is_dark)
+            self._draw_soon()
+
+    def on_driver_signal_resume(self) -> None:
+        self._window_title = ""
+        self._take_news()
+        self.screen.refresh()
+
+    def on_resize(self, event: events.Resize) -> None:
+        self._screen_size = event.size
+        self._draw_soon()
+
+    def on_key(self, event: events.Key) -> None:
+        is_character = event.is_printable and event.key != "space" and "+" not in event.key[1:]
+        self.workbench.press(event.character if is_character and event.character else event.key)
+        self._draw_soon()
+
+    def on_paste(self, event: events.Paste) -> None:
+        self.workbench.paste(event.text)
+        self._draw_soon()
+
+    def on_click(self, event: events.Click) -> None:
+        if (tile := self._tile_under(event)) and tile.on_click:
+            self._point(partial(tile.on_click, *(event.screen_offset - tile.region.offset)))
+
+    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
+        if (tile := self._tile_under(event)) and tile.on_wheel:
+            self._point(partial(tile.on_wheel, 1))
+
+    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
+        if (tile := self._tile_under(event)) and tile.on_wheel:
+            self._point(partial(tile.on_wheel, -1))
+
+    def _tile_under(self, event: events.MouseEvent) -> Tile | None:
+        under = (tile for tile in self._tiles if tile.region.contains(*event.screen_offset))
+        return next(under, None)
+
+    def _point(self, act: Callable[[], None]) -> None:
+        self.workbench.point(act)
+        self._draw()
+
+    def _post(self, message: Message) -> None:
+        with suppress(RuntimeError):  # the app has ended, and its loop is closed
+            self.post_message(message)
+
+    def _take_news(self) -> None:
+        self._has_news = False
+        started, watcher = time.thread_time(), self._watcher
+        self.workbench.update(watcher.snapshots(), watcher.notices(), self._clock())
+        if alerts := watcher.take_alerts():
+            text = announce.alert_text(alerts)
+            is_good = all(alert.kind == "finished" for alert in alerts)
+            self.workbench.desk.say(text, Tone.GOOD if is_good else Tone.BAD)
+            self._write(announce.BELL + announce.notification(text, os.environ))
+        self._draw()
+        wait = (time.thread_time() - started) / _DRAWING_SHARE
+        wait = min(max(wait, _LEAST_FRAME_SECONDS), _MOST_FRAME_SECONDS)
+        self._next_frame_at = time.monotonic() + wait * self.workbench.has_values
+
+    def _draw_soon(self) -> None:
+        """After the keys that are already waiting, so that a held key cannot build a backlog."""
+        if not self._is_frame_due:
+            self._is_frame_due = True
+            self.call_later(self._draw)
+
+    def _draw(self) -> None:
+        self._is_frame_due = False
+        if not self._board.is_attached:
+            return
+        desk = self.workbench.desk
+        self._tiles = self.workbench.tiles(*self._screen_size)
+        self._board.show(self._tiles, self.palette)
+        if desk.chosen != self._focused_run:
+            self._focused_run = desk.chosen
+            self._watcher.focus(desk.chosen)
+        title = announce.window_title(desk.runs, desk.run if desk.runs else None)
+        if title != self._window_title:
+            self._window_title = title
+            self._write(announce.title_sequence(title, os.environ))
+
+    def _write(self, sequence: str) -> None:
+        if self._driver is not None:
+            self._driver.write(self.palette.spelled(sequence))
+
+    def _handle_exception(self, error: Exception) -> None:
+        self.crash = self.crash or error
+        super()._handle_exception(error)
+
+    def _print_error_renderables(self) -> None:
+        """A crash is reported in one line, by whoever started the app."""

@@ -1,0 +1,83 @@
+"""Several runs on one chart, above a table of how they differ."""
+
+from collections.abc import Callable, Sequence
+
+from textual.geometry import Region
+
+from runwatch.core.snapshot import RunSnapshot
+from runwatch.tui.chart.viewport import Trace
+from runwatch.tui.desk import Desk
+from runwatch.tui.drawing.box import ENDS, Tile, notice
+from runwatch.tui.drawing.line import Line
+from runwatch.tui.keys import Scope
+from runwatch.tui.screens.base import Hint
+from runwatch.tui.screens.charted import ChartedScreen
+from runwatch.tui.views import comparison
+
+# The table leaves the chart the larger part of the screen.
+_TABLE_SHARE = 0.45
+
+
+class ComparisonScreen(ChartedScreen):
+    """The runs of one page of the table have a colour and a letter; the rest lie behind, faint."""
+
+    scopes = (Scope.CHART, Scope.LIST)
+
+    def __init__(self, desk: Desk, fleet_order: Callable[[], Sequence[RunSnapshot]]) -> None:
+        super().__init__(desk)
+        self._fleet_order = fleet_order
+        self._ranks: dict[str, int] = {}
+        self._first = 0
+        self._runs_per_page = len(comparison.LETTERS)
+
+    def tiles(self, region: Region) -> list[Tile]:
+        runs, name = self._runs(), self._name()
+        if name is None:
+            why = f"no metric matches “{self._filter}”" if self._filter else "no run has a curve"
+            return [Tile(region, notice("Overlay", why, region.size))]
+        room = int(region.height * _TABLE_SHARE) - ENDS - 1
+        self._runs_per_page = min(max(room, 1), len(comparison.LETTERS))
+        page = self._page()
+        above, below = region.split_horizontal(max(0, region.height - len(page) - ENDS - 1))
+        entries = comparison.entries(runs, page, name)
+        viewport = self._viewport.suited_to(self._traces())
+        place = self._place()
+        chart = comparison.chart(entries, name, place, viewport, above.size, self.desk.ascii_only)
+        table = comparison.legend(entries, page, self._all_names(), name, viewport, below.size)
+        return [self._chart_tile(above, chart), Tile(below, table, on_wheel=self.turn)]
+
+    def heading(self, width: int) -> list[Line]:
+        return [comparison.heading(len(self._runs()), bool(self._picked()))]
+
+    def hints(self) -> list[Hint]:
+        more = [("turn", "more runs")] if len(self._runs()) > self._runs_per_page else []
+        back = self._back_hint() if self._viewport.is_whole else [("back", "reset")]
+        return [*back, ("move", "metric"), *more, *self._chart_hints(), ("open_fleet", "fleet")]
+
+    def turn(self, pages: int) -> None:
+        self._first = max(0, self._page().start + pages * self._runs_per_page)
+
+    def _picked(self) -> list[RunSnapshot]:
+        return [run for run in self.desk.runs if run.key in self.desk.picked]
+
+    def _runs(self) -> list[RunSnapshot]:
+        """In the fleet's order, which is then held so that no run changes its colour."""
+        runs = [run for run in self._picked() or self._fleet_order() if run.sweep is None]
+        if {run.key for run in runs} != self._ranks.keys():
+            self._ranks = {run.key: rank for rank, run in enumerate(runs)}
+            self._first, self._viewport = 0, self._viewport.whole()
+        return sorted(runs, key=lambda run: self._ranks[run.key])
+
+    def _page(self) -> range:
+        count = len(self._ranks)
+        first = max(0, min(self._first, count - self._runs_per_page))
+        return range(first, min(count, first + self._runs_per_page))
+
+    def _all_names(self) -> Sequence[str]:
+        return comparison.metric_names(self._runs())
+
+    def _traces(self) -> Sequence[Trace]:
+        name = self._name()
+        if name is None:
+            return []
+        return comparison.traces(comparison.entries(self._runs(), self._page(), name))[::-1]

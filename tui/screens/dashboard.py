@@ -1,0 +1,125 @@
+"""One run at a glance."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from textual.geometry import Region
+
+from runwatch.core.snapshot import Event
+from runwatch.tui.chart.viewport import Trace
+from runwatch.tui.desk import Desk, View
+from runwatch.tui.drawing.box import ENDS, Tile, notice, side_by_side
+from runwatch.tui.drawing.table import window
+from runwatch.tui.keys import Scope
+from runwatch.tui.screens.base import Hint
+from runwatch.tui.screens.charted import ChartedScreen
+from runwatch.tui.screens.log import LogScreen
+from runwatch.tui.views import incidents, metrics, panes
+from runwatch.tui.views.chart import metric_chart
+from runwatch.tui.views.layout import dashboard_layout, small_chart_regions
+from runwatch.wording.clauses import Clause
+
+
+class DashboardScreen(ChartedScreen):
+    scopes = (Scope.DASHBOARD, Scope.CHART, Scope.LIST)
+
+    def __init__(self, desk: Desk, log: LogScreen) -> None:
+        super().__init__(desk)
+        self._log = log
+        self._is_maximised = False
+        self._rows = range(0)
+        self._run_key: str | None = None
+
+    def tiles(self, region: Region) -> list[Tile]:
+        self._follow_run()
+        if self._is_maximised:
+            return self._charts(region, [])
+        run = self.desk.run
+        layout = dashboard_layout(region, len(self._all_names()), len(run.events))
+        left, middle, right = side_by_side(layout.panes, 3)
+        events = incidents.digest(run, layout.events.size)
+        return [
+            Tile(left, panes.progress(run, left.size, self.desk.now)),
+            Tile(middle, panes.throughput(run, middle.size)),
+            Tile(right, panes.memory(run, right.size)),
+            *self._charts(layout.charts, metrics.others(run, self._names(), self._name())),
+            self._metric_list(layout.metrics),
+            Tile(layout.events, events, lambda *_: self.desk.open(View.EVENTS)),
+        ]
+
+    def hints(self) -> list[Hint]:
+        several = [("open_fleet", "fleet"), ("open_comparison", "overlay")]
+        screens = [("open_events", "events"), ("open_log", "log")]
+        screens += several if len(self.desk.runs) > 1 else []
+        maximise = ("maximise", "restore" if self._is_maximised else "maximise")
+        if not self._viewport.is_whole:
+            line = [("show_line", "log line")] if self._viewport.cursor is not None else []
+            return [("back", "reset"), *line, *self._chart_hints(), maximise, *screens]
+        return [*self._run_hint(), ("move", "metric"), *screens, *self._chart_hints(), maximise]
+
+    def remarks(self) -> list[Clause]:
+        return self._run_remarks()
+
+    def dismiss(self) -> bool:
+        if super().dismiss():
+            return True
+        was_maximised, self._is_maximised = self._is_maximised, False
+        return was_maximised
+
+    def maximise(self) -> None:
+        self._is_maximised = not self._is_maximised
+
+    def show_line(self) -> None:
+        traces = self._traces()
+        viewport = self._viewport.suited_to(traces)
+        if viewport.cursor is None or not traces:
+            self.desk.open(View.LOG)
+        else:
+            index = traces[0].nearest(viewport.cursor, viewport.axis)
+            self._log.show(traces[0].series.place(index))
+
+    def point_at(self, event: Event) -> None:
+        """Choose the metric that shows an event, with the cursor on it."""
+        self._follow_run()
+        self._filter = ""
+        self._metric = metrics.showing(self.desk.run, event) or self._metric
+        if (step := event.step) is not None:
+            self._change(lambda viewport, traces: viewport.with_cursor_at_step(step, traces))
+
+    def _follow_run(self) -> None:
+        if self._run_key != self.desk.chosen:
+            self._run_key, self._viewport = self.desk.chosen, self._viewport.whole()
+
+    def _all_names(self) -> Sequence[str]:
+        return list(metrics.listed(self.desk.run))
+
+    def _traces(self) -> Sequence[Trace]:
+        self._follow_run()
+        name = self._name()
+        return [] if name is None else metrics.traces(self.desk.run, name)
+
+    def _charts(self, region: Region, others: Sequence[str]) -> list[Tile]:
+        run, name, ascii_only = self.desk.run, self._name(), self.desk.ascii_only
+        if name is None:
+            why = (
+                f"no metric matches “{self._filter}”" if self._filter else "no values to chart yet"
+            )
+            return [Tile(region, notice("Chart", why, region.size))]
+        main, small = small_chart_regions(region, len(others))
+        tiles = [
+            self._chart_tile(main, metric_chart(run, name, self._viewport, main.size, ascii_only))
+        ]
+        for other, place in zip(others, small, strict=False):
+            chart = metric_chart(run, other, self._viewport, place.size, ascii_only, is_small=True)
+            tiles.append(Tile(place, chart.lines, partial(self._click_chart, other)))
+        return tiles
+
+    def _click_chart(self, name: str, _column: int, _row: int) -> None:
+        self._metric = name
+
+    def _metric_list(self, region: Region) -> Tile:
+        self.page_length = region.height - ENDS
+        index, count = self._place()
+        rows = self._rows = window(self._rows.start, index, count, self.page_length)
+        lines = metrics.panel(self.desk.run, self._names(), rows, index, self._filter, region.size)
+        return Tile(region, lines, lambda _, row: self._click_row(rows, row - 1), self.move)

@@ -1,0 +1,140 @@
+"""One row for each run."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from textual.geometry import Region
+
+from runwatch.core.snapshot import RunSnapshot
+from runwatch.tui.chart.viewport import Viewport
+from runwatch.tui.desk import Desk, Prompt, View
+from runwatch.tui.drawing.box import ENDS, Tile, notice, side_by_side
+from runwatch.tui.drawing.line import Line
+from runwatch.tui.drawing.table import window
+from runwatch.tui.keys import Scope
+from runwatch.tui.screens.base import Hint, ListScreen
+from runwatch.tui.views import fleet, fleet_order, header, metrics
+from runwatch.tui.views.chart import metric_chart
+from runwatch.tui.views.fleet_order import Order
+
+_VERDICT_HEIGHT = 4
+_LEAST_CHART = 50, 9
+
+
+class FleetScreen(ListScreen):
+    scopes = (Scope.FLEET, Scope.LIST)
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self._order = Order.TROUBLE
+        self._is_reversed = False
+        self._filter = ""
+        self._shown = range(0)
+
+    def rows(self) -> Sequence[RunSnapshot]:
+        runs = [run for run in self.desk.runs if fleet_order.matches(run, self._filter)]
+        return fleet_order.ordered(runs, self._order, self._is_reversed, self.desk.now)
+
+    def tiles(self, region: Region) -> list[Tile]:
+        rows = self.rows()
+        if not rows:
+            return [Tile(region, notice("Fleet", f"no run matches “{self._filter}”", region.size))]
+        index = self._index_in(rows)
+        self.desk.chosen = rows[index].key
+        height = max(0, region.height - _VERDICT_HEIGHT)
+        if height - (len(rows) + ENDS + 1) >= _LEAST_CHART[1] and rows[index].metrics:
+            height = len(rows) + ENDS + 1
+        above, rest = region.split_horizontal(height)
+        verdict, charts = rest.split_horizontal(min(_VERDICT_HEIGHT, rest.height))
+        self.page_length = height - ENDS - 1
+        self._shown = window(self._shown.start, index, len(rows), self.page_length)
+        listing = fleet.Listing(
+            rows, self._shown, index, self.desk.picked, self._order, self._is_reversed, self._filter
+        )
+        lines = fleet.panel(listing, self.desk.now, above.size)
+        return [
+            Tile(above, lines, self._click, self.move),
+            Tile(verdict, header.verdict_box(rows[index], self.desk.now, verdict.size)),
+            *self._previews(rows[index], charts),
+        ]
+
+    def heading(self, width: int) -> list[Line]:
+        return [fleet.tally(self.desk.runs, len(self.desk.picked), width)]
+
+    def hints(self) -> list[Hint]:
+        return [
+            ("show_run", "open"),
+            ("pick", "pick"),
+            ("open_comparison", "overlay"),
+            ("sort", "sort"),
+            ("filter_runs", "filter"),
+            ("move", "run"),
+            *self._back_hint(),
+            ("reverse", "reverse"),
+            ("open_events", "events"),
+            ("open_log", "log"),
+        ]
+
+    def dismiss(self) -> bool:
+        if self._filter:
+            self._filter = ""
+            return True
+        had_picks = bool(self.desk.picked) and len(self.desk.trail) == 1
+        if had_picks:
+            self.desk.picked.clear()
+        return had_picks
+
+    def show_run(self) -> None:
+        self.move(0)
+        self.desk.open(View.RUN)
+
+    def pick(self) -> None:
+        if rows := self.rows():
+            self.desk.picked ^= {rows[self._index_in(rows)].key}
+            self.move(1)
+
+    def sort(self, direction: int) -> None:
+        orders = fleet_order.orders_for(self.desk.runs, self.desk.now)
+        at = orders.index(self._order) if self._order in orders else 0
+        self._order, self._is_reversed = orders[(at + direction) % len(orders)], False
+        self.jump(-1)
+
+    def reverse(self) -> None:
+        self._is_reversed = not self._is_reversed
+        self.jump(-1)
+
+    def filter_runs(self) -> None:
+        self.desk.prompt = Prompt("Filter runs", partial(setattr, self, "_filter"), self._filter)
+
+    def _index_in(self, rows: Sequence[RunSnapshot]) -> int:
+        return next((at for at, run in enumerate(rows) if run.key == self.desk.chosen), 0)
+
+    def _place(self) -> tuple[int, int]:
+        rows = self.rows()
+        return self._index_in(rows), len(rows)
+
+    def _choose(self, index: int) -> None:
+        self.desk.chosen = self.rows()[index].key
+
+    def _click(self, column: int, row: int) -> None:
+        """The margin picks a run, and a second click opens it."""
+        if not 0 <= row - 2 < len(self._shown):
+            return
+        before = self.desk.chosen
+        self._click_row(self._shown, row - 2)
+        if column < fleet.PICK_MARGIN:
+            self.desk.picked ^= {self.desk.run.key}
+        elif self.desk.chosen == before:
+            self.show_run()
+
+    def _previews(self, run: RunSnapshot, region: Region) -> list[Tile]:
+        names = list(metrics.listed(run))
+        if not region.height or not names:
+            return []
+        names = [names[0], *metrics.others(run, names, names[0])]
+        places = side_by_side(region, min(max(1, region.width // _LEAST_CHART[0]), len(names)))
+        draw = partial(metric_chart, ascii_only=self.desk.ascii_only, is_small=True)
+        return [
+            Tile(place, draw(run, name, Viewport(), place.size).lines)
+            for name, place in zip(names, places, strict=False)
+        ]

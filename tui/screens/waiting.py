@@ -1,0 +1,22 @@
+"""Before there is anything to show."""
+
+from textual.geometry import Region
+
+from runwatch.tui.drawing.box import Tile, notice
+from runwatch.tui.screens.base import Hint, Screen
+from runwatch.wording.clauses import Clause
+
+
+class WaitingScreen(Screen):
+    def tiles(self, region: Region) -> list[Tile]:
+        if self.desk.runs:
+            name, why = self.desk.run.name, "Waiting for its first line. It shows here at once."
+        else:
+            name, why = "No runs yet", "Waiting for a log. New ones show here as they appear."
+        return [Tile(region, notice(name, why, region.size))]
+
+    def hints(self) -> list[Hint]:
+        return [*self._run_hint(), *([("open_fleet", "fleet")] if len(self.desk.runs) > 1 else [])]
+
+    def remarks(self) -> list[Clause]:
+        return self._run_remarks() if self.desk.runs else super().remarks()

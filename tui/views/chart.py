@@ -1,0 +1,130 @@
+"""A chart in its box, with the legend, the cursor's values and the settings in the border."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from runwatch.core import phrases
+from runwatch.core.axes import Axis
+from runwatch.core.snapshot import RunSnapshot
+from runwatch.tui.chart import scales
+from runwatch.tui.chart.figure import Figure, figure
+from runwatch.tui.chart.viewport import Trace, Viewport, extent
+from runwatch.tui.drawing.box import ENDS, SIDES, aside, box
+from runwatch.tui.drawing.line import TONE_INKS, Ink, Line, Span, abridged, joined, width_of
+from runwatch.tui.views import metrics
+from runwatch.wording import events, figures
+
+
+@dataclass(frozen=True)
+class Chart:
+    lines: list[Line]
+    figure: Figure | None
+
+    def x_at(self, column: int) -> float:
+        assert self.figure is not None
+        return self.figure.x_at(column - SIDES // 2)
+
+
+def inside(size: tuple[int, int]) -> tuple[int, int]:
+    return size[0] - SIDES, size[1] - ENDS
+
+
+def metric_chart(
+    run: RunSnapshot,
+    name: str,
+    viewport: Viewport,
+    size: tuple[int, int],
+    ascii_only: bool,
+    is_small: bool = False,
+) -> Chart:
+    traces = metrics.traces(run, name)
+    viewport = viewport.suited_to(traces)
+    if is_small:
+        viewport = replace(viewport, is_log=False)
+    back_to_front = sorted(traces, key=lambda trace: bool(trace.symbol))
+    drawn = figure(back_to_front, viewport, inside(size), run.events, ascii_only)
+    legend = _legend(run, traces, viewport, size[0] - SIDES)
+    if is_small:
+        lines = box(drawn.lines if drawn else [], size, (legend, []), (off_chart(drawn), []))
+        return Chart(lines, drawn)
+    reading = _reading(run, traces[0], viewport)
+    return framed(drawn, traces, viewport, run.progress.unit, size, legend, reading)
+
+
+def framed(
+    drawn: Figure | None,
+    traces: Sequence[Trace],
+    viewport: Viewport,
+    unit: str,
+    size: tuple[int, int],
+    legend: Line,
+    reading: Line,
+) -> Chart:
+    settings = [unit if viewport.axis is Axis.STEP else viewport.axis.value]
+    if viewport.span:
+        first, last = extent(traces, viewport.axis)
+        settings.insert(0, f"zoom {figures.compact((last - first) / viewport.span)}×")
+    settings[:0] = ["log"] * bool(drawn and drawn.is_log)
+    settings[:0] = [f"smoothing {viewport.smoothing}"] * bool(viewport.smoothing)
+    left = reading or off_chart(drawn)
+    while len(settings) > 1 and width_of(left) + len(" · ".join(settings)) > size[0] - 7:
+        del settings[0]
+    bottom = left, aside(" · ".join(settings))
+    return Chart(box(drawn.lines if drawn else [], size, (legend, []), bottom), drawn)
+
+
+def off_chart(drawn: Figure | None) -> Line:
+    beyond = drawn.off_chart if drawn else ()
+    return aside(" ".join(f"{arrow} to {phrases.value(value)}" for arrow, value in beyond))
+
+
+def place_on_axis(x: float, axis: Axis, unit: str) -> str:
+    if axis is Axis.TIME:
+        return f"{scales.elapsed(x) if round(x) else '0s'} in"
+    name = {Axis.STEP: unit, Axis.EPOCH: "epoch", Axis.TOKENS: "token"}[axis]
+    return f"{name} {x:,.12g}" if axis is not Axis.EPOCH else f"{name} {x:,.6g}"
+
+
+def exactly(value: float) -> str:
+    """All the digits that a trainer's single precision has."""
+    return "NaN" if math.isnan(value) else f"{value:.8g}"
+
+
+def _legend(run: RunSnapshot, traces: Sequence[Trace], viewport: Viewport, width: int) -> Line:
+    parts = []
+    for trace in traces:
+        value = _value(trace, viewport)
+        swatch = f"{trace.symbol or '━'} " if len(traces) > 1 else ""
+        room = max(width // len(traces) - len(value) - len(swatch) - 3, 8)
+        name = abridged(trace.series.name, room)
+        parts.append([Span(swatch + name, trace.ink), Span(f" {value}", Ink.STRONG)])
+    legend = joined(parts, "  ")
+    if run.score and run.score.key == traces[0].series.name:
+        with_best = joined([legend, aside(f"best {phrases.value(run.score.best)}")])
+        return with_best if width_of(with_best) <= width else legend
+    return legend
+
+
+def _value(trace: Trace, viewport: Viewport) -> str:
+    """The latest, or that under the cursor. One from a point elsewhere is marked as near."""
+    if viewport.cursor is None:
+        return figures.latest(trace.series)
+    index = trace.nearest(viewport.cursor, viewport.axis)
+    value = float(trace.series.values[index])
+    if trace.x_at(index, viewport.axis) == viewport.cursor:
+        return exactly(value)
+    return f"~{phrases.value(value)}"
+
+
+def _reading(run: RunSnapshot, trace: Trace, viewport: Viewport) -> Line:
+    if viewport.cursor is None:
+        return []
+    step = trace.series.x_at(trace.nearest(viewport.cursor, viewport.axis))
+    parts = [[Span(place_on_axis(viewport.cursor, viewport.axis, run.progress.unit), Ink.ACCENT)]]
+    if viewport.axis is not Axis.STEP:
+        parts.append(aside(place_on_axis(step, Axis.STEP, run.progress.unit)))
+    for event in events.worst_first(run):
+        if event.step == step:
+            parts.append([Span(events.label(event), TONE_INKS[events.TONES[event.severity]])])
+    return joined(parts)

@@ -1,0 +1,175 @@
+"""Runs compared: their curves, their values at one place, and the settings that differ."""
+
+import math
+import string
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from runwatch.core import phrases
+from runwatch.core.axes import Axis
+from runwatch.core.roles import Role
+from runwatch.core.series import Series
+from runwatch.core.snapshot import RunSnapshot
+from runwatch.tui.chart.figure import figure
+from runwatch.tui.chart.viewport import Trace, Viewport
+from runwatch.tui.drawing.box import SIDES, aside, box, title
+from runwatch.tui.drawing.line import CURVE_INKS, Ink, Line, Span, abridged, inked, joined
+from runwatch.tui.drawing.table import Column, table
+from runwatch.tui.views.chart import Chart, exactly, framed, inside, place_on_axis
+from runwatch.wording.verdict import badge
+
+LETTERS = string.ascii_uppercase
+# More faint curves than this add nothing to the picture, and take long to draw.
+_MOST_FAINT_CURVES = 30
+# With more runs than this, their raw ranges would hide each other's curves.
+_MOST_RANGES = 3
+# Runs may call these by different names.
+_SHARED_ROLES = (Role.LOSS, Role.EVAL_LOSS, Role.LR, Role.GRAD_NORM)
+_MOST_OTHER_METRICS, _MOST_SETTINGS = 3, 12
+_LONGEST_SETTING = 18
+
+
+@dataclass(frozen=True)
+class Entry:
+    """`trace` is None for a run that lacks the metric, or is not drawn."""
+
+    run: RunSnapshot
+    trace: Trace | None
+
+
+def metric_names(runs: Sequence[RunSnapshot]) -> list[str]:
+    """Every metric once, under the name that the first run to have it gives it."""
+    names: dict[str | Role, str] = {}
+    for run in runs:
+        roles = {run.roles[role].key: role for role in _SHARED_ROLES if role in run.roles}
+        for name in run.metrics:
+            names.setdefault(roles.get(name, name), name)
+    return list(dict.fromkeys(names.values()))
+
+
+def entries(runs: Sequence[RunSnapshot], page: range, name: str) -> list[Entry]:
+    found = []
+    for at, (run, series) in enumerate(zip(runs, _series_named(runs, name), strict=True)):
+        trace = None
+        if series and at in page:
+            ink, letter = CURVE_INKS[(at - page.start) % len(CURVE_INKS)], LETTERS[at - page.start]
+            trace = Trace(series, ink, letter, shows_range=len(runs) <= _MOST_RANGES)
+        elif (
+            series
+            and page.start - _MOST_FAINT_CURVES
+            <= 2 * at - page.start
+            <= page.stop + _MOST_FAINT_CURVES
+        ):
+            trace = Trace(series, Ink.FAINT, shows_range=False)
+        found.append(Entry(run, trace))
+    return found
+
+
+def traces(compared: Sequence[Entry]) -> list[Trace]:
+    """From back to front."""
+    drawn = [entry.trace for entry in reversed(compared) if entry.trace]
+    return sorted(drawn, key=lambda trace: bool(trace.symbol))
+
+
+def heading(count: int, are_picked: bool) -> Line:
+    runs = phrases.plural(count, "picked run" if are_picked else "run")
+    advice = "" if are_picked or count < 3 else "pick a few with Space in the fleet"
+    return [Span(" "), *joined([title(f"Overlay of {runs}"), aside(advice)])]
+
+
+def chart(
+    compared: Sequence[Entry],
+    name: str,
+    place: tuple[int, int],
+    viewport: Viewport,
+    size: tuple[int, int],
+    ascii_only: bool,
+) -> Chart:
+    curves, unit = traces(compared), _unit(compared)
+    top = joined([title(name), aside(f"metric {place[0] + 1} of {place[1]}")])
+    if not curves:
+        return Chart(box([aside("none of these runs has it")], size, (top, [])), None)
+    drawn = figure(curves, viewport, inside(size), ascii_only=ascii_only)
+    reading = []
+    if viewport.cursor is not None:
+        reading = [Span(place_on_axis(viewport.cursor, viewport.axis, unit), Ink.ACCENT)]
+    return framed(drawn, curves, viewport, unit, size, top, reading)
+
+
+def legend(
+    compared: Sequence[Entry],
+    page: range,
+    names: Sequence[str],
+    name: str,
+    viewport: Viewport,
+    size: tuple[int, int],
+) -> list[Line]:
+    """The values at the cursor, or else at the latest place that the listed runs share."""
+    listed, axis = [compared[at] for at in page], viewport.axis
+    runs = [entry.run for entry in listed]
+    ends = [entry.trace.x_at(-1, axis) for entry in listed if entry.trace]
+    x = min(ends, default=0.0) if viewport.cursor is None else viewport.cursor
+    others = [other for other in names if other != name][:_MOST_OTHER_METRICS]
+    columns = [Column("     run", [_name(entry, size[0] // 3) for entry in listed], 9)]
+    for rank, metric in enumerate([name, *others]):
+        series = _series_named([entry.run for entry in compared], metric)[page.start : page.stop]
+        values = [
+            _value_at(one, x, axis, is_exact=not rank and not viewport.is_whole) for one in series
+        ]
+        columns.append(Column(metric, values, (8, 5, 2, 1)[rank], True, 14, is_sorted=not rank))
+    bests = [[Span(phrases.value(run.score.best))] if run.score else [] for run in runs]
+    reached = [aside(phrases.count(run.progress.position or 0)) for run in runs]
+    columns += [Column("best score", bests, 4, True), Column("now at", reached, 3, True)]
+    for rank, key in enumerate(differing_settings(runs)[:_MOST_SETTINGS]):
+        values = [[Span(abridged(run.config.get(key, "–"), _LONGEST_SETTING))] for run in runs]
+        columns.append(Column(abridged(key, _LONGEST_SETTING), values, 6 if rank < 2 else 0))
+    why = "the latest that they share" if viewport.cursor is None and len(ends) > 1 else ""
+    top = joined([title(f"At {place_on_axis(x, axis, _unit(listed))}"), aside(why)])
+    part = f"runs {page.start + 1}–{page.stop} of {len(compared)}"
+    bottom = aside(part if len(page) < len(compared) else "")
+    return box(table(columns, size[0] - SIDES), size, (top, []), ([], bottom))
+
+
+def differing_settings(runs: Sequence[RunSnapshot]) -> list[str]:
+    """Those that every run states come first, and numbers before names and paths."""
+    keys = dict.fromkeys(key for run in runs for key in run.config)
+    stated = {key: [run.config[key] for run in runs if key in run.config] for key in keys}
+    differing = [key for key, values in stated.items() if len(set(values)) > 1]
+    return sorted(differing, key=lambda key: (-len(stated[key]), not stated[key][0][:1].isdigit()))
+
+
+def _unit(compared: Sequence[Entry]) -> str:
+    units = dict.fromkeys(entry.run.progress.unit for entry in compared if entry.trace)
+    return " or ".join(units) or "step"
+
+
+def _series_named(runs: Sequence[RunSnapshot], name: str) -> list[Series | None]:
+    roles = (
+        role
+        for run in runs
+        for role in _SHARED_ROLES
+        if role in run.roles and run.roles[role].key == name
+    )
+    role = next(roles, None)
+    return [(role and run.series_for(role)) or run.metrics.get(name) for run in runs]
+
+
+def _name(entry: Entry, width: int) -> Line:
+    key = Span(f"{entry.trace.symbol} ━", entry.trace.ink) if entry.trace else Span("   ")
+    name = Span(f" {abridged(entry.run.name, width)} ")
+    return [key, Span(" "), inked(badge(entry.run)), name._replace(text=name.text.rstrip())]
+
+
+def _value_at(series: Series | None, x: float, axis: Axis, is_exact: bool) -> Line:
+    """The last value logged by `x`. Nothing if the series had not begun by then."""
+    if not series or axis not in series.axes.columns:
+        return []
+    trace = Trace(series)
+    index = trace.nearest(x, axis)
+    index -= trace.x_at(index, axis) > x
+    if index < 0:
+        return []
+    value = float(series.values[index])
+    about = "" if trace.x_at(index, axis) == x else "~"
+    text = exactly(value) if is_exact or math.isnan(value) else phrases.value(value)
+    return [Span(about + text, Ink.TEXT if math.isfinite(value) else Ink.BAD)]

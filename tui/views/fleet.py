@@ -1,0 +1,174 @@
+"""The fleet's table."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence, Set
+from dataclasses import dataclass
+
+from runwatch.core import phrases
+from runwatch.core.roles import Role
+from runwatch.core.snapshot import RunSnapshot, State
+from runwatch.tui.drawing.box import SIDES, aside, box, title
+from runwatch.tui.drawing.gauges import progress_bar, sparkline
+from runwatch.tui.drawing.line import (
+    TONE_INKS,
+    Ink,
+    Line,
+    Span,
+    abridged,
+    clause_line,
+    inked,
+    joined,
+)
+from runwatch.tui.drawing.table import Column, table
+from runwatch.tui.views.fleet_order import Order
+from runwatch.wording import events, figures, times
+from runwatch.wording.clauses import Clause
+from runwatch.wording.verdict import STATES, badge
+
+# The cells at the left of the box in which a click picks a run.
+PICK_MARGIN = 5
+# From this width on, the gauges are at their full size and incidents say where they were.
+_WIDE = 130
+
+
+@dataclass(frozen=True)
+class Listing:
+    runs: Sequence[RunSnapshot]
+    shown: range
+    chosen: int
+    picked: Set[str]
+    order: Order
+    is_reversed: bool
+    filter_text: str
+
+
+def tally(runs: Sequence[RunSnapshot], picked: int, width: int) -> Line:
+    counts = Counter(run.state for run in runs)
+    clauses = [Clause(phrases.plural(len(runs), "run"))]
+    for state, (mark, name, tone) in STATES.items():
+        if count := counts[state]:
+            clauses.append(Clause(f"{mark} {count} {name.lower()}", tone, f"{mark} {count}"))
+    clauses += [Clause(f"{picked} picked")] if picked else []
+    return [Span(" "), *clause_line(clauses, width - 2, Ink.STRONG)]
+
+
+def panel(listing: Listing, now: float, size: tuple[int, int]) -> list[Line]:
+    width = size[0] - SIDES
+    lines = table(_columns(listing, now, width), width, listing.chosen - listing.shown.start)
+    order = aside(listing.order + (", reversed" if listing.is_reversed else ""))
+    wanted = [Span(f"/{listing.filter_text}", Ink.ACCENT)] if listing.filter_text else []
+    place = f"{listing.chosen + 1} of {len(listing.runs)}"
+    return box(lines, size, (joined([title("Fleet"), order]), wanted), ([], aside(place)))
+
+
+def _columns(listing: Listing, now: float, width: int) -> list[Column]:
+    runs = [listing.runs[at] for at in listing.shown]
+    is_wide = width >= _WIDE
+    chosen = listing.runs[listing.chosen]
+
+    def column(
+        heading: str,
+        cell: Callable[[RunSnapshot], Line],
+        weight: int,
+        order: Order | None = None,
+        to_right: bool = True,
+    ) -> Column:
+        is_sorted = order is listing.order
+        cells = [cell(run) for run in runs]
+        return Column(heading, cells, 15 if is_sorted else weight, to_right, is_sorted=is_sorted)
+
+    def name(run: RunSnapshot) -> Line:
+        return [
+            Span("▸" if run is chosen else " ", Ink.ACCENT),
+            Span("✓ " if run.key in listing.picked else "  ", Ink.ACCENT),
+            Span(abridged(run.name, width // 4), Ink.STRONG if run is chosen else Ink.TEXT),
+        ]
+
+    return [
+        column("   run", name, 20, Order.NAME, to_right=False),
+        column("state", _state, 14, Order.TROUBLE, to_right=False),
+        column("step", _step, 13),
+        column("", lambda run: _bar(run, 10 if is_wide else 6), 1),
+        column("done", _share, 10, Order.PROGRESS),
+        column("loss", _loss, 12, Order.LOSS),
+        column("", lambda run: _trend(run, 14 if is_wide else 6), 6, to_right=False),
+        column("score", lambda run: _value(run.score.latest) if run.score else [], 3),
+        column("best", lambda run: _value(run.score.best) if run.score else [], 11, Order.SCORE),
+        column("speed", lambda run: [Span(figures.speed(run) or "")], 4, Order.SPEED),
+        column("ETA", lambda run: _eta(run, now), 9, Order.ETA),
+        column("headroom", _headroom, 5, Order.HEADROOM),
+        column("incident", lambda run: _incident(run, is_wide), 7, to_right=False),
+    ]
+
+
+def _state(run: RunSnapshot) -> Line:
+    if run.sweep is not None:
+        return aside("▦ sweep")
+    if run.loading is not None:
+        return aside("○ reading")
+    name = "OOM" if run.state is State.OOM else STATES[run.state][1].lower()
+    word = Span(f" {figures.about(run.state_is_inferred)}{name}", TONE_INKS[STATES[run.state][2]])
+    return [inked(badge(run)), word]
+
+
+def _step(run: RunSnapshot) -> Line:
+    position, unit = run.progress.position, run.progress.unit
+    if position is None:
+        return []
+    return [Span(phrases.count(position)), *aside("" if unit == "step" else f" {unit[:3]}")]
+
+
+def _bar(run: RunSnapshot, width: int) -> Line:
+    if run.progress.fraction is None:
+        return []
+    ink = Ink.BLUE if run.state is State.RUNNING else Ink.QUIET
+    return progress_bar(run.progress.fraction, width, ink)
+
+
+def _share(run: RunSnapshot) -> Line:
+    if run.progress.fraction is None:
+        return []
+    about = figures.about(run.progress.total_is_inferred)
+    return [Span(about + figures.percent(run.progress.fraction))]
+
+
+def _loss(run: RunSnapshot) -> Line:
+    loss = run.series_for(Role.LOSS)
+    return (
+        [Span(figures.latest(loss), Ink.TEXT if figures.is_finite(loss) else Ink.BAD)]
+        if loss
+        else []
+    )
+
+
+def _trend(run: RunSnapshot, width: int) -> Line:
+    loss = run.series_for(Role.LOSS)
+    return [Span(sparkline(loss, width), Ink.RANGE)] if loss else []
+
+
+def _value(number: float) -> Line:
+    return [Span(phrases.value(number))]
+
+
+def _eta(run: RunSnapshot, now: float) -> Line:
+    left = figures.seconds_left(run, now, run.eta.seconds)
+    if left is None:
+        return []
+    wait = figures.about(run.progress.total_is_inferred) + times.rough(left) if left else "due"
+    return [Span(wait)] if run.eta.cutoff_step is None else [Span(f"! {wait}", Ink.WARNING)]
+
+
+def _headroom(run: RunSnapshot) -> Line:
+    memory = run.memory
+    if memory.headroom_bytes is None:
+        return []
+    left = figures.about(memory.capacity_is_inferred) + phrases.gibibytes(memory.headroom_bytes)
+    return [Span(f"! {left}", Ink.WARNING)] if memory.is_thin else [Span(left)]
+
+
+def _incident(run: RunSnapshot, says_where: bool) -> Line:
+    event = run.worst_event
+    if event is None:
+        return []
+    where = f" at {events.step_of(event)}" if says_where and event.step is not None else ""
+    return [Span(events.label(event), TONE_INKS[events.TONES[event.severity]]), *aside(where)]

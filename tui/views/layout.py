@@ -1,0 +1,50 @@
+"""Where the dashboard's parts go, at any size."""
+
+from typing import NamedTuple
+
+from textual.geometry import Region
+
+from runwatch.tui.drawing.box import ENDS, side_by_side
+
+# From each height of the body on, the panes are this tall.
+_PANE_HEIGHTS = ((36, 7), (26, 6), (12, 5), (0, 3))
+_SIDE_SHARE, _SIDE_WIDTHS = 0.3, (30, 52)
+# On a narrower screen the chart needs all of the width.
+_LEAST_WIDTH_FOR_SIDE = 64
+_SMALL_CHART_WIDTH, _SMALL_CHART_HEIGHT = 36, 11
+_LEAST_MAIN_CHART_HEIGHT = 17
+
+
+class DashboardLayout(NamedTuple):
+    panes: Region
+    charts: Region
+    metrics: Region
+    events: Region
+
+
+def dashboard_layout(region: Region, metrics: int, events: int) -> DashboardLayout:
+    pane_height = next(height for least, height in _PANE_HEIGHTS if region.height >= least)
+    panes, rest = region.split_horizontal(min(pane_height, region.height))
+    side_width = min(max(int(region.width * _SIDE_SHARE), _SIDE_WIDTHS[0]), _SIDE_WIDTHS[1])
+    if region.width < _LEAST_WIDTH_FOR_SIDE:
+        side_width = 0
+    charts, side = rest.split_vertical(region.width - side_width)
+    # Events get up to a third of the side, and whatever the metrics do not need.
+    for_events = min(max(2 * events, 1) + ENDS, max(side.height // 3, ENDS + 1))
+    for_metrics = min(max(metrics + ENDS, side.height // 2), side.height - for_events)
+    if not events:
+        for_metrics = side.height - for_events
+    return DashboardLayout(panes, charts, *side.split_horizontal(max(0, for_metrics)))
+
+
+def small_chart_regions(region: Region, wanted: int) -> tuple[Region, list[Region]]:
+    """The main chart, and as many of the `wanted` small ones as fill whole rows below it."""
+    across = min(region.width // _SMALL_CHART_WIDTH, wanted)
+    rows = min((region.height - _LEAST_MAIN_CHART_HEIGHT) // _SMALL_CHART_HEIGHT, 2)
+    rows = min(rows, wanted // across) if across else 0
+    if rows <= 0:
+        return region, []
+    height = max(_SMALL_CHART_HEIGHT, region.height // (rows + 2))
+    main, below = region.split_horizontal(region.height - rows * height)
+    strips = (Region(below.x, below.y + row * height, below.width, height) for row in range(rows))
+    return main, [place for strip in strips for place in side_by_side(strip, across)]

@@ -1,0 +1,106 @@
+"""Which metrics a run lists and charts, and the list itself."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+from runwatch.core.roles import Role
+from runwatch.core.series import Series
+from runwatch.core.snapshot import Event, EventKind, RunSnapshot
+from runwatch.tui.chart.viewport import Trace
+from runwatch.tui.drawing.box import SIDES, aside, box, title
+from runwatch.tui.drawing.gauges import sparkline
+from runwatch.tui.drawing.line import Ink, Line, Paper, Span, abridged, cells, on, padded
+from runwatch.wording import figures
+
+_PACE_EVENTS = (EventKind.DIP, EventKind.SLOWDOWN, EventKind.PERIODIC_PAUSE)
+_LOSS_EVENTS = (EventKind.NAN, EventKind.LOSS_SPIKE, EventKind.DIVERGENCE, EventKind.RESTART)
+_BOOKKEEPING = (Role.STEP, Role.CLOCK, Role.EPOCH, Role.TOKENS)
+_TELLING = (Role.LOSS, Role.EVAL_LOSS, Role.SCORE, Role.LR, Role.GRAD_NORM)
+_LEAST_SPARKLINE, _LEAST_VALUE_WIDTH = 5, 6
+
+
+def pace_name(run: RunSnapshot) -> str:
+    """Marked as inferred, since the pace is worked out from the clock rather than logged."""
+    return f"~{run.progress.unit}s/s"
+
+
+@lru_cache(2)
+def listed(run: RunSnapshot) -> Mapping[str, Series]:
+    """The metrics that have points, with the measured pace after the most telling ones."""
+    items = [(name, series) for name, series in run.metrics.items() if len(series)]
+    if run.throughput.rates:
+        telling = _keys(run, _TELLING)
+        at = next((at for at, (name, _) in enumerate(items) if name not in telling), len(items))
+        items.insert(at, (pace_name(run), replace(run.throughput.rates, name=pace_name(run))))
+    return dict(items)
+
+
+def traces(run: RunSnapshot, name: str) -> list[Trace]:
+    """A metric's own trace, and after it the other loss if it is one of the two."""
+    series = listed(run)[name]
+    loss, held_out = run.series_for(Role.LOSS), run.series_for(Role.EVAL_LOSS)
+    if not (loss and held_out and loss is not held_out and series in (loss, held_out)):
+        return [Trace(series, is_smoothed=name != pace_name(run) or len(series) > 500)]
+    pair = [Trace(loss), Trace(held_out, Ink.ORANGE, "•", shows_range=False, is_smoothed=False)]
+    return pair if series is loss else pair[::-1]
+
+
+def others(run: RunSnapshot, names: Sequence[str], chosen: str | None) -> list[str]:
+    """What is worth a small chart beside the chosen metric, from the next one on."""
+    if chosen is None:
+        return []
+    series, at = listed(run), names.index(chosen)
+    dull = _keys(run, _BOOKKEEPING) | {trace.series.name for trace in traces(run, chosen)}
+    if run.series_for(Role.LOSS):
+        dull |= _keys(run, [Role.EVAL_LOSS])
+    after = [name for name in (*names[at + 1 :], *names[:at]) if name not in dull]
+    most_charts = 16  # more than any screen holds; looking at every metric would cost too much
+    return [name for name in after[:most_charts] if series[name].min != series[name].max]
+
+
+def showing(run: RunSnapshot, event: Event) -> str | None:
+    """The metric in which an event can be seen."""
+    if event.kind in _PACE_EVENTS:
+        wanted = {pace_name(run)}
+    elif event.kind in (EventKind.MEMORY_GROWTH, EventKind.OOM):
+        wanted = _keys(run, [Role.MEMORY])
+    else:
+        wanted = _keys(run, [Role.LOSS]) if event.kind in _LOSS_EVENTS else set()
+    return next((name for name in wanted if name in listed(run)), None)
+
+
+def panel(
+    run: RunSnapshot,
+    names: Sequence[str],
+    rows: range,
+    chosen: int,
+    filter_text: str,
+    size: tuple[int, int],
+) -> list[Line]:
+    series, width = listed(run), size[0] - SIDES
+    values = {at: figures.latest(series[names[at]]) for at in rows}
+    value_width = max([_LEAST_VALUE_WIDTH, *map(len, values.values())])
+    room = width - 1 - value_width - 2
+    name_width = min(max((cells(names[at]) for at in rows), default=0), room - _LEAST_SPARKLINE)
+    lines = []
+    for at, value in values.items():
+        is_chosen = at == chosen
+        name = Span(abridged(names[at], name_width), Ink.STRONG if is_chosen else Ink.TEXT)
+        line = [
+            Span("▸" if is_chosen else " ", Ink.ACCENT),
+            *padded([name], name_width),
+            Span(f" {value:>{value_width}} ", Ink.BAD if value in ("NaN", "inf") else name.ink),
+            Span(
+                sparkline(series[names[at]], room - name_width),
+                Ink.BLUE if is_chosen else Ink.RANGE,
+            ),
+        ]
+        lines.append(on(Paper.SELECTED, line) if is_chosen else line)
+    place = f"{chosen + 1} of {len(names)}" if len(rows) < len(names) else ""
+    top = title("Metrics"), [Span(f"/{filter_text}", Ink.ACCENT)] if filter_text else []
+    return box(lines, size, top, ([], aside(place)))
+
+
+def _keys(run: RunSnapshot, roles: Sequence[Role]) -> set[str]:
+    return {run.roles[role].key for role in roles if role in run.roles}

@@ -1,0 +1,118 @@
+"""The three panes: progress, throughput and memory."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from runwatch.core.column import Floats
+from runwatch.core.series import Series
+from runwatch.core.snapshot import RunSnapshot
+from runwatch.tui.drawing.box import ENDS, SIDES, box, title
+from runwatch.tui.drawing.gauges import bars, profile, progress_bar
+from runwatch.tui.drawing.line import (
+    TONE_INKS,
+    Ink,
+    Line,
+    Span,
+    cells,
+    clause_line,
+    inked,
+    spread,
+)
+from runwatch.wording import events, panes
+from runwatch.wording.clauses import Clause, Tone, fitted, sentence
+from runwatch.wording.panes import PaneText
+from runwatch.wording.verdict import STATES
+
+Size = tuple[int, int]
+
+# With this many rows inside it, a pane's gauge takes two.
+_ROWS_FOR_TALL_GAUGE = 5
+# A part of the run this much below the typical pace is drawn as slow.
+_SLOW_SHARE = 0.8
+
+
+def progress(run: RunSnapshot, size: Size, now: float) -> list[Line]:
+    width, gauge = size[0] - SIDES, list[Line]()
+    if run.progress.fraction is not None and width > 0:
+        tone = STATES[run.state][2]
+        ink = Ink.BLUE if tone is Tone.GOOD and run.progress.fraction < 1 else TONE_INKS[tone]
+        gauge = [_milestones(run, width), progress_bar(run.progress.fraction, width, ink)]
+    return _pane("Progress", panes.progress(run, now), gauge[-_gauge_rows(size) :], size, True)
+
+
+def throughput(run: RunSnapshot, size: Size) -> list[Line]:
+    rates, gauge = run.throughput.rates, list[Line]()
+    if rates and rates.points and size[0] > SIDES:
+        low, mean, _ = profile(rates, size[0] - SIDES)
+        typical = run.throughput.typical_steps_per_second or float(np.fmax.reduce(mean))
+        # A short dip shows as its depth, but the noise of a dense log must not.
+        has_dips = any(event.depth for event in run.events) or len(rates) <= 8 * len(low)
+        pace = np.where(has_dips & (low < typical * _SLOW_SHARE), low, mean)
+        top = max(typical * 8 / 7, float(np.nanmedian(pace))) or 1.0
+        is_slow = (pace < typical * _SLOW_SHARE) & any(event.depth for event in run.events)
+        inks = [Ink.WARNING if slow else Ink.GREEN for slow in is_slow]
+        gauge = _coloured(bars(pace / top, _gauge_rows(size)), inks)
+    return _pane("Throughput", panes.throughput(run), gauge, size, False)
+
+
+def memory(run: RunSnapshot, size: Size) -> list[Line]:
+    figure, width, gauge = run.memory, size[0] - SIDES, list[Line]()
+    is_rising = figure.growth_bytes_per_step is not None
+    ink = Ink.WARNING if figure.is_thin or is_rising else Ink.VIOLET
+    full = (figure.peak_bytes or 0) / figure.capacity_bytes if figure.capacity_bytes else None
+    if figure.usage and (figure.usage.max or 0) > 0 and width > 0:
+        shares = _shares_of_peak(figure.usage, width) * (0.6 if full is None else full)
+        gauge = [[Span(row, ink)] for row in bars(shares, _gauge_rows(size))]
+    elif full and width > 0:
+        gauge = [[], progress_bar(full, width, ink)][-_gauge_rows(size) :]
+    return _pane(panes.memory_title(run), panes.memory(run), gauge, size, True)
+
+
+def _gauge_rows(size: Size) -> int:
+    return 2 if size[1] - ENDS >= _ROWS_FOR_TALL_GAUGE else 1
+
+
+def _shares_of_peak(usage: Series, width: int) -> Floats:
+    return np.maximum(profile(usage, width)[2], 0) / (usage.max or 1)
+
+
+def _milestones(run: RunSnapshot, width: int) -> Line:
+    """Each incident's mark, above its place on the progress bar."""
+    marks = [Span(" ")] * width
+    for event in reversed(events.worst_first(run)):
+        if event.step is not None and run.progress.end and events.is_momentary(event):
+            column = int(min(max(event.step / run.progress.end, 0) * width, width - 1))
+            marks[column] = Span(events.mark(event), TONE_INKS[events.TONES[event.severity]])
+    return marks
+
+
+def _coloured(rows: Sequence[str], inks: Sequence[Ink]) -> list[Line]:
+    starts = [at for at in range(len(inks)) if not at or inks[at] is not inks[at - 1]]
+    runs = list(zip(starts, [*starts[1:], len(inks)], strict=True))
+    return [[Span(row[start:stop], inks[start]) for start, stop in runs] for row in rows]
+
+
+def _pane(
+    name: str, text: PaneText, gauge: list[Line], size: Size, ends_in_share: bool
+) -> list[Line]:
+    width = size[0] - SIDES
+    headline = fitted(text.headline, width + 2, cells) if ends_in_share else []
+    if len(headline) == 2:
+        first = spread([inked(headline[0], Ink.STRONG)], [inked(headline[1])], width)
+    else:
+        first = clause_line(text.headline, width, Ink.STRONG)
+    details = _detail_lines(text.details, width, size[1] - ENDS - 1 - len(gauge))
+    return box([first, *gauge, *details], size, (title(name), []))
+
+
+def _detail_lines(details: Sequence[Clause], width: int, rows: int) -> list[Line]:
+    """A line for each detail while rows last; where they do not, those that fit share one."""
+    lines, waiting = [], list(details)
+    for rows_left in range(rows, 0, -1):
+        taken = 1
+        while len(waiting) - taken >= rows_left and cells(sentence(waiting[: taken + 1])) <= width:
+            taken += 1
+        lines.append(clause_line(waiting[:taken], width))
+        del waiting[:taken]
+    return lines

@@ -1,0 +1,191 @@
+"""The whole interface apart from the terminal: it takes runs and keys, and gives tiles."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Protocol
+
+from textual.geometry import Region
+
+from runwatch.core.snapshot import Kind, RunSnapshot, State
+from runwatch.tui.desk import Desk, View
+from runwatch.tui.drawing.box import Tile, notice
+from runwatch.tui.keys import bindings_in
+from runwatch.tui.screens.base import Screen, UnusableKeyError
+from runwatch.tui.screens.comparison import ComparisonScreen
+from runwatch.tui.screens.dashboard import DashboardScreen
+from runwatch.tui.screens.events import EventsScreen
+from runwatch.tui.screens.fleet import FleetScreen
+from runwatch.tui.screens.help import HelpScreen
+from runwatch.tui.screens.log import LogScreen
+from runwatch.tui.screens.sweep import SweepScreen
+from runwatch.tui.screens.waiting import WaitingScreen
+from runwatch.tui.views import footer, header, strip
+from runwatch.wording.clauses import Tone
+
+# From this many runs on, their names no longer fit in the strip, so the fleet opens first.
+MANY_RUNS = 6
+# Runs found within this time of the first count as having been there at the start.
+_OPENING_SECONDS = 3
+
+
+class Shell(Protocol):
+    """What only the terminal can do."""
+
+    def wake(self) -> None: ...
+    def switch_theme(self) -> None: ...
+    def pause_process(self) -> None: ...
+    def leave(self, code: int) -> None: ...
+
+
+class Workbench:
+    def __init__(self, shell: Shell, ascii_only: bool = False) -> None:
+        self.desk = desk = Desk(shell.wake, ascii_only)
+        self._shell = shell
+        self._log = LogScreen(desk)
+        dashboard, self._fleet = DashboardScreen(desk, self._log), FleetScreen(desk)
+        self._sweep, self._waiting = SweepScreen(desk), WaitingScreen(desk)
+        self._screens: dict[View, Screen] = {
+            View.RUN: dashboard,
+            View.EVENTS: EventsScreen(desk, dashboard, self._log),
+            View.LOG: self._log,
+            View.FLEET: self._fleet,
+            View.COMPARISON: ComparisonScreen(desk, self._fleet.rows),
+            View.HELP: HelpScreen(desk),
+        }
+        self._opening_ends_at: float | None = None
+
+    @property
+    def screen(self) -> Screen:
+        view = self.desk.trail[-1]
+        if view is not View.HELP and not self.desk.runs:
+            return self._waiting
+        if view is View.RUN and self.desk.run.sweep is not None:
+            return self._sweep
+        if view is View.RUN and self.desk.run.kind is Kind.TEXT:
+            return self._waiting if self.desk.run.state is State.PENDING else self._log
+        return self._screens[view]
+
+    @property
+    def has_values(self) -> bool:
+        """False while the user still waits for the first figures."""
+        return bool(self.desk.runs) and self.desk.run.state is not State.PENDING
+
+    def update(self, runs: Sequence[RunSnapshot], notices: Sequence[str], now: float) -> None:
+        desk = self.desk
+        desk.runs, desk.notices, desk.now = runs, notices, now
+        if not runs:
+            return
+        if self._opening_ends_at is None:
+            self._opening_ends_at = now + _OPENING_SECONDS
+        if now < self._opening_ends_at and len(runs) >= MANY_RUNS:
+            desk.trail = [View.FLEET]
+            desk.chosen = self._fleet.rows()[0].key
+        desk.chosen = desk.run.key
+
+    def press(self, key: str) -> None:
+        self._take_over()
+        if self.desk.prompt and key not in ("ctrl+c", "ctrl+z"):
+            self._type(key)
+            return
+        screen = self.screen
+        for binding in bindings_in(screen.scopes):
+            if key in binding.keys:
+                action = getattr(screen, binding.action, None) or getattr(self, binding.action)
+                argument = binding.keys[key]
+                with suppress(UnusableKeyError):
+                    action() if argument is None else action(argument)
+                    return
+
+    def paste(self, text: str) -> None:
+        if self.desk.prompt:
+            self.desk.prompt.type(text)
+            self.desk.prompt.edit("")
+
+    def point(self, act: Callable[[], None]) -> None:
+        """Do what the mouse asked for."""
+        self._take_over()
+        self.desk.prompt = None
+        act()
+
+    def tiles(self, width: int, height: int) -> list[Tile]:
+        screen, desk = self.screen, self.desk
+        if screen is not self._log:
+            self._log.close()
+        heading = [*screen.heading(width), *header.remarks(screen.remarks(), width, height)]
+        body = Region(0, 1 + len(heading), width, max(0, height - 2 - len(heading)))
+        try:
+            drawn = screen.tiles(body)
+        except Exception as error:  # one run that cannot be drawn must not end the others' watch
+            why = f"{type(error).__name__}: {error}"
+            drawn = [Tile(body, notice("This could not be drawn", why, body.size))]
+        hints = [*screen.hints(), ("open_help", "help"), ("quit", "quit")]
+        return [
+            strip.tile(desk.runs, desk.run_index, Region(0, 0, width, 1), self.choose_run),
+            Tile(Region(0, 1, width, len(heading)), heading),
+            *drawn,
+            footer.tile(desk, screen.scopes, hints, Region(0, height - 1, width, 1), self.press),
+        ]
+
+    def close(self) -> None:
+        self._log.close()
+
+    def step_run(self, direction: int) -> None:
+        if self.desk.runs:
+            self.choose_run((self.desk.run_index + direction) % len(self.desk.runs))
+
+    def choose_run(self, index: int) -> None:
+        if index < len(self.desk.runs):
+            self.desk.chosen = self.desk.runs[index].key
+            if self.desk.trail[-1] in (View.FLEET, View.COMPARISON, View.HELP):
+                self.desk.open(View.RUN)
+
+    def open_dashboard(self) -> None:
+        self.desk.open(View.RUN)
+
+    def open_events(self) -> None:
+        self.desk.open(View.EVENTS)
+
+    def open_log(self) -> None:
+        self.desk.open(View.LOG)
+
+    def open_fleet(self) -> None:
+        self.desk.open(View.FLEET)
+
+    def open_comparison(self) -> None:
+        self.desk.open(View.COMPARISON)
+
+    def open_help(self) -> None:
+        if self.desk.trail[-1] is View.HELP:
+            self.back()
+        else:
+            self.desk.open(View.HELP)
+
+    def back(self) -> None:
+        if not self.screen.dismiss() and len(self.desk.trail) > 1:
+            self.desk.trail.pop()
+
+    def switch_theme(self) -> None:
+        self._shell.switch_theme()
+
+    def suspend(self) -> None:
+        if any(source.is_pipe for run in self.desk.runs for source in run.sources):
+            self.desk.say("Not suspended: that would stop the job that is piped in", Tone.WARNING)
+        else:
+            self._shell.pause_process()
+
+    def quit(self) -> None:
+        self._shell.leave(0)
+
+    def _take_over(self) -> None:
+        """Once the user has acted, nothing opens by itself."""
+        self._opening_ends_at = 0.0
+        self.desk.clear_message()
+
+    def _type(self, key: str) -> None:
+        prompt = self.desk.prompt
+        assert prompt is not None
+        if key in ("enter", "escape"):
+            self.desk.prompt = None
+            prompt.apply(prompt.text if key == "enter" else "")
+        else:
+            prompt.edit(key)
