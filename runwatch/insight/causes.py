@@ -17,6 +17,12 @@ MOST_DELAYS_ASKED = 4
 MOST_POINTS_COMPARED = 256
 # A cause must account for this share of the time that was lost.
 MIN_SHARE = 0.5
+# A schedule explains a delay only if it falls due this rarely, in records; else it is chance.
+MIN_SCHEDULE_RECORDS = 4
+SCHEDULE_KEYS = {
+    NoteKind.EVALUATION: ("eval_steps", "eval_interval", "eval_every", "val_check_interval"),
+    NoteKind.CHECKPOINT: ("save_steps", "save_interval", "save_every", "checkpoint_interval"),
+}
 
 
 class Cause(StrEnum):
@@ -25,21 +31,33 @@ class Cause(StrEnum):
     EVALUATION = "for evaluation"
     CHECKPOINT = "for a checkpoint"
     BOTH = "for evaluation and a checkpoint"
+    EPOCH = "between epochs"
     DATA = "waiting for data"
     OUTSIDE_UPDATES = "outside the updates"
     INSIDE_UPDATES = "in the updates themselves"
 
     @property
     def is_planned(self) -> bool:
-        return self in (Cause.EVALUATION, Cause.CHECKPOINT, Cause.BOTH)
+        return self in (Cause.EVALUATION, Cause.CHECKPOINT, Cause.BOTH, Cause.EPOCH)
 
 
 def cause_of_delay(history: History, delay: np.void) -> Cause | None:
-    row_before, last_row = int(delay["row_before"]), int(delay["last_row"])
+    kinds = _announced(history, delay) or _scheduled(history, delay)
+    if NoteKind.EVALUATION in kinds:
+        return Cause.BOTH if NoteKind.CHECKPOINT in kinds else Cause.EVALUATION
+    if NoteKind.CHECKPOINT in kinds:
+        return Cause.CHECKPOINT
+    if is_due(delay, history.steps_per_epoch):
+        return Cause.EPOCH
     depth = float(delay["lost_seconds"] / (delay["lost_seconds"] + delay["due_seconds"]))
-    return _announced(history, row_before, last_row) or measured_cause(
-        history, row_before + 1, last_row, depth
-    )
+    return measured_cause(history, int(delay["row_before"]) + 1, int(delay["last_row"]), depth)
+
+
+def is_due(delay: np.void, every_steps: float | None) -> bool:
+    """Whether the delay began at a multiple of so many steps, counted from 0 or from 1."""
+    if every_steps is None or not every_steps >= MIN_SCHEDULE_RECORDS * delay["stride"] > 0:
+        return False
+    return bool(delay["step"] // every_steps > (delay["step_before"] - 2) // every_steps >= 0)
 
 
 def common_cause(history: History, delays: Delays) -> Cause | None:
@@ -68,13 +86,19 @@ def measured_cause(history: History, row: int, last_row: int, depth: float) -> C
     return Cause.INSIDE_UPDATES if is_inside else Cause.OUTSIDE_UPDATES
 
 
-def _announced(history: History, row_before: int, last_row: int) -> Cause | None:
-    kinds = _activities(history, row_before, last_row)
+def _announced(history: History, delay: np.void) -> set[NoteKind]:
+    row_before, last_row = int(delay["row_before"]), int(delay["last_row"])
     # What also happened just before, at no cost, explains nothing.
-    kinds -= _activities(history, 2 * row_before - last_row, row_before)
-    if NoteKind.EVALUATION in kinds:
-        return Cause.BOTH if NoteKind.CHECKPOINT in kinds else Cause.EVALUATION
-    return Cause.CHECKPOINT if NoteKind.CHECKPOINT in kinds else None
+    routine = _activities(history, 2 * row_before - last_row, row_before)
+    return (_activities(history, row_before, last_row) - routine) & SCHEDULE_KEYS.keys()
+
+
+def _scheduled(history: History, delay: np.void) -> set[NoteKind]:
+    return {
+        kind
+        for kind, keys in SCHEDULE_KEYS.items()
+        if any(is_due(delay, history.config.get(key)) for key in keys)
+    }
 
 
 def _activities(history: History, row_before: int, last_row: int) -> set[NoteKind]:

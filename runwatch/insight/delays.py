@@ -28,6 +28,7 @@ WARM_UP_STEPS = 10
 
 DELAY = np.dtype(
     [
+        ("step_before", float),
         ("step", float),  # of its first slow record
         ("last_step", float),
         ("stride", float),  # the usual steps from one record to the next
@@ -66,6 +67,7 @@ def separate_delays(spans: Intervals, is_start_of_run: bool) -> Timing:
     due = np.where(is_slow, spans.steps * _ordinary_pace(spans, is_slow, pace), spans.seconds)
     starts, stops = stretches(is_slow)
     delays = np.empty(len(starts), DELAY)
+    delays["step_before"] = spans.tick_steps[starts]
     delays["step"], delays["last_step"] = spans.tick_steps[starts + 1], spans.tick_steps[stops]
     delays["row_before"], delays["row"] = spans.tick_rows[starts], spans.tick_rows[starts + 1]
     delays["last_row"], delays["intervals"] = spans.tick_rows[stops], stops - starts

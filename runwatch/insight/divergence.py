@@ -25,6 +25,8 @@ BEYOND_SWINGS = 2.0
 MOST_GAINS_LOST = 0.75
 # It is recovering if the last third of the rise lies this share below the third before.
 RECOVERY_SHARE = 0.1
+# A recovery that has not come half way after this many laps is no longer that of a spike.
+SLOW_RECOVERY_LAPS = 16
 ONSET_RISE = 0.05
 
 
@@ -33,6 +35,7 @@ class Divergence(NamedTuple):
     best: float
     latest: float
     gains_lost: float  # 1 when the loss is back where it started
+    is_recovering: bool
 
 
 def find_divergence(trend: Trend, loss: Series) -> Divergence | None:
@@ -55,9 +58,11 @@ def find_divergence(trend: Trend, loss: Series) -> Divergence | None:
     swing = float((scaled[:onset] - np.minimum.accumulate(scaled[:onset])).max())
     if rise < BEYOND_SWINGS * swing and not (gains > 0 and gains_lost >= MOST_GAINS_LOST):
         return None
-    if _is_recovering(scaled[onset:], rise):
+    risen = scaled[onset:] - scaled[lowest]
+    is_recovering = _is_recovering(risen, rise)
+    if is_recovering and (len(risen) < SLOW_RECOVERY_LAPS or rise < risen.max() / 2):
         return None
-    return Divergence(int(trend.first_points[onset]), best, latest, gains_lost)
+    return Divergence(int(trend.first_points[onset]), best, latest, gains_lost, is_recovering)
 
 
 def _noise_before(loss: Series, point: int) -> float:

@@ -6,7 +6,7 @@ import numpy as np
 
 from runwatch.core.axes import Axis
 from runwatch.core.column import Floats
-from runwatch.core.series import Series
+from runwatch.core.series import Positions, Series
 from runwatch.insight.stats import row_medians, scatter
 from runwatch.insight.trend import Trend
 
@@ -21,6 +21,10 @@ MIN_GROWTH = 0.02
 GROWTH_SIGMAS = 6.0
 NOISE_POINTS = 256
 WINDOW_FACTOR = 1.3
+# An allocator can make a handful of jumps at even distances by chance.
+MIN_RISES = 8
+# The leak began after the last lull that is this many times as long as any of its later ones.
+LULL_FACTOR = 3
 
 
 class Leak(NamedTuple):
@@ -39,15 +43,17 @@ def find_leak(trend: Trend, usage: Series) -> Leak | None:
         return None
     points = trend.first_points[WARM_UP_LAPS:]
     steps = usage.x(Axis.STEP, points)
+    noise = _noise(usage, int(points[-1]))
+    # The laps after which memory never again was as low.
+    rises = np.flatnonzero(sizes[:-1] < np.minimum.accumulate(sizes[::-1])[::-1][1:])
     laps_per_part = len(sizes) // PARTS
     while laps_per_part:
-        laps = PARTS * laps_per_part
-        if _keeps_rising(sizes[-laps:], steps[-laps:], _noise(usage, int(points[-1]))):
-            first = max(len(sizes) - 2 * laps, 0)
-            knee, slope = _knee(steps[first:], sizes[first:])
-            if slope > 0:
-                onset = first + knee
-                return Leak(int(points[onset]), float(sizes[onset]), float(sizes[-1]), slope)
+        first = len(sizes) - PARTS * laps_per_part
+        has_many_rises = np.count_nonzero(rises >= first) >= min(MIN_RISES, len(sizes) - first - 2)
+        if has_many_rises and _keeps_rising(sizes[first:], steps[first:], noise):
+            onset = _onset(rises, first, len(sizes))
+            slope = _slope(steps[onset:], sizes[onset:])
+            return Leak(int(points[onset + 1]), float(sizes[onset]), float(sizes[-1]), slope)
         laps_per_part = int(laps_per_part / WINDOW_FACTOR)
     return None
 
@@ -70,17 +76,14 @@ def _keeps_rising(sizes: Floats, steps: Floats, noise: float) -> bool:
     return bool(slopes.min() >= MIN_PART_SHARE * even and not is_levelling_off)
 
 
-def _knee(steps: Floats, sizes: Floats) -> tuple[int, float]:
-    """The lap at which a flat line best turns into a rising one, and the slope after it."""
-    x, y = steps - steps[-1], sizes - sizes.mean()
+def _onset(rises: Positions, first: int, laps: int) -> int:
+    """The last lap before a leak that is known to cover the laps from about `first` on."""
+    lulls = np.diff(rises, append=laps - 1)
+    later = lulls[rises + lulls > (first + laps) // 2]
+    long_lulls = np.flatnonzero(lulls > LULL_FACTOR * later.max())
+    return int(rises[long_lulls[-1] + 1 if len(long_lulls) else 0])
 
-    def from_each(values: Floats) -> Floats:
-        return np.cumsum(values[::-1])[::-1]
 
-    laps, sum_x = from_each(np.ones(len(x))), from_each(x)
-    ramp = sum_x - laps * x
-    variance = from_each(x * x) - 2 * x * sum_x + laps * x * x - ramp**2 / len(x)
-    covariance = from_each(x * y) - x * from_each(y)
-    fit = np.where(variance > 0, covariance / np.sqrt(variance), -np.inf)
-    knee = int(fit[: 1 - PARTS].argmax())
-    return knee, float(covariance[knee] / variance[knee])
+def _slope(steps: Floats, sizes: Floats) -> float:
+    centred = steps - steps.mean()
+    return float(centred @ sizes / (centred @ centred))

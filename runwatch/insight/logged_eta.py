@@ -14,7 +14,7 @@ MIN_POINTS = 6
 # The totals that the records imply must agree to this share...
 AGREEMENT = 0.01
 # ...and to this share of the steps between those records, or they would agree whatever it was.
-AGREEMENT_OF_SPAN = 0.2
+AGREEMENT_OF_SPAN = 0.05
 MIN_RESOLUTIONS = 100
 
 

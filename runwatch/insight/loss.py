@@ -39,7 +39,8 @@ class LossWatch:
         )
         if divergence and _is_warm_restart(history.lr, loss, divergence.point):
             divergence = None
-        end = divergence.point - SHORTEST_LAP_POINTS if divergence else len(loss)
+        # A spike may set off a divergence; later ones are part of it.
+        end = divergence.point + SHORTEST_LAP_POINTS if divergence else len(loss)
         spikes = tuple(
             spike
             for spike in spikes
@@ -82,12 +83,13 @@ def _spike_event(spike: Spike, loss: Series) -> Event:
 def _divergence_event(divergence: Divergence, history: History, loss: Series) -> Event:
     # Named by the attempt, because the step at which it began is an estimate that may move.
     attempt = bisect_right(history.restarts, loss.rows[-1], key=lambda restart: restart.row)
-    is_critical = divergence.gains_lost >= CRITICAL_GAINS_LOST
+    is_critical = divergence.gains_lost >= CRITICAL_GAINS_LOST and not divergence.is_recovering
+    message = f"loss has risen from {value(divergence.best)} to {value(divergence.latest)}"
     return Event(
         id=f"divergence-{attempt + 1}",
         kind=EventKind.DIVERGENCE,
         severity=Severity.CRITICAL if is_critical else Severity.WARNING,
         step=loss.x_at(divergence.point),
         place=loss.place(divergence.point),
-        message=f"loss has risen from {value(divergence.best)} to {value(divergence.latest)}",
+        message=f"{message}, and is falling only slowly" if divergence.is_recovering else message,
     )

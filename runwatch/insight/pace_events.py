@@ -1,6 +1,7 @@
 """The events of a run's pace: dips, slowdowns and periodic pauses."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,11 +9,11 @@ from runwatch.core.axes import Axes
 from runwatch.core.history import History
 from runwatch.core.phrases import count, duration
 from runwatch.core.snapshot import Event, EventKind, Severity
-from runwatch.insight.causes import Cause, cause_of_delay, common_cause, measured_cause
+from runwatch.insight.causes import Cause, cause_of_delay, common_cause, is_due, measured_cause
 from runwatch.insight.delays import BLOCK_INTERVALS, NO_DELAYS, Delays
 from runwatch.insight.merging import MOST_OF_A_KIND, fit_on_screen, total_lost_seconds
 from runwatch.insight.pace import Pace
-from runwatch.insight.pauses import Rhythm
+from runwatch.insight.pauses import KEPT_LONGEST, Rhythm
 from runwatch.insight.slowdowns import MIN_SLOWDOWN, Slowdown
 from runwatch.insight.stats import median
 
@@ -30,6 +31,8 @@ BEYOND_HABIT = 6.0
 WARNING_SECONDS, WARNING_SHARE = 60.0, 0.02
 # A cool GPU and a warm cache can make the first minutes faster than the run will ever be.
 SETTLING_SECONDS = 600.0
+ROUND_STEPS = (100, 250, 1000, 10_000)
+MOST_RHYTHMS_NAMED = 2
 
 
 def pace_events(history: History, pace: Pace, axes: Axes) -> list[Event]:
@@ -55,34 +58,51 @@ def _dips(pace: Pace) -> Delays:
         & (lost >= depth * (lost + strays["due_seconds"]))
         & (strays["last_row"] < pace.last_row)
     )
-    return strays[is_dip]
+    return strays.compress(is_dip)
 
 
 def _dip_events(history: History, pace: Pace, axes: Axes) -> list[Event]:
-    dips, costly_seconds = _dips(pace), _costly_seconds(pace)
-    events = []
-    # Only those that can get a line of their own, or a warning, are worth looking into.
-    longest = np.sort(dips["lost_seconds"])[-MOST_OF_A_KIND:]
-    for dip in dips:
-        lost, step = float(dip["lost_seconds"]), float(dip["step"])
-        seconds = lost + float(dip["due_seconds"])
-        is_told = lost >= min(longest[0], costly_seconds)
-        cause = cause_of_delay(history, dip) if is_told else None
-        is_warning = lost >= costly_seconds and not (cause and cause.is_planned)
-        message = f"rate fell {_percent(lost / seconds)} for {duration(seconds)}"
-        events.append(
-            Event(
-                id=f"dip-{step:.15g}",
-                kind=EventKind.DIP,
-                severity=Severity.WARNING if is_warning else Severity.INFO,
-                step=step,
-                place=axes.place(int(dip["row"])),
-                message=f"{message}, {_cost(lost, cause)}",
-                lost_seconds=lost,
-                depth=lost / seconds,
-            )
-        )
-    return _fitted(events, "dips")
+    dips = _dips(pace)
+    if len(dips) <= MOST_OF_A_KIND:
+        return [_dip_event(dip, history, pace, axes) for dip in dips]
+    ranking = np.argsort(-dips["lost_seconds"], kind="stable")
+    longest, rest = (
+        dips[ranking[: MOST_OF_A_KIND - 1]],
+        dips[np.sort(ranking[MOST_OF_A_KIND - 1 :])],
+    )
+    lost = float(rest["lost_seconds"].sum())
+    number = f"at least {len(rest)}" if len(dips) >= KEPT_LONGEST else len(rest)
+    merged = replace(
+        _dip_event(rest[0], history, pace, axes),
+        severity=Severity.INFO,
+        message=f"{number} smaller dips, {_cost(lost, None)}",
+        count=len(rest),
+        lost_seconds=lost,
+    )
+    return [*(_dip_event(dip, history, pace, axes) for dip in longest), merged]
+
+
+def _dip_event(dip: np.void, history: History, pace: Pace, axes: Axes) -> Event:
+    lost, step = float(dip["lost_seconds"]), float(dip["step"])
+    seconds = lost + float(dip["due_seconds"])
+    depth, cause = lost / seconds, cause_of_delay(history, dip)
+    is_planned = cause.is_planned if cause else _is_at_round_step(dip)
+    is_warning = lost >= _costly_seconds(pace) and not is_planned
+    return Event(
+        id=f"dip-{step:.15g}",
+        kind=EventKind.DIP,
+        severity=Severity.WARNING if is_warning else Severity.INFO,
+        step=step,
+        place=axes.place(int(dip["row"])),
+        message=f"rate fell {_percent(depth)} for {duration(seconds)}, {_cost(lost, cause)}",
+        lost_seconds=lost,
+        depth=depth,
+    )
+
+
+def _is_at_round_step(dip: np.void) -> bool:
+    """One long wait at such a step is most likely the first of a job's regular pauses."""
+    return bool(dip["intervals"] == 1) and any(is_due(dip, every) for every in ROUND_STEPS)
 
 
 def _slowdown_events(history: History, pace: Pace, axes: Axes) -> list[Event]:
@@ -90,6 +110,7 @@ def _slowdown_events(history: History, pace: Pace, axes: Axes) -> list[Event]:
     for number, slowdown in enumerate(pace.slowdowns, 1):
         cause = measured_cause(history, slowdown.row, slowdown.last_row, slowdown.depth)
         fall, length = _percent(slowdown.depth), duration(slowdown.seconds)
+        is_brief = slowdown.is_over and slowdown.seconds < WARNING_SECONDS
         if slowdown.is_over:
             message = f"ran {fall} slower for {length}, then recovered"
         else:
@@ -98,7 +119,7 @@ def _slowdown_events(history: History, pace: Pace, axes: Axes) -> list[Event]:
             Event(
                 # Numbered, because the step at which it began is an estimate that may move.
                 id=f"slowdown-{number}",
-                kind=EventKind.SLOWDOWN,
+                kind=EventKind.DIP if is_brief else EventKind.SLOWDOWN,
                 severity=_slowdown_severity(slowdown, pace),
                 step=slowdown.step,
                 place=axes.place(slowdown.row),
@@ -107,7 +128,13 @@ def _slowdown_events(history: History, pace: Pace, axes: Axes) -> list[Event]:
                 depth=slowdown.depth,
             )
         )
-    return _fitted(events, "slowdowns")
+
+    def describe(rest: Sequence[Event]) -> str:
+        return f"{len(rest)} smaller slowdowns, {_cost(total_lost_seconds(rest), None)}"
+
+    # One that still lasts keeps its line.
+    weights = [each.lost_seconds if each.is_over else np.inf for each in pace.slowdowns]
+    return fit_on_screen(events, weights, describe)
 
 
 def _slowdown_severity(slowdown: Slowdown, pace: Pace) -> Severity:
@@ -125,8 +152,9 @@ def _pause_events(history: History, pace: Pace, axes: Axes) -> list[Event]:
     if not rhythms:
         return []
     first = min((rhythm.first for rhythm in rhythms), key=lambda pause: int(pause["row"]))
-    longest = max(rhythms, key=lambda rhythm: rhythm.lost_seconds)
-    kinds = " and ".join(_describe_rhythm(history, rhythm) for rhythm in rhythms)
+    ranking = sorted(rhythms, key=lambda rhythm: -rhythm.lost_seconds)
+    longest = ranking[0]
+    kinds = " and ".join(_describe_rhythm(history, each) for each in ranking[:MOST_RHYTHMS_NAMED])
     due = float(longest.recent["due_seconds"].mean())
     return [
         Event(
@@ -149,13 +177,6 @@ def _describe_rhythm(history: History, rhythm: Rhythm) -> str:
     cause = common_cause(history, rhythm.recent)
     reason = f" {cause}" if cause else ""
     return f"{duration(rhythm.pause_seconds)}{reason} every {steps} {history.step_unit}s"
-
-
-def _fitted(events: list[Event], noun: str) -> list[Event]:
-    def describe(rest: Sequence[Event]) -> str:
-        return f"{len(rest)} smaller {noun}, {_cost(total_lost_seconds(rest), None)}"
-
-    return fit_on_screen(events, [event.lost_seconds or 0.0 for event in events], describe)
 
 
 def _costly_seconds(pace: Pace) -> float:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -19,8 +19,10 @@ RECENT_PAUSES = 16
 USUAL_QUANTILE, SHORT_QUANTILE = 0.4, 0.1
 # A pause hides another delay if it overruns by this many times the gap between those two...
 OVERRUN_SPREADS = 6.0
-# ...and by this share of its usual length.
-MIN_OVERRUN = 0.15
+# ...and, unless it also takes more records than usual, by this share of its usual length.
+MIN_OVERRUN = 0.5
+# A delay one record off the beat is a pause if it has this share of a pause's length.
+MIN_LIKENESS = 0.5
 KEPT_LONGEST, KEPT_LATEST = 64, 32
 
 
@@ -75,13 +77,13 @@ class Ledger:
             return self
         rhythms, fresh = [], delays
         for known in self.rhythms:
-            is_pause = _keeps_the_beat(fresh, known.period, fresh["step"], known.recent["step"])
+            is_pause = _keeps_the_beat(fresh, known.period, fresh, known.recent)
             rhythm, fresh = _claim(fresh, is_pause, known.period, known)
             rhythms.append(rhythm or known)
         strays = np.concatenate((self.strays, fresh))
         while len(rhythms) < MOST_RHYTHMS and (found := find_period(strays)):
             period, alike = found
-            is_pause = _keeps_the_beat(strays, period, alike["step"], np.empty(0))
+            is_pause = _keeps_the_beat(strays, period, alike, NO_DELAYS)
             rhythm, rest = _claim(strays, is_pause, period, None)
             if rhythm is None or rhythm.count < MIN_PAUSES:
                 break
@@ -95,26 +97,27 @@ class Ledger:
         )
 
 
-def _keeps_the_beat(delays: Delays, period: Period, peers: Floats, known: Floats) -> Flags:
+def _keeps_the_beat(delays: Delays, period: Period, peers: Delays, known: Delays) -> Flags:
     """Which delays cover a step that is a few whole periods away from a certain pause.
 
-    A pause is certain if it is `known`, or if another of its `peers` follows one period later.
+    A pause is certain if it is `known`, or has one of its `peers` a period away on either side.
     """
-    if not len(delays):
-        return np.zeros(0, bool)
-    slack = period.slack_steps
-    following = np.minimum(np.searchsorted(peers, peers + period.steps - slack), len(peers) - 1)
-    repeats = np.abs(peers[following] - peers - period.steps) <= slack
-    certain = np.sort(np.concatenate((known, peers[repeats], peers[following[repeats]])))
-    is_pause = np.zeros(len(delays), bool)
-    if len(certain):
-        for beats in range(-MOST_MISSED, MOST_MISSED + 1):
-            due = certain + beats * period.steps
-            nearest = due[np.minimum(np.searchsorted(due, delays["step"] - slack), len(due) - 1)]
-            is_pause |= (nearest >= delays["step"] - slack) & (
-                nearest <= delays["last_step"] + slack
-            )
-    return is_pause
+    at, slack = peers["step"], period.slack_steps
+    is_between = _covers(at - period.steps, at - period.steps, at, slack) & _covers(
+        at + period.steps, at + period.steps, at, slack
+    )
+    certain = np.concatenate((known, peers[is_between]))
+    beats = np.arange(-MOST_MISSED, MOST_MISSED + 1)[:, None] * period.steps
+    due = np.sort((certain["step"] + beats).ravel())
+    is_alike = delays["lost_seconds"] >= MIN_LIKENESS * median(certain["lost_seconds"])
+    return _covers(delays["step"], delays["last_step"], due, slack + is_alike * delays["stride"])
+
+
+def _covers(starts: Floats, ends: Floats, steps: Floats, slack: Floats | float) -> Flags:
+    """Whether each stretch holds one of the rising `steps`."""
+    return np.less(
+        np.searchsorted(steps, starts - slack), np.searchsorted(steps, ends + slack, "right")
+    )
 
 
 def _claim(
@@ -127,22 +130,21 @@ def _claim(
     peers = pauses if known is None else np.concatenate((known.recent, pauses))
     usual = quantile(peers["lost_seconds"], USUAL_QUANTILE)
     spread = usual - quantile(peers["lost_seconds"], SHORT_QUANTILE)
-    allowed = max(OVERRUN_SPREADS * spread, MIN_OVERRUN * usual)
+    extra_intervals = delays["intervals"] - median(peers["intervals"])
+    allowed = np.maximum(OVERRUN_SPREADS * spread, MIN_OVERRUN * usual * (extra_intervals < 1))
 
     rest = delays.copy()
     rest["lost_seconds"] -= usual * is_pause
     overran = is_pause & (rest["lost_seconds"] > np.maximum(rest["margin_seconds"], allowed))
-    beside_pause = np.maximum(rest["intervals"] - median(peers["intervals"]), 1) / rest["intervals"]
+    beside_pause = np.maximum(extra_intervals, 1) / rest["intervals"]
     rest["due_seconds"] *= np.where(overran, beside_pause, 1.0)
     pauses["lost_seconds"][overran[is_pause]] = usual
-    rhythm = Rhythm(
-        period,
-        known.first if known else pauses[:1].copy()[0],
-        np.concatenate((known.recent if known else NO_DELAYS, pauses[-RECENT_PAUSES:]))[
-            -RECENT_PAUSES:
-        ],
-        len(pauses) + (known.count if known else 0),
-        float(pauses["lost_seconds"].sum()) + (known.lost_seconds if known else 0.0),
+    earlier = known or Rhythm(period, pauses[:1].copy()[0], NO_DELAYS, 0, 0.0)
+    rhythm = replace(
+        earlier,
+        recent=np.concatenate((earlier.recent, pauses))[-RECENT_PAUSES:].copy(),
+        count=earlier.count + len(pauses),
+        lost_seconds=earlier.lost_seconds + float(pauses["lost_seconds"].sum()),
     )
     return rhythm, rest[overran | ~is_pause]
 

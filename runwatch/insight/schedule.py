@@ -9,18 +9,21 @@ from runwatch.core.axes import Axis
 from runwatch.core.column import Floats
 from runwatch.core.series import Series
 from runwatch.insight.chapters import steady_sample
+from runwatch.insight.stats import first_raised
 
-SAMPLED_POINTS = 64
+SAMPLED_POINTS = 128
 MIN_POINTS = 6
-MOST_DIGITS = 7  # a rate computed in single precision has no more
-# Even exact rates fit only to this share of their fall, as trainers differ in small ways.
-SHAPE_TOLERANCE = 1e-5
+MOST_DIGITS = 12
+# Rates that were computed in single precision, and printed in full, fit only to this share.
+SINGLE_PRECISION = 2e-7
+# A short stretch of the polynomial decay that vision models use looks like a line.
+RIVAL_POWER = 0.9
 # The end is known if every end that the rounding allows lies within this share of it.
 PINNED_SHARE = 0.02
 DOUBT_SIGMAS = 3.0
 # What a cosine is tried with first: its length, in units of the part that has been seen.
 FIRST_LENGTHS = np.geomspace(0.5, 1000.0, 64)
-NEWTON_STEPS = 12
+NEWTON_STEPS, CONVERGED = 12, 1e-9
 CACHED_RUNS = 256
 
 
@@ -49,24 +52,23 @@ def _total(packed_steps: bytes, packed_rates: bytes) -> float | None:
     steps, rates = np.frombuffer(packed_steps), np.frombuffer(packed_rates)
     if len(rates) < MIN_POINTS or not np.isfinite(rates).all() or rates.min() < 0:
         return None
-    # The highest rate may still be part of the warm-up, and a repeated lowest one of the floor.
-    peak, lowest = int(rates.argmax()), int(rates.argmin())
-    falling = slice(peak + 1, lowest + (lowest == len(rates) - 1))
-    at, fallen = steps[falling], rates[falling]
-    if len(at) < MIN_POINTS or (np.diff(rates[peak:]) > 0).any() or not at[-1] > at[0]:
+    # The highest rate may still be part of the warm-up, or of a stretch at the peak.
+    peak = len(rates) - 1 - int(rates[::-1].argmax())
+    at, fallen = steps[peak + 1 :], rates[peak + 1 :]
+    if len(at) < MIN_POINTS or (np.diff(fallen) > 0).any() or not fallen[0] > fallen[-1]:
         return None
-    span = float(at[-1] - at[0])
-    errors = _rounding(fallen) + SHAPE_TOLERANCE * (fallen[0] - fallen[-1])
-    decay = Decay((at - at[0]) / span, fallen / rates[peak], errors / rates[peak])
-    if not (np.isfinite(decay.x) & (decay.errors > 0) & np.isfinite(decay.errors)).all():
+    span, rounding = float(at[-1] - at[0]), _rounding(fallen) / rates[peak]
+    x, shares = (at - at[0]) / span, fallen / rates[peak]
+    decays = (Decay(x, shares, rounding + noise) for noise in (0.0, SINGLE_PRECISION))
+    if not np.isfinite(x + 1 / rounding).all():
         return None
-    fit = _linear_end(decay) or _cosine_end(decay)
+    fit = next(filter(None, (_linear_end(d) or _cosine_end(d) for d in decays)), None)
     if fit is None:
         return None
-    end, doubt = at[0] + fit.end_x * span, fit.doubt_x * span
+    end, doubt = float(at[0] + fit.end_x * span), float(fit.doubt_x * span)
     if not (doubt <= PINNED_SHARE * end < np.inf and end + doubt + 1 >= steps[-1]):
         return None
-    return _roundest(float(end), max(float(doubt), 1.0))
+    return _roundest(end, max(doubt, 1.0))
 
 
 def _rounding(rates: Floats) -> Floats:
@@ -76,20 +78,19 @@ def _rounding(rates: Floats) -> Floats:
 
     def coarsest(scales: Floats) -> Floats:
         multiples = rates / (units * scales)
-        is_whole = (np.abs(multiples - np.round(multiples)) < 1e-4).all(axis=1)
-        is_whole[-1] = True
-        return np.asarray(units[is_whole.argmax()] * scales)
+        is_whole = np.abs(multiples - np.round(multiples)).max(axis=1) < 1e-3
+        return np.asarray(units[min(first_raised(is_whole), MOST_DIGITS - 1)] * scales)
 
     return np.maximum(coarsest(magnitudes), coarsest(magnitudes[:1])) / 2
 
 
-def _solve(decay: Decay, terms: Floats, targets: Floats) -> tuple[Floats, Floats] | None:
+def _solve(decay: Decay, terms: Floats) -> tuple[Floats, Floats] | None:
     """The weighted least-squares factors of the terms, and the matrix that gives their doubt."""
     design = (terms / decay.errors).T
     if not np.isfinite(design).all():
         return None
-    inverse = np.linalg.pinv(design)
-    return inverse @ (targets / decay.errors), inverse
+    inverse = np.asarray(np.linalg.pinv(design), np.float64)
+    return inverse @ (decay.rates / decay.errors), inverse
 
 
 def _holds(decay: Decay, misses: Floats) -> bool:
@@ -104,8 +105,12 @@ def _doubt(gradient: Floats, inverse: Floats) -> float:
 
 def _linear_end(decay: Decay) -> Fit | None:
     """Where the line reaches zero. A line does not show its floor until it gets there."""
-    terms = np.stack((np.ones(len(decay.x)), decay.x))
-    solved = _solve(decay, terms, decay.rates)
+    straightened = Decay(decay.x, decay.rates ** (1 / RIVAL_POWER), decay.errors / RIVAL_POWER)
+    return None if _line(straightened) else _line(decay)
+
+
+def _line(decay: Decay) -> Fit | None:
+    solved = _solve(decay, np.stack((np.ones(len(decay.x)), decay.x)))
     if solved is None:
         return None
     (top, slope), inverse = solved
@@ -123,11 +128,11 @@ def _cosine_end(decay: Decay) -> Fit | None:
         cos, sin = np.cos(turn * decay.x), np.sin(turn * decay.x)
         per_turn = decay.x * (factors[2] * cos - factors[1] * sin)
         terms = np.stack((np.ones(len(cos)), cos, sin, per_turn))
-        solved = _solve(decay, terms, decay.rates)
+        solved = _solve(decay, terms)
         if solved is None:
             return None
         factors, change, inverse = solved[0][:3], float(solved[0][3]), solved[1]
-        if attempt and abs(change) < 1e-9 * turn:
+        if attempt and abs(change) < CONVERGED * turn:
             break
         turn += min(max(change, -turn / 2), turn / 2)
     middle, a, b = factors
