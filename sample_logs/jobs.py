@@ -1,0 +1,104 @@
+"""Three simulated training jobs, each in another format and with another fate."""
+
+import json
+import math
+import random
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from typing import NamedTuple
+
+# What a job writes, and how many seconds after its start.
+Writes = Iterator[tuple[float, str]]
+
+
+class Job(NamedTuple):
+    path: str
+    age_seconds: float  # how long it has been running when the demo begins
+    writes: Callable[[float], Writes]  # is given the Unix time of the job's start
+
+
+def _learning_rate(step: int, total: int, peak: float) -> float:
+    warm_up = total // 40
+    if step < warm_up:
+        return peak * step / warm_up
+    return peak * (1 + math.cos(math.pi * (step - warm_up) / (total - warm_up))) / 2
+
+
+def _healthy(_: float) -> Writes:
+    """Fine-tunes a language model, and logs JSON Lines."""
+    noise, total, seconds = random.Random(1), 20_000, 0.0
+    settings = {"run_name": "llama-sft", "max_steps": total, "gpu": "NVIDIA H100 80GB HBM3"}
+    yield seconds, json.dumps(settings) + "\n"
+    for step in range(2, total + 1, 2):
+        spent = 1.024 * noise.lognormvariate(0, 0.015)
+        seconds += spent
+        trend = 1.42 + 2.4 / (1 + step / 450) ** 0.7
+        record = {
+            "step": step,
+            "train_loss": round(trend * noise.lognormvariate(0, 0.012), 4),
+            "lr": float(f"{_learning_rate(step, total, 1e-4):.4e}"),
+            "grad_norm": round((0.8 + 3 / (1 + step / 200)) * noise.lognormvariate(0, 0.08), 3),
+            "tokens_per_sec": round(2 * 65_536 / spent),
+            "gpu_mem_gib": min(61.2, round(58 + step / 20, 1)),
+            "elapsed_sec": round(seconds, 2),
+        }
+        if step % 500 == 0:
+            record["eval_loss"] = round((trend + 0.05) * noise.lognormvariate(0, 0.003), 4)
+        yield seconds, json.dumps(record) + "\n"
+
+
+def _dipping(started_at: float) -> Writes:
+    """Trains a classifier from a file system that is busy now and then, and logs plain text."""
+    noise, total, seconds = random.Random(2), 30_000, 0.0
+    dips = (range(3_100, 3_220), range(7_450, 7_630), range(9_700, 9_760), range(16_300, 16_420))
+
+    def line(text: str) -> tuple[float, str]:
+        stamp = datetime.fromtimestamp(started_at + seconds).isoformat(" ", "milliseconds")
+        return seconds, f"{stamp} INFO {text}\n"
+
+    yield line("training ViT-B/16 on one NVIDIA A100-SXM4-40GB")
+    for step in range(5, total + 1, 5):
+        waited = (0.42 if any(step in dip for dip in dips) else 0.01) * noise.uniform(0.9, 1.1)
+        seconds += 5 * (0.19 * noise.lognormvariate(0, 0.02) + waited)
+        trend = 1.9 + 5 / (1 + step / 2_500)
+        yield line(
+            f"step {step}/{total} | loss {trend * noise.lognormvariate(0, 0.025):.4f}"
+            f" | lr {_learning_rate(step, total, 1e-3):.3e} | data_time {waited:.3f}s"
+            " | mem 27310MiB"
+        )
+        if step % 1_000 == 0:
+            accuracy = 0.81 * (1 - math.exp(-step / 5_500)) + noise.gauss(0, 0.003)
+            yield line(f"step {step}/{total} | val_loss {trend - 0.2:.4f} | val_acc {accuracy:.4f}")
+    yield line("Training finished")
+
+
+def _leaking(_: float) -> Writes:
+    """Keeps a tensor from each step until its GPU is full."""
+    noise, total, seconds, capacity_gib = random.Random(3), 8_000, 0.0, 23.99
+    yield seconds, "Using device: NVIDIA GeForce RTX 4090\n"
+    for step in range(4, total + 1, 4):
+        seconds += noise.lognormvariate(0, 0.02)
+        used_gib = 14.5 + step * 0.0019
+        if used_gib > capacity_gib - 0.4:
+            break
+        loss = (0.6 + 1.8 / (1 + step / 300) ** 0.6) * noise.lognormvariate(0, 0.03)
+        text = (
+            f"step={step}/{total} loss={loss:.4f} lr={_learning_rate(step, total, 3e-4):.3e}"
+            f" vram_gib={used_gib:.2f} elapsed={seconds:.2f}s\n"
+        )
+        yield seconds, text
+    traceback = (
+        "Traceback (most recent call last):\n"
+        '  File "train.py", line 88, in <module>\n'
+        "    loss.backward()\n"
+        "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 512.00 MiB."
+        f" GPU 0 has a total capacity of {capacity_gib} GiB of which 391.00 MiB is free.\n"
+    )
+    yield seconds, traceback
+
+
+JOBS = (
+    Job("llama-sft/metrics.jsonl", 6_350, _healthy),
+    Job("vit-base/train.log", 2_040, _dipping),
+    Job("ablation/train.log", 960, _leaking),
+)
