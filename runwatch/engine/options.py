@@ -11,8 +11,8 @@ from runwatch.core.settings import Settings
 from runwatch.core.text import shortened
 from runwatch.engine import values
 from runwatch.run.checks import check_settings
+from runwatch.sources.configs import CONFIG_NAME
 from runwatch.sources.found import ConfigFile
-from runwatch.sources.search import CONFIG_NAME
 
 # Whoever can write to a log's folder must not decide what runs, or how often Slurm is asked.
 USER_ONLY = ("on_event", "slurm_interval", "theme", "ascii")
@@ -96,10 +96,10 @@ class Preferences:
 
 
 def own_config_path() -> Path:
-    folder = os.environ.get("XDG_CONFIG_HOME", "")
-    if not os.path.isabs(folder):  # a relative one would make any working folder the user's own
-        folder = os.path.expanduser("~/.config")
-    return Path(folder, "runwatch", CONFIG_NAME)
+    folder = Path(os.environ.get("XDG_CONFIG_HOME", ""))
+    if not folder.is_absolute():  # a relative one would make any working folder the user's own
+        folder = Path("/", os.path.expanduser("~"), ".config")  # noqa: PTH111 (it never raises)
+    return folder / "runwatch" / CONFIG_NAME
 
 
 def _own_config() -> ConfigFile | None:

@@ -39,7 +39,8 @@ class Roster:
             del self._places[gone]
         for identity, found in present.items():
             if identity not in self._runs:
-                run = self._runs[identity] = FollowedRun(found, self._context, is_first, now)
+                is_original = is_first or found.is_history
+                run = self._runs[identity] = FollowedRun(found, self._context, is_original, now)
                 # Later runs go last, so that the numbers on screen keep their meaning.
                 self._arrivals += 1
                 self._places[run] = not is_first, found.position if is_first else 0, self._arrivals

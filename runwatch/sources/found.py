@@ -49,6 +49,7 @@ class FoundRun:
     ruling: Ruling | None = None
     deadline: float | None = None
     config: ConfigFile | None = None
+    is_history: bool = False  # it ended before we started, however late it was found
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,12 @@ import posixpath
 import re
 import time
 import zlib
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
+from runwatch.sources.configs import Configs
 from runwatch.sources.disk import Disk, Entry, Span, Status
 from runwatch.sources.filenames import natural_order, rotation_of, stderr_twin
 from runwatch.sources.found import ConfigFile
@@ -17,8 +18,6 @@ from runwatch.sources.readers import Chore, Turns
 from runwatch.sources.reading import Reading
 from runwatch.sources.recognise import SAMPLE_BYTES, Verdict, judge_name, looks_like_log
 
-CONFIG_NAME = "runwatch.toml"
-MAX_CONFIG_BYTES = 2**16
 MAX_FILES_SEEN = 100_000
 MAX_LOGS = 2_000
 # Searching takes at most this share of the time, within the bounds on the pause.
@@ -63,7 +62,7 @@ class Search:
         self._report = report
         self._hits: dict[str, Hit] = {}
         self._rejected: dict[str, Status | None] = {}  # None: for good
-        self._configs: dict[str, ConfigFile | None] = {}
+        self._configs = Configs(disk)
         self._files_seen = 0
         self._notice: str | None = None
         self._listing: Listing | None = None
@@ -191,29 +190,12 @@ class Search:
             if len(self._hits) >= MAX_LOGS:
                 self._notice = self._limit_notice(f"{MAX_LOGS:,} logs are read")
                 return
-            config = None if hit.is_pipe else (yield from self._config_for(hit.path))
-            self._hits[hit.path] = replace(hit, config=config)
+            self._hits[hit.path] = hit if hit.is_pipe else self._with_config(hit)
+            yield 0
 
-    def _config_for(self, path: str) -> Generator[float, None, ConfigFile | None]:
+    def _with_config(self, hit: Hit) -> Hit:
         """The nearest one, from the log's folder up to the folder that was named."""
         top = posixpath.dirname(_WILDCARD.split(self._argument)[0] + "x")
-        if path.startswith(self._argument.rstrip("/") + "/"):
-            top = self._argument.rstrip("/")
-        folder = posixpath.dirname(path)
-        while True:
-            if folder not in self._configs:
-                self._configs[folder] = self._read_config(posixpath.join(folder, CONFIG_NAME))
-                yield 0
-            if self._configs[folder] or len(folder) <= len(top.removeprefix("./").strip(".")):
-                return self._configs[folder]
-            if folder == (folder := posixpath.dirname(folder)):
-                return None
-
-    def _read_config(self, path: str) -> ConfigFile | None:
-        try:
-            with closing(self._disk.open(path)) as file:
-                return ConfigFile(self._disk.name(path), file.read(Span(0, MAX_CONFIG_BYTES))[0])
-        except ConnectionError:
-            raise
-        except OSError:
-            return None
+        if hit.via is Via.FOLDER and not _WILDCARD.search(self._argument):
+            top = self._argument
+        return replace(hit, config=self._configs.nearest(posixpath.dirname(hit.path), top))

@@ -1,0 +1,175 @@
+"""`--slurm`: a run for each job, from a thread of its own that asks the controller sparingly."""
+
+import os
+import re
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from runwatch.core.errors import UsageError
+from runwatch.core.snapshot import State
+from runwatch.core.surroundings import Ruling
+from runwatch.sources.configs import Configs
+from runwatch.sources.file import FileSource
+from runwatch.sources.filenames import natural_order
+from runwatch.sources.found import MAIN_TRACK, Findings, FoundRun, Part, Report
+from runwatch.sources.local import LocalDisk
+from runwatch.sources.reading import Reading
+from runwatch.sources.search import MAX_LOGS
+from runwatch.sources.slurm.job import Job
+from runwatch.sources.slurm.outputs import Outputs
+from runwatch.sources.slurm.queries import (
+    NotInstalledError,
+    SlurmError,
+    accounted_jobs,
+    queued_jobs,
+)
+
+INTERVAL_SECONDS = 30.0
+MIN_INTERVAL_SECONDS = 1.0
+# The state of a job that left the queue between two queries, where there is no accounting.
+_FORGOTTEN = "FORGOTTEN"
+
+
+def job_ids(words: Sequence[str]) -> list[str]:
+    ids = [part for word in words for part in word.split(",")]
+    for each in ids:
+        if not re.fullmatch(r"[0-9]{1,9}(_[0-9]{1,9})?", each):
+            raise UsageError(f"--slurm takes jobs such as 1234 or 1234_5, not {each!r}")
+    return ids
+
+
+class SlurmFinder:
+    """With no `ids`, it finds all of the user's jobs."""
+
+    def __init__(
+        self,
+        ids: Sequence[str],
+        disk: LocalDisk,
+        reading: Reading,
+        interval_seconds: float | None,
+        position: int,
+    ) -> None:
+        self._ids = ids
+        self._disk = disk
+        self._reading = reading
+        self._interval_seconds = max(MIN_INTERVAL_SECONDS, interval_seconds or INTERVAL_SECONDS)
+        self._position = position
+        self._started_at = time.time()
+        self._jobs: dict[str, Job] = {}
+        self._paths: dict[str, tuple[str, ...]] = {}
+        self._configs = Configs(disk)
+        self._has_asked_accounts = False
+        self._is_closed = threading.Event()
+
+    def start(self, report: Report) -> None:
+        threading.Thread(target=self._run, args=[report], name="slurm", daemon=True).start()
+
+    def close(self) -> None:
+        self._is_closed.set()
+
+    def _run(self, report: Report) -> None:
+        reported = None
+        while True:
+            try:
+                self._ask()
+                findings = self._findings()
+            except NotInstalledError as error:
+                findings = Findings(refusals=(str(error),), notices=(str(error),))
+            except Exception as error:  # the jobs that we know are still worth following
+                words = str(error) if isinstance(error, SlurmError) else f"--slurm: {error!r}"
+                runs = reported.runs if reported and self._jobs else self._stand_in(words)
+                findings = Findings(runs, notices=(words,), absences=(words,))
+            if findings != reported:
+                report(reported := findings)
+            if not self._reading.follows or self._is_closed.wait(self._interval_seconds):
+                return
+
+    def _ask(self) -> None:
+        queued = {job.key: job for job in queued_jobs(self._ids)}
+        known = {key: job for key, job in self._jobs.items() if not job.is_task_list}
+        lost = [
+            job
+            for key, job in known.items()
+            if key not in queued and not job.has_ended and job.state != _FORGOTTEN
+        ]
+        known |= {job.key: replace(job, state=_FORGOTTEN) for job in lost}
+        if lost or not self._has_asked_accounts:
+            self._has_asked_accounts = True
+            for job in accounted_jobs([job.id for job in lost] or self._ids):
+                if job.has_ended and job.key not in queued:
+                    known[job.key] = _with_files_of(known.get(job.key), job)
+        jobs = sorted((known | queued).values(), key=lambda job: natural_order(job.id))
+        kept = {job.key for job in sorted(jobs, key=lambda job: not job.has_ended)[-MAX_LOGS:]}
+        before, self._jobs = self._jobs, {job.key: job for job in jobs if job.key in kept}
+        outputs = Outputs()
+        self._paths = {
+            key: self._paths[key] if job.has_ended and job == before.get(key) else outputs.of(job)
+            for key, job in self._jobs.items()
+        }
+
+    def _findings(self) -> Findings:
+        # Jobs that write to one name overwrite each other, so the file tells of the latest.
+        in_order = sorted(self._jobs.values(), key=lambda job: job.started_at or 0)
+        writers = {path: job for job in in_order for path in self._paths[job.key]}
+        runs = tuple(
+            self._found(job, [path for path in self._paths[key] if writers[path] is job])
+            for key, job in self._jobs.items()
+        )
+        unknown = [each for each in self._ids if not self._knows(each)]
+        absences = [f"Slurm knows no job {each}" for each in unknown]
+        notices = list(absences)
+        if len(runs) == MAX_LOGS:
+            notices.append(f"--slurm: only {MAX_LOGS:,} jobs are shown; name those that you want")
+        if not runs:
+            absences = absences or ["Slurm knows no job of yours"]
+            runs = self._stand_in("waiting for a Slurm job", State.PENDING)
+        return Findings(runs, tuple(notices), tuple(absences))
+
+    def _knows(self, job_id: str) -> bool:
+        array_id = job_id.partition("_")[0]
+        return any(
+            job_id in (job.id, job.raw_id, job.id.partition("_")[0])
+            or (job.is_task_list and job.id.startswith(array_id + "_"))
+            for job in self._jobs.values()
+        )
+
+    def _found(self, job: Job, paths: list[str]) -> FoundRun:
+        parts = tuple(
+            Part(
+                path,
+                f"beside {index}" if index else MAIN_TRACK,
+                partial(FileSource, self._disk, path, self._reading, True),
+                local_path=path,
+                written_path=path,
+            )
+            for index, path in enumerate(paths)
+        )
+        ruling = job.ruling
+        if not parts and not ruling:
+            state = State.DISCONNECTED if job.state == _FORGOTTEN else State.RUNNING
+            ruling = Ruling(state, f"Slurm: {job.state.lower()}, with no output file of its own")
+        return FoundRun(
+            job.key,
+            label=paths[0] if paths else job.key,
+            parts=parts,
+            position=self._position,
+            name=f"{job.name} {job.id}",
+            ruling=ruling,
+            deadline=job.deadline,
+            config=self._configs.nearest(os.path.dirname(paths[0]), job.folder) if paths else None,
+            is_history=job.has_ended and (job.ends_at or 0) < self._started_at,
+        )
+
+    def _stand_in(self, reason: str, state: State = State.DISCONNECTED) -> tuple[FoundRun]:
+        return (FoundRun("slurm", "Slurm", position=self._position, ruling=Ruling(state, reason)),)
+
+
+def _with_files_of(seen: Job | None, accounted: Job) -> Job:
+    """The queue says more about a job's files than the accounts do."""
+    if seen is None:
+        return accounted
+    node = seen.node or accounted.node
+    return replace(accounted, node=node, stdout=seen.stdout, stderr=seen.stderr)

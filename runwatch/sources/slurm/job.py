@@ -1,0 +1,96 @@
+"""A job as Slurm describes it, and what that means for its run."""
+
+import re
+import signal
+from contextlib import suppress
+from dataclasses import dataclass
+
+from runwatch.core.snapshot import State
+from runwatch.core.surroundings import Ruling
+
+_ENDINGS = {
+    "COMPLETED": Ruling(State.FINISHED, "Slurm: completed"),
+    "FAILED": Ruling(State.FAILED, "Slurm: failed"),
+    "NODE_FAIL": Ruling(State.FAILED, "Slurm: its node failed"),
+    "BOOT_FAIL": Ruling(State.FAILED, "Slurm: its node did not boot"),
+    "LAUNCH_FAILED": Ruling(State.FAILED, "Slurm: it could not be launched"),
+    "OUT_OF_MEMORY": Ruling(State.OOM, "Slurm: it went over its limit on host memory"),
+    "CANCELLED": Ruling(State.CANCELLED, "Slurm: cancelled"),
+    "TIMEOUT": Ruling(State.CANCELLED, "Slurm: it reached its time limit"),
+    "DEADLINE": Ruling(State.CANCELLED, "Slurm: it reached its deadline"),
+    "PREEMPTED": Ruling(State.CANCELLED, "Slurm: preempted"),
+}
+_WAITS = {
+    "PENDING": "queued",
+    "CONFIGURING": "its nodes are starting",
+    "REQUEUED": "requeued",
+    "REQUEUE_FED": "requeued",
+    "REQUEUE_HOLD": "requeued and held",
+    "SPECIAL_EXIT": "requeued and held",
+    "RESV_DEL_HOLD": "held",
+    "SUSPENDED": "suspended",
+    "STOPPED": "stopped",
+}
+_BEFORE_START = ("PENDING", "CONFIGURING", "RESV_DEL_HOLD")
+
+
+@dataclass(frozen=True)
+class Job:
+    """Times are Unix times. `stdout` and `stderr` are patterns, and None where Slurm hides them."""
+
+    id: str  # 12, 12_3, or 12_[4-9] for the tasks of an array that have yet to start
+    raw_id: str  # each task of an array has a number of its own
+    name: str
+    user: str
+    state: str
+    folder: str
+    node: str | None = None  # None if it never had one
+    reason: str | None = None
+    started_at: float | None = None
+    ends_at: float | None = None  # while it runs: when its time is up
+    restarts: int = 0
+    exit_code: int = 0
+    exit_signal: int = 0
+    stdout: str | None = None
+    stderr: str | None = None
+
+    @property
+    def key(self) -> str:
+        """Stays the same while the waiting tasks of an array get fewer."""
+        return "slurm " + re.sub(r"\[.*", "[]", self.id)
+
+    @property
+    def is_task_list(self) -> bool:
+        return "[" in self.id
+
+    @property
+    def has_ended(self) -> bool:
+        return self.state in _ENDINGS
+
+    @property
+    def has_run(self) -> bool:
+        """Until then, a file of its output's name is another job's."""
+        return bool(self.restarts) or (self.node is not None and self.state not in _BEFORE_START)
+
+    @property
+    def deadline(self) -> float | None:
+        return self.ends_at if self.state == "RUNNING" else None
+
+    @property
+    def ruling(self) -> Ruling | None:
+        """None while it runs, when its log knows best."""
+        if self.state == "FAILED" and (self.exit_code or self.exit_signal):
+            return Ruling(State.FAILED, f"Slurm: {self._exit()}")
+        if self.state not in _WAITS:
+            return _ENDINGS.get(self.state)
+        wait = "requeued" if self.restarts and self.state == "PENDING" else _WAITS[self.state]
+        return Ruling(
+            State.PENDING, f"Slurm: {wait}" + (f" ({self.reason})" if self.reason else "")
+        )
+
+    def _exit(self) -> str:
+        if not self.exit_signal:
+            return f"exit code {self.exit_code}"
+        with suppress(ValueError):
+            return f"killed by {signal.Signals(self.exit_signal).name}"
+        return f"killed by signal {self.exit_signal}"

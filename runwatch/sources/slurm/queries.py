@@ -1,0 +1,163 @@
+"""Asks `squeue` and `sacct`, each once for all jobs."""
+
+import os
+import re
+import subprocess
+from collections.abc import Iterator, Sequence
+
+from runwatch.core.phrases import duration
+from runwatch.sources.slurm.job import Job
+
+PATIENCE_SECONDS = 60.0
+
+# Job names may hold any of the usual separators, and even newlines.
+_SEPARATOR = "\x1f"
+_QUEUE_FIELDS = (
+    *("JobArrayID", "JobID", "ArrayJobID", "ArrayTaskID", "Name", "UserName", "State", "Reason"),
+    *("TimeLimit", "StartTime", "EndTime", "RestartCnt", "exit_code", "BatchHost", "BatchFlag"),
+    *("WorkDir", "STDOUT", "STDERR"),
+)
+_ACCOUNT_FIELDS = (
+    *("JobID", "JobIDRaw", "JobName", "User", "State", "Start", "End", "ExitCode", "NodeList"),
+    "WorkDir",
+)
+_NEWER_ACCOUNT_FIELDS = ("StdOut", "StdErr")  # from Slurm 24.05 on
+
+Row = dict[str, str]
+
+
+class SlurmError(Exception):
+    """One line, in Slurm's own words where it gave any."""
+
+
+class NotInstalledError(SlurmError):
+    pass
+
+
+def queued_jobs(ids: Sequence[str]) -> list[Job]:
+    """What the controller knows, which includes jobs that ended in the last minutes."""
+    fields = ",".join(f"{field}:{_SEPARATOR}" for field in _QUEUE_FIELDS)
+    try:
+        text = _run("squeue", "--noheader", "--states=all", _selection(ids), f"--Format={fields}")
+    except SlurmError as error:
+        if "Invalid job id" in str(error):
+            return []
+        raise
+    return list(map(_queued_job, _rows(text, _QUEUE_FIELDS)))
+
+
+def accounted_jobs(ids: Sequence[str]) -> list[Job]:
+    """These jobs, or else the user's of the last day. Empty where there is no accounting."""
+    command = ["sacct", "--noheader", "--allocations", "--parsable", f"--delimiter={_SEPARATOR}"]
+    command += [_selection(ids), *(() if ids else ("--starttime=now-1days",))]
+    for fields in (_ACCOUNT_FIELDS + _NEWER_ACCOUNT_FIELDS, _ACCOUNT_FIELDS):
+        try:
+            text = _run(*command, f"--format={','.join(fields)}")
+        except SlurmError as error:
+            if "Invalid field" in str(error):
+                continue
+            break
+        return list(map(_accounted_job, _rows(text, fields)))
+    return []
+
+
+def _selection(ids: Sequence[str]) -> str:
+    return f"--jobs={','.join(ids)}" if ids else f"--user={os.getuid()}"
+
+
+def _run(program: str, *flags: str) -> str:
+    # The user's own defaults for these commands would filter or reshape the answer.
+    environment = {
+        name: text
+        for name, text in os.environ.items()
+        if not name.startswith(("SQUEUE_", "SACCT_"))
+    }
+    try:
+        done = subprocess.run(
+            [program, *flags],
+            env={**environment, "SLURM_TIME_FORMAT": "%s"},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=PATIENCE_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        raise SlurmError(f"{program} gave no answer for {duration(PATIENCE_SECONDS)}") from None
+    except FileNotFoundError:
+        raise NotInstalledError(f"--slurm needs {program}, which is not on the PATH") from None
+    except OSError as error:
+        raise SlurmError(f"cannot run {program}: {error.strerror}") from None
+    if done.returncode:
+        words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        reason = re.split(r"(?:error|fatal): ", words)[-1] or f"status {done.returncode}"
+        raise SlurmError(f"{program} failed: {reason}")
+    return os.fsdecode(done.stdout)
+
+
+def _rows(text: str, fields: Sequence[str]) -> Iterator[Row]:
+    for line in re.sub(r"(?m)^CLUSTER: \S+\n", "", text).split(_SEPARATOR + "\n"):
+        values = line.split(_SEPARATOR)
+        if len(values) == len(fields):
+            yield dict(zip(fields, values, strict=True))
+
+
+def _queued_job(row: Row) -> Job:
+    status = _number(row["exit_code"]) or 0  # as `wait` returns it
+    has_limit = row["State"] != "RUNNING" or row["TimeLimit"][:1].isdigit()
+    stdout, stderr = (_queued_output(row, stream) for stream in ("STDOUT", "STDERR"))
+    tasks = row["ArrayTaskID"]
+    is_task_list = tasks[:1].isdigit() and not tasks.isdigit()
+    return Job(
+        id=f"{row['ArrayJobID']}_[{tasks}]" if is_task_list else row["JobArrayID"],
+        raw_id=row["JobID"],
+        name=row["Name"],
+        user=row["UserName"],
+        state=row["State"],
+        folder=row["WorkDir"],
+        node=_known(row["BatchHost"]),
+        reason=_known(row["Reason"]),
+        started_at=_number(row["StartTime"]),
+        ends_at=_number(row["EndTime"]) if has_limit else None,
+        restarts=_number(row["RestartCnt"]) or 0,
+        exit_code=status >> 8 & 0xFF,
+        exit_signal=status & 0x7F,
+        stdout=stdout,
+        stderr=stderr,
+    )
+
+
+def _queued_output(row: Row, stream: str) -> str:
+    if row["BatchFlag"] == "0":  # `srun` and `salloc` write to their terminal
+        return os.devnull
+    pattern = _known(row[stream]) or _known(row["STDOUT"])
+    # For a job that names no file, squeue makes one up, and gets it wrong for an array.
+    if pattern in (None, f"{row['WorkDir']}/slurm-{row['JobID']}.out"):
+        return "slurm-%A_%a.out" if row["ArrayTaskID"].isdigit() else "slurm-%j.out"
+    return pattern or os.devnull
+
+
+def _accounted_job(row: Row) -> Job:
+    code, _, exit_signal = row["ExitCode"].partition(":")
+    stdout = _known(row.get("StdOut", ""))
+    return Job(
+        id=row["JobID"],
+        raw_id=row["JobIDRaw"],
+        name=row["JobName"],
+        user=row["User"],
+        state=row["State"].partition(" ")[0],  # "CANCELLED by 1000"
+        folder=row["WorkDir"],
+        node=_known(row["NodeList"]),
+        started_at=_number(row["Start"]),
+        ends_at=_number(row["End"]),
+        exit_code=_number(code) or 0,
+        exit_signal=_number(exit_signal) or 0,
+        stdout=stdout,
+        stderr=_known(row.get("StdErr", "")) or stdout,
+    )
+
+
+def _known(text: str) -> str | None:
+    return None if text in ("", "None", "None assigned", "n/a", "N/A", "(null)") else text
+
+
+def _number(text: str) -> int | None:
+    return int(text) if text.isascii() and text.isdigit() else None
