@@ -48,7 +48,8 @@ def _read(sources: tuple[Source, ...], options: Options, join: bool) -> list[Run
     for name in options:
         if name not in Options.__annotations__:
             raise TypeError(f"unexpected keyword argument {name!r}")
-    request = Request(list(map(os.fspath, sources)), Preferences(options, time.time()), join=join)
+    paths = [os.fspath(source) for source in sources]
+    request = Request(paths, Preferences(options, time.time()), join=join)
     with closing(assemble(request).engine) as engine:
         outcome = read_once(engine)
     if errors := outcome.errors + outcome.mistakes:

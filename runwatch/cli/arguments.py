@@ -78,7 +78,7 @@ def build_parser() -> argparse.ArgumentParser:
         help="run on each new incident, with its JSON on stdin; follows with no terminal too",
     )
     add("--slurm-interval", metavar="TIME", help="between queries to Slurm; default: 30s")
-    add("--theme", metavar="dark|light", help="default: dark")
+    add("--theme", metavar="dark|light", help="default: as the terminal's background")
     add("--ascii", action="store_true", default=None, help="for fonts without Braille or blocks")
 
     add = parser.add_argument_group("about").add_argument

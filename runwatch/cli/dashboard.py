@@ -22,8 +22,7 @@ def _show(preferences: Preferences, keyboard: int | None, watcher: LiveWatcher) 
     if keyboard is not None:  # or the pipe's bytes would be read as keys
         os.dup2(keyboard, 0)
     gc.freeze()
-    theme = preferences.get("theme") or "dark"
-    return show(watcher, theme=theme, ascii_only=bool(preferences.get("ascii")))
+    return show(watcher, theme=preferences.get("theme"), ascii_only=bool(preferences.get("ascii")))
 
 
 def _open_keyboard() -> int:

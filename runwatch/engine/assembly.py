@@ -1,18 +1,17 @@
 """From what the user asked for to an engine."""
 
 import os
-import re
 import time
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
-from glob import iglob
 
 from runwatch.core.errors import UsageError
 from runwatch.engine.engine import Engine
 from runwatch.engine.options import Preferences
+from runwatch.sources.address import host_and_path
 from runwatch.sources.disk import Disk
 from runwatch.sources.found import Finder
 from runwatch.sources.joining import JoiningFinder
@@ -22,7 +21,6 @@ from runwatch.sources.pipe import PipeSource
 from runwatch.sources.reading import Reading
 
 STDIN_NAMES = ("-", "/dev/stdin")
-_REMOTE = re.compile(r"((?:\w[\w.@-]*@)?(?:\w[\w.-]*|\[[\w:.%]+\])):(.*)", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -50,7 +48,7 @@ def assemble(request: Request) -> Assembly:
     stdin = descriptor = None
     for position, source in enumerate(request.sources):
         if source not in STDIN_NAMES:
-            host, path = _split(source)
+            host, path = host_and_path(source)
             by_host[host][position] = path
         elif stdin is None:
             descriptor = _take_stdin()
@@ -63,31 +61,15 @@ def assemble(request: Request) -> Assembly:
             disk = local if host is None else _connect(host, stack)
             finders.append(PathFinder(disk, arguments, reading))
         if request.slurm_jobs is not None:
-            from runwatch.sources.slurm.finder import SlurmFinder
+            from runwatch.sources.slurm.finder import SlurmFinder, job_ids
 
             interval = request.preferences.get("slurm_interval")
-            position = len(request.sources)
-            finders.append(SlurmFinder(request.slurm_jobs, local, reading, interval, position))
+            ids, position = job_ids(request.slurm_jobs), len(request.sources)
+            finders.append(SlurmFinder(ids, local, reading, interval, position))
         if request.join:
             finders = [JoiningFinder(finders)]
         engine = Engine(finders, reading, request.preferences, time.time(), stack.pop_all().close)
     return Assembly(engine, stdin, descriptor)
-
-
-def _split(source: str) -> tuple[str | None, str]:
-    """As `scp` reads it, except that a local file of that very name comes first."""
-    if not source or "\0" in source:
-        raise UsageError(f"{source!r} is no path")
-    remote = _REMOTE.fullmatch(source)
-    if remote and not os.path.lexists(source) and not any(iglob(source)):
-        if remote[2].startswith("//"):
-            raise UsageError(f"{source}: URLs are not read; for a remote file write HOST:PATH")
-        return remote[1], remote[2].removeprefix("~/") if remote[2].strip("~/") else _top(remote[2])
-    return None, os.path.expanduser(source)
-
-
-def _top(path: str) -> str:
-    return "/" if path.startswith("/") else "."
 
 
 def _take_stdin() -> int:

@@ -3,6 +3,7 @@
 Failures are `OSError`s; a host that cannot be reached raises `ConnectionError`.
 """
 
+import errno
 from collections.abc import Callable, Iterator
 from enum import Enum, auto
 from typing import NamedTuple, Protocol
@@ -23,6 +24,10 @@ class Entry(Enum):
     FILE = auto()
     FOLDER = auto()
     PIPE = auto()
+
+
+def not_a_file() -> OSError:
+    return OSError(errno.EINVAL, "not a regular file")
 
 
 class File(Protocol):

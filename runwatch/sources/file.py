@@ -1,6 +1,5 @@
 """A file as a source: when to look at it, and what to say when that fails."""
 
-import time
 from collections.abc import Callable
 from contextlib import closing
 
@@ -24,6 +23,7 @@ class FileSource:
         self._path = path
         self._follows = follows and reading.follows
         self._send = send
+        self._clock = reading.clock
         self._tail = Tail(disk, path, reading.chunk_bytes, reading.has_screen)
         self._unpacker = Unpacker(reading, can_reread=disk.local_path(path) is not None)
         self._trouble: Trouble | None = None
@@ -57,7 +57,7 @@ class FileSource:
 
     def _look(self) -> Turns:
         try:
-            for raw_piece in self._tail.news(time.monotonic()):
+            for raw_piece in self._tail.news(self._clock()):
                 for piece in self._unpacker.unpack(raw_piece):
                     self._report(None)
                     self._send(piece)
@@ -71,7 +71,7 @@ class FileSource:
                 self._unwatch = self._disk.watch(self._path, self._chore.poke)
 
     def _pause(self) -> float:
-        is_active = time.monotonic() - self._tail.changed_at < IDLE_AFTER_SECONDS
+        is_active = self._clock() - self._tail.changed_at < IDLE_AFTER_SECONDS
         if self._chore.is_urgent and self._disk.local_path(self._path):
             return URGENT_POLL_SECONDS if is_active else POLL_SECONDS
         return POLL_SECONDS if is_active or self._chore.is_urgent else IDLE_POLL_SECONDS

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain
 
+from runwatch.core.snapshot import State
 from runwatch.sources.found import MAIN_TRACK, Finder, Findings, FoundRun, Report
 
 
@@ -32,7 +33,7 @@ class JoiningFinder:
                 tuple(chain.from_iterable(getattr(each, name) for each in self._findings.values()))
                 for name in ("runs", "notices", "absences", "refusals")
             )
-            report(Findings((_joined(runs),), notices, absences, refusals))
+            report(Findings((_joined(runs),) if runs else (), notices, absences, refusals))
 
 
 def _joined(runs: Sequence[FoundRun]) -> FoundRun:
@@ -41,4 +42,7 @@ def _joined(runs: Sequence[FoundRun]) -> FoundRun:
     *earlier, newest = attempts
     # The state is the newest attempt's, so what earlier ones wrote to stderr is left out.
     parts = [part for run in earlier for part in run.parts if part.track == MAIN_TRACK]
+    last = in_order[-1]
+    if last.name and last.ruling and last.ruling.state is State.PENDING:  # the next job is queued
+        newest = replace(newest, ruling=last.ruling)
     return replace(newest, key="joined", label=attempts[0].label, parts=(*parts, *newest.parts))

@@ -1,6 +1,5 @@
 """This machine's files."""
 
-import errno
 import glob
 import os
 import resource
@@ -9,17 +8,13 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from runwatch.sources.disk import Entry, File, Span, Status
+from runwatch.sources.disk import Entry, File, Span, Status, not_a_file
 from runwatch.sources.mounts import Mounts
 from runwatch.sources.recognise import MAX_DEPTH, is_searched
 from runwatch.sources.wake import Waker
 
 _ENTRIES = {stat.S_IFREG: Entry.FILE, stat.S_IFDIR: Entry.FOLDER, stat.S_IFIFO: Entry.PIPE}
 _ENTRIES_AT_A_TIME = 2_000
-
-
-def _not_a_file() -> OSError:
-    return OSError(errno.EINVAL, "not a regular file")
 
 
 class LocalFile:
@@ -29,7 +24,7 @@ class LocalFile:
         try:
             self._facts = facts = os.fstat(self._descriptor)
             if not stat.S_ISREG(facts.st_mode):
-                raise _not_a_file()
+                raise not_a_file()
         except OSError:
             self.close()
             raise
@@ -85,7 +80,7 @@ class LocalDisk:
     def entry(self, path: str) -> Entry:
         entry = _ENTRIES.get(stat.S_IFMT(os.stat(path).st_mode))
         if entry is None:
-            raise _not_a_file()
+            raise not_a_file()
         return entry
 
     def glob(self, pattern: str) -> list[tuple[str, Entry]]:

@@ -73,7 +73,8 @@ class PathFinder:
         in_folders = {name for name, (_, hit) in hits.items() if hit.via is Via.FOLDER}
         runs = [self._run(members, hits) for members in group(hits, in_folders)]
         runs.sort(key=lambda run: self._seen[run.key])
-        absences, refusals = [], []
+        absences: list[str] = []
+        refusals: list[str] = []
         for position, listing in listings.items():
             if not listing.hits:
                 placeholder, complaint = self._placeholder(position, listing)

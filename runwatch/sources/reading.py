@@ -1,6 +1,7 @@
 """What all sources of one session share, and the last stage that their pieces go through."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from runwatch.sources.gunzip import Gunzip
@@ -13,6 +14,7 @@ from runwatch.sources.spool import Spool, SpoolFolder
 class Reading:
     follows: bool  # else each source is read once, to its end
     has_screen: bool = False  # which needs previews, and spools for the raw log
+    clock: Callable[[], float] = time.monotonic
     readers: Readers = field(default_factory=Readers)
     spools: SpoolFolder = field(default_factory=SpoolFolder)
 

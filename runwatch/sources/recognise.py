@@ -40,7 +40,7 @@ _NEVER_LOG = re.compile(
 
 _WORD = r"(?:step|iter|epoch|loss|reward|episode|acc|lr\b|time|latency|throughput|mem|_ms\b)"
 _LOGGED_VALUE = re.compile(
-    rf"({_WORD}[\w/()]{{0,30}}+)[\"']?\s{{0,8}}+[:=\[ ]\s{{0,8}}+[\"'\[]?-?\d".encode()
+    rf"({_WORD}[\w/()]{{0,30}}+)[\"']?(?:\s{{0,8}}+[:=\[]| )\s{{0,8}}+[\"'\[]?-?\d".encode()
 )
 _HEADER_AND_ROW = re.compile(
     rf"^[^\n{{]{{0,500}}?{_WORD}[^\n{{]{{0,4000}}+\n[-+.\d\s,;|e]{{0,2}}+[^\n]{{0,60}}?\d".encode()

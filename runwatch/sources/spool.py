@@ -84,7 +84,7 @@ class Spool:
             self._has_failed = True
             self.close()
         if self._path != before:
-            yield Spooled(self._path and str(self._path), self._first_line)
+            yield Spooled(str(self._path) if self._path else None, self._first_line)
 
     def close(self) -> None:
         if self._path:

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Generator, Iterator
-from contextlib import closing, suppress
+from contextlib import ExitStack, suppress
 
 from runwatch.sources.bookmark import Bookmark
-from runwatch.sources.disk import Disk, File, Status
+from runwatch.sources.disk import Disk, File, Span, Status
 from runwatch.sources.pieces import BeginAgain, CaughtUp, Data, Opened, Piece
 from runwatch.sources.preview import preview_of
 
@@ -17,6 +17,10 @@ REREAD_BYTES_PER_SECOND = 2 * 2**20
 HOLD_DELETED_SECONDS = 60.0
 # NFS, and a crashed node, show NULs where data has yet to arrive. No format ends in this many.
 _HOLE = bytes(16)
+MAX_MISSED_ROTATIONS = 20
+CLOCK_SLACK_SECONDS = 2.0
+
+Reads = Generator[Piece, None, bool]
 
 
 class Tail:
@@ -67,17 +71,15 @@ class Tail:
             self._began_at = now
             self._adopt(file)
             yield from filter(None, (opened, preview))
-        else:
-            if file.status.identity != before.identity:
-                yield from self._rest_of_moved_file(now)
-            if not self._continues_in(file, before):
-                yield from self._rest_of_copy(now)
-                if self.is_caught_up and self._should_wait(file, now):
-                    return
-                self._bookmark, self._began_at = Bookmark(), now
-                yield BeginAgain()
-            self._adopt(file)
-        is_read = yield from self._read(file, now, file.status.size)
+        elif file.status.identity != before.identity:
+            yield from self._rest_of_moved_file(now)
+        is_read = yield from self._read_on(file, before, now)
+        if not is_read:
+            yield from self._rest_of_rotated_files(now)
+            if self.is_caught_up and self._should_wait(file, now):
+                return
+            is_read = yield from self._read(file, now, file.status.size, Bookmark())
+        self._adopt(file)
         if is_read and not self.is_caught_up:
             self.is_caught_up = True
             yield CaughtUp()
@@ -86,15 +88,17 @@ class Tail:
             self._checked = file.status
 
     def _adopt(self, file: File) -> None:
-        if self._file:
+        if self._file and self._file is not file:
             self._file.close()
         self._file, self._shrank_at = file, None
 
-    def _continues_in(self, file: File, before: Status) -> bool:
+    def _read_on(self, file: File, before: Status | None, now: float) -> Reads:
+        """False if the file does not hold what was read so far."""
+        if file.status.size > self._bookmark.offset:
+            return (yield from self._read(file, now, file.status.size))
         if self._bookmark.read_on(file, 0) is None:
             return False
-        was_only_touched = file.status != before and file.status.size == self._bookmark.offset
-        return not (was_only_touched and self._bookmark.differs_inside(file))
+        return file.status == before or not self._bookmark.differs_inside(file)
 
     def _should_wait(self, file: File, now: float) -> bool:
         if not file.status.size:  # the writer may still be at the rotated file
@@ -112,36 +116,66 @@ class Tail:
             if self._file and (moved := self._disk.find_moved(self._path, self._file)):
                 yield from self._read(moved, now)
 
-    def _rest_of_copy(self, now: float) -> Iterator[Piece]:
-        """What `logrotate` copied away, before it truncated the file, and we had not yet read."""
-        try:
-            copy = self._disk.open(self._path + ".1")
-        except ConnectionError:
-            raise
-        except OSError:
-            return
-        with closing(copy):
-            yield from self._read(copy, now)
+    def _rest_of_rotated_files(self, now: float) -> Iterator[Piece]:
+        """What went into `PATH.1`, `PATH.2` and so on before we had read it."""
+        newer: list[File] = []
+        with ExitStack() as stack:
+            for copy in self._rotated_files():
+                stack.callback(copy.close)
+                if (yield from self._read(copy, now)):
+                    for missed in reversed(newer):
+                        yield from self._read(missed, now, bookmark=Bookmark())
+                    return
+                newer.append(copy)
+
+    def _rotated_files(self) -> Iterator[File]:
+        """Newest first, and only those that were written since our last look."""
+        last_seen = self._file.modified_at() if self._file else None
+        for number in range(1, MAX_MISSED_ROTATIONS + 1):
+            try:
+                copy = self._disk.open(f"{self._path}.{number}")
+            except ConnectionError:
+                raise
+            except OSError:
+                return
+            if (copy.modified_at() or math.inf) < (last_seen or 0) - CLOCK_SLACK_SECONDS:
+                copy.close()
+                return
+            yield copy
 
     def _read(
-        self, file: File, now: float, size: int | None = None
-    ) -> Generator[Piece, None, bool]:
-        """Read up to `size` or the end. False if the file turns out to be another."""
-        bookmark = self._bookmark
+        self, file: File, now: float, size: int | None = None, bookmark: Bookmark | None = None
+    ) -> Reads:
+        """Read up to `size` or the end. False if the file turns out to be another.
+
+        A new bookmark replaces ours only with its first bytes, so a failure loses no place.
+        """
+        bookmark = bookmark or self._bookmark
         while size is None or bookmark.offset < size:
             length = min(self._chunk_bytes, size - bookmark.offset) if size else self._chunk_bytes
             content = bookmark.read_on(file, length)
             if content is None:
                 return False
             is_last = len(content) < self._chunk_bytes
-            if is_last and content.endswith(_HOLE):
-                # One NUL stays where it may be the second half of a UTF-16 newline.
-                text = content.rstrip(b"\0")
-                content = text + b"\0" if text.endswith(b"\0\n") else text
+            if content.endswith(_HOLE):
+                content = _before_hole(content) or (b"" if _ends_in_hole(file) else content)
             if content:
+                if bookmark is not self._bookmark:
+                    self._bookmark, self._began_at = bookmark, now
+                    yield BeginAgain()
                 bookmark.advance(content)
                 self.changed_at = now
                 yield Data(content, bookmark.offset / size if size else 0.0)
-            if is_last:
+            if is_last or not content:
                 break
         return True
+
+
+def _before_hole(content: bytes) -> bytes:
+    text = content.rstrip(b"\0")
+    # One NUL stays where it may be the second half of a UTF-16 newline.
+    return text + b"\0" if text.endswith(b"\0\n") else text
+
+
+def _ends_in_hole(file: File) -> bool:
+    return file.read(Span(max(0, file.status.size - len(_HOLE)), len(_HOLE)))[0] == _HOLE
