@@ -11,8 +11,9 @@ from runwatch.core.snapshot import Eta, Event, Memory, Progress, Throughput
 from runwatch.core.surroundings import Surroundings
 from runwatch.insight.chapters import Memo
 from runwatch.insight.eta import estimate_eta, with_deadline
+from runwatch.insight.growth import GrowthWatch
 from runwatch.insight.loss import LossWatch
-from runwatch.insight.memory import MemoryWatch
+from runwatch.insight.memory import MemoryGauge
 from runwatch.insight.nans import NanWatch
 from runwatch.insight.pace import Pace, Timekeeper
 from runwatch.insight.pace_events import pace_events
@@ -35,7 +36,8 @@ class Analyst:
         self._timekeeper: Memo[Timekeeper] = Memo()
         self._nans: Memo[NanWatch] = Memo()
         self._loss: Memo[LossWatch] = Memo()
-        self._memory: Memo[MemoryWatch] = Memo()
+        self._growth: Memo[GrowthWatch] = Memo()
+        self._gauge = MemoryGauge()
         self._restarts: Memo[list[Event]] = Memo()
 
     # A log can hold any number. What overflows comes out as not finite, and is dropped as such.
@@ -45,13 +47,12 @@ class Analyst:
     ) -> Findings:
         revision, deadline = history.revision, settings.deadline or surroundings.deadline
         throughput = current_throughput(history)
-        memory_watch = self._memory.get(revision, MemoryWatch)
-        memory = memory_watch.measure(history, settings, surroundings)
+        memory = self._gauge.measure(history, settings, surroundings)
         if surroundings.loading is not None:
             return Findings(throughput, Eta(deadline=deadline), memory, ())
 
         pace = self._pace(history)
-        memory, events = memory_watch.forecast(memory, history, progress)
+        memory, events = self._growth.get(revision, GrowthWatch).forecast(memory, history, progress)
         events += self._nans.get(revision, NanWatch).events(history)
         events += self._loss.get(revision, LossWatch).events(history)
         events += self._restarts.get(

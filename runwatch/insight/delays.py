@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from runwatch.core.column import Flags, Floats
-from runwatch.insight.stats import median, running_total, stretches
+from runwatch.insight.stats import first_raised, median, quantile, running_total, stretches
 from runwatch.insight.ticks import Intervals
 
 BLOCK_INTERVALS = 8
@@ -25,11 +25,14 @@ UNKNOWN_NOISE = 0.05
 # Compilation and autotuning can strike again in the first few steps of a launch.
 WARM_UP_INTERVALS = 4
 WARM_UP_STEPS = 10
+# A delay that has gone on for this many intervals, up to the last record, is the new pace.
+LASTING_INTERVALS = 8
 
 DELAY = np.dtype(
     [
         ("step_before", float),
         ("step", float),  # of its first slow record
+        ("peak_step", float),  # of its slowest
         ("last_step", float),
         ("stride", float),  # the usual steps from one record to the next
         ("row_before", int),  # the record at which it had not yet begun
@@ -38,7 +41,8 @@ DELAY = np.dtype(
         ("intervals", int),
         ("due_seconds", float),  # what its steps should have taken
         ("lost_seconds", float),
-        ("margin_seconds", float),  # what noise could add to one interval
+        ("margin_seconds", float),  # what noise could add to one interval, if it is skewed
+        ("is_overrun", bool),  # it is what is left of a regular pause that took longer than usual
     ]
 )
 Delays = NDArray[np.void]
@@ -57,25 +61,44 @@ class Timing(NamedTuple):
 def separate_delays(spans: Intervals, is_start_of_run: bool) -> Timing:
     pace, noise = _local_pace(spans)
     stride = median(spans.steps[:: len(spans.steps) // 64 + 1])
-    margin = np.maximum(spans.steps, stride) * pace * max(SLOW_SIGMAS * noise, MIN_SLOW_SHARE)
-    floor = max(SLOW_RESOLUTIONS * spans.resolution_seconds, MIN_SLOW_SECONDS)
-    margin = np.maximum(margin, floor)
-    is_slow = spans.seconds - spans.steps * pace > margin
+    share = max(SLOW_SIGMAS * noise, MIN_SLOW_SHARE)
+    is_slow = spans.seconds - spans.steps * pace > _margin(spans, stride, pace, share)
+    if (lasting := first_raised(~is_slow[::-1])) >= LASTING_INTERVALS:
+        paces = spans.seconds[-lasting:] / spans.steps[-lasting:]
+        pace[-lasting:] = quantile(paces, PACE_RANK / (BLOCK_INTERVALS - 1))
+        is_slow = spans.seconds - spans.steps * pace > _margin(spans, stride, pace, share)
     if not is_slow.any():
         return Timing(spans.steps, spans.seconds, NO_DELAYS, np.empty(0, np.intp))
 
     due = np.where(is_slow, spans.steps * _ordinary_pace(spans, is_slow, pace), spans.seconds)
     starts, stops = stretches(is_slow)
-    delays = np.empty(len(starts), DELAY)
+    delays = np.zeros(len(starts), DELAY)
     delays["step_before"] = spans.tick_steps[starts]
     delays["step"], delays["last_step"] = spans.tick_steps[starts + 1], spans.tick_steps[stops]
     delays["row_before"], delays["row"] = spans.tick_rows[starts], spans.tick_rows[starts + 1]
     delays["last_row"], delays["intervals"] = spans.tick_rows[stops], stops - starts
-    delays["stride"], delays["margin_seconds"] = stride, margin[starts]
+    delays["stride"] = stride
+    # Step times are skewed towards the slow, which the rounding of a clock is not.
+    skewed = np.maximum(share - SLOW_SIGMAS * spans.resolution_seconds / (pace * stride), 0.0)
+    margins = _margin(spans, stride, pace, share - skewed + np.expm1(skewed))
+    delays["margin_seconds"] = margins[starts]
     delays["due_seconds"] = np.add.reduceat(due * is_slow, starts)
     delays["lost_seconds"] = np.add.reduceat(spans.seconds - due, starts)
+    delays["peak_step"] = spans.tick_steps[_peaks(spans.seconds - due, is_slow, stops - starts) + 1]
     is_kept = ~_is_warm_up(spans, starts, is_start_of_run) & (delays["lost_seconds"] > 0)
     return Timing(spans.steps, due, delays[is_kept], starts[is_kept])
+
+
+def _margin(spans: Intervals, stride: float, pace: Floats, share: Floats | float) -> Floats:
+    floor = max(SLOW_RESOLUTIONS * spans.resolution_seconds, MIN_SLOW_SECONDS)
+    return np.maximum(np.maximum(spans.steps, stride) * pace * share, floor)
+
+
+def _peaks(lost: Floats, is_slow: Flags, lengths: NDArray[np.intp]) -> NDArray[np.intp]:
+    """The interval that lost most in each stretch of slow ones."""
+    slow = np.flatnonzero(is_slow)
+    order = np.lexsort((lost[slow], np.arange(len(lengths)).repeat(lengths)))
+    return slow[order[np.cumsum(lengths) - 1]]
 
 
 def _local_pace(spans: Intervals) -> tuple[Floats, float]:

@@ -91,7 +91,7 @@ def _coming_pauses(pace: Pace, position: float, end: float) -> Delayed:
         overdue = max(position - rhythm.period.slack_steps - rhythm.last_step, 0.0)
         passed, total = np.floor(np.array([overdue, end - rhythm.last_step]) / rhythm.every_steps)
         lengths = rhythm.recent["lost_seconds"]
-        count = float(total - passed)
+        count = float(total - passed) * rhythm.attendance
         seconds += count * rhythm.pause_seconds
         doubt += RANGE_SIGMAS * float(lengths.std()) * math.sqrt(count + count**2 / len(lengths))
         last += rhythm.pause_seconds  # many jobs pause once more at the very end

@@ -14,10 +14,10 @@ from runwatch.insight.stats import running_total, scatter
 WINDOW_SHARES = np.array([1, 1 / 2, 1 / 4, 1 / 8])
 # A window of fewer units of the clock would mostly show their rounding.
 WINDOW_RESOLUTIONS = 200
-MIN_WINDOW_LAPS = 2
+MIN_WINDOW_LAPS = 4
 # What came before a change of pace this large and this certain is no guide to what comes next.
 MIN_SHIFT, SHIFT_SIGMAS = 0.05, 6.0
-MOST_LAPS_READ = 512
+MOST_LAPS_READ = 1024
 
 
 class Forecast(NamedTuple):

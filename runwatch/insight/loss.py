@@ -3,66 +3,103 @@
 import math
 from bisect import bisect_right
 
+from runwatch.core.axes import Axis
 from runwatch.core.history import History
 from runwatch.core.phrases import plural, value
 from runwatch.core.series import Series
 from runwatch.core.snapshot import Event, EventKind, Severity
 from runwatch.insight.chapters import Fold, Memo
-from runwatch.insight.divergence import Divergence, find_divergence
+from runwatch.insight.divergence import Course, Divergence, find_divergences
 from runwatch.insight.merging import fit_on_screen
-from runwatch.insight.spikes import Spike, Spikes, with_spikes
-from runwatch.insight.trend import NO_TREND, SHORTEST_LAP_POINTS
+from runwatch.insight.spikes import BLOCK_POINTS, Spike, Spikes, with_spikes
+from runwatch.insight.trend import TrendFollower
 
 # One bad batch is no news. A spike that lasts this long has moved the weights.
 WARNING_POINTS = 3
 WARNING_RISE = math.log(1.5)
-# A rise that has undone this share of the training is worth waking someone for.
-CRITICAL_GAINS_LOST = 0.1
-# A learning rate that jumps by this factor begins a new cycle, which lifts the loss by design.
+# A learning rate that rises by this factor begins a new cycle, which lifts the loss by design...
 WARM_RESTART = 2.0
+# ...though not by this share of all that it had gained.
+MOST_GAINS_LOST_BY_DESIGN = 0.5
+SAMPLED_RATES = 64
+LONGEST_SPIKE_POINTS = 128
+# Many logs print the epoch's mean so far, which in its first records is as noisy as one batch.
+EPOCH_START_POINTS, EPOCH_START_RISE = 3, math.log(5)
 
 
 class LossWatch:
     def __init__(self) -> None:
         self._spikes: Fold[Spikes] = Fold(())
-        self._trend = Fold(NO_TREND)
-        self._divergence: Memo[Divergence | None] = Memo()
+        self._trend = TrendFollower()
+        self._divergences: Memo[list[Divergence]] = Memo()
 
     def events(self, history: History) -> list[Event]:
         loss = history.loss
         if loss is None or history.is_reinforcement:
             return []
-        spikes = self._spikes.over(len(loss), lambda known, part: with_spikes(known, loss, part))
-        trend = self._trend.over(len(loss), lambda known, part: known.extended(loss, part))
-        divergence = self._divergence.get(
-            trend.medians.tobytes(), lambda: find_divergence(trend, loss)
+        found = self._spikes.over(len(loss), lambda known, part: with_spikes(known, loss, part))
+        trend = self._trend.follow(loss)
+        rises = self._divergences.get(
+            (trend.medians.tobytes(), trend.first_points[-1:].tobytes()),
+            lambda: find_divergences(trend, loss),
         )
-        if divergence and _is_warm_restart(history.lr, loss, divergence.point):
-            divergence = None
-        # A spike may set off a divergence; later ones are part of it.
-        end = divergence.point + SHORTEST_LAP_POINTS if divergence else len(loss)
-        spikes = tuple(
-            spike
-            for spike in spikes
-            if spike.point < end and not _is_warm_restart(history.lr, loss, spike.point)
-        )
+        spikes = [spike for spike in found if not _is_routine(spike, history, loss)]
+        divergences = [
+            rise
+            for rise in rises
+            if not _is_new_cycle(rise, history.lr, loss)
+            and not _was_a_spike(rise, spikes, len(loss))
+        ]
+        spikes = [s for s in spikes if not any(_is_part_of(s, each) for each in divergences)]
         events = fit_on_screen(
             [_spike_event(spike, loss) for spike in spikes],
             [spike.rise for spike in spikes],
             lambda rest: f"{len(rest)} smaller loss spikes",
         )
-        return [*events, _divergence_event(divergence, history, loss)] if divergence else events
+        return events + [_divergence_event(each, history, loss) for each in divergences]
 
 
-def _is_warm_restart(lr: Series | None, loss: Series, point: int) -> bool:
+def _is_routine(spike: Spike, history: History, loss: Series) -> bool:
+    if _has_warm_restart(history.lr, loss, spike.point - BLOCK_POINTS, spike.point + BLOCK_POINTS):
+        return True
+    if spike.rise >= EPOCH_START_RISE or Axis.EPOCH not in loss.axes.columns:
+        return False
+    earlier, before, epoch = (
+        math.floor(loss.x_at(max(spike.point - back, 0), Axis.EPOCH))
+        for back in (EPOCH_START_POINTS + BLOCK_POINTS, EPOCH_START_POINTS, 0)
+    )
+    return earlier == before != epoch
+
+
+def _is_new_cycle(rise: Divergence, lr: Series | None, loss: Series) -> bool:
+    return rise.gains_lost < MOST_GAINS_LOST_BY_DESIGN and _has_warm_restart(
+        lr, loss, rise.point - 2 * BLOCK_POINTS, rise.last_point
+    )
+
+
+def _has_warm_restart(lr: Series | None, loss: Series, point: int, last_point: int) -> bool:
     if lr is None:
         return False
-    first = lr.index_of(loss.x_at(max(point - SHORTEST_LAP_POINTS, 0)))
-    last = lr.index_of(loss.x_at(min(point + SHORTEST_LAP_POINTS, len(loss) - 1)))
-    rates = lr.values[first : last + 1]
+    first = lr.index_of(loss.x_at(max(point, 0)))
+    last = lr.index_of(loss.x_at(min(last_point, len(loss) - 1)))
+    rates = lr.values[first : last + 1 : max(last - first, 0) // SAMPLED_RATES + 1]
+    if len(rates) < 2:
+        return False
     # The first warm-up starts from nothing as well, but has never been higher.
-    has_been_higher = len(rates) > 1 and (lr.values[: first : first // 64 + 1] > rates.min()).any()
+    has_been_higher = (lr.values[: first + 1 : first // SAMPLED_RATES + 1] > rates.min()).any()
     return bool(has_been_higher and rates[rates.argmin() :].max() > WARM_RESTART * rates.min())
+
+
+def _was_a_spike(rise: Divergence, spikes: list[Spike], points: int) -> bool:
+    """Once a sudden rise is over, or promptly on its way down, the spike tells all of it."""
+    is_prompt = rise.course is Course.RECOVERING and points - rise.point < LONGEST_SPIKE_POINTS
+    return (is_prompt or rise.course is Course.RECOVERED) and any(
+        rise.point - BLOCK_POINTS <= spike.point <= rise.last_point for spike in spikes
+    )
+
+
+def _is_part_of(spike: Spike, rise: Divergence) -> bool:
+    return rise.course is not Course.RECOVERED and spike.point + spike.points > rise.point
 
 
 def _spike_event(spike: Spike, loss: Series) -> Event:
@@ -80,16 +117,21 @@ def _spike_event(spike: Spike, loss: Series) -> Event:
     )
 
 
-def _divergence_event(divergence: Divergence, history: History, loss: Series) -> Event:
-    # Named by the attempt, because the step at which it began is an estimate that may move.
-    attempt = bisect_right(history.restarts, loss.rows[-1], key=lambda restart: restart.row)
-    is_critical = divergence.gains_lost >= CRITICAL_GAINS_LOST and not divergence.is_recovering
-    message = f"loss has risen from {value(divergence.best)} to {value(divergence.latest)}"
+def _divergence_event(rise: Divergence, history: History, loss: Series) -> Event:
+    span = f"from {value(rise.best)} to {value(rise.risen)}"
+    lasting = Severity.CRITICAL if rise.is_alarming else Severity.WARNING
+    message, severity = {
+        Course.HIGH: (f"loss has risen {span}", lasting),
+        Course.RECOVERING: (f"loss rose {span}, and is falling only slowly", Severity.WARNING),
+        Course.RECOVERED: (f"loss rose {span}, then came back", Severity.INFO),
+    }[rise.course]
+    attempt = bisect_right(history.restarts, loss.rows[rise.point], key=lambda each: each.row) + 1
     return Event(
-        id=f"divergence-{attempt + 1}",
+        # Named by the loss's best, because the step at which it began is an estimate that may move.
+        id=f"divergence-{attempt}-{loss.rows[rise.best_point]}",
         kind=EventKind.DIVERGENCE,
-        severity=Severity.CRITICAL if is_critical else Severity.WARNING,
-        step=loss.x_at(divergence.point),
-        place=loss.place(divergence.point),
-        message=f"{message}, and is falling only slowly" if divergence.is_recovering else message,
+        severity=severity,
+        step=loss.x_at(rise.point),
+        place=loss.place(rise.point),
+        message=message,
     )

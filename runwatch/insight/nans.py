@@ -118,7 +118,7 @@ def _dropped_loss(history: History, loss: Series) -> Outbreak | None:
 
 def _flat_zero(history: History, loss: Series) -> Outbreak | None:
     """Trainers that filter out NaNs log their empty sum: zero, from one record to the next."""
-    if history.is_reinforcement or loss.values[-1] != 0 or history.grad_norm is not None:
+    if history.is_reinforcement or loss.values[-1] != 0:
         return None
     # Once the zeros have begun they stay, so their start is found by halving.
     first = bisect_left(loss.values, True, key=lambda value: bool(value == 0))

@@ -7,11 +7,12 @@ import numpy as np
 from runwatch.core.history import Clock
 from runwatch.core.series import Series
 from runwatch.insight.chapters import LOOKAHEAD_POINTS, Chapter, Fold, Memo
-from runwatch.insight.delays import BLOCK_INTERVALS, separate_delays
+from runwatch.insight.delays import separate_delays
 from runwatch.insight.pauses import Ledger
 from runwatch.insight.slowdowns import Laps, Slowdown, find_slowdowns
 from runwatch.insight.ticks import Ticks
 
+SHORTEST_LAP_INTERVALS = 4
 NO_LAPS = Laps(np.empty(0, np.intp), np.empty(0), np.empty(0))
 
 
@@ -66,7 +67,7 @@ class Timekeeper:
         ledger = self._ledger.get(
             (pace.ledger, delays.tobytes()), lambda: pace.ledger.with_delays(delays)
         )
-        lap_intervals = chapter.lap_points(BLOCK_INTERVALS)
+        lap_intervals = chapter.lap_points(SHORTEST_LAP_INTERVALS)
         edges = np.arange(start, stop, lap_intervals)
         laps = Laps(
             np.concatenate((pace.laps.first_intervals, edges + first)),

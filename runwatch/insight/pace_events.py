@@ -27,6 +27,8 @@ MIN_DIP_MARGINS = 1.4
 HABIT_SHARE, HABIT_COUNT = 0.03, 8
 # ...and only one that is this many times their usual length stands out.
 BEYOND_HABIT = 6.0
+# The same goes for pauses that overran this often, as when only the best models are saved.
+HABIT_OVERRUNS = 3
 # A loss of time deserves a warning only if it is both this long and this share of the run.
 WARNING_SECONDS, WARNING_SHARE = 60.0, 0.02
 # A cool GPU and a warm cache can make the first minutes faster than the run will ever be.
@@ -52,9 +54,12 @@ def _dips(pace: Pace) -> Delays:
     shortest = MIN_DIP_SECONDS
     if total >= max(HABIT_COUNT, HABIT_SHARE * pace.intervals):
         shortest = max(shortest, BEYOND_HABIT * median(lost[-2 * HABIT_COUNT :]))
+    overruns = lost[strays["is_overrun"]]
+    usual_overrun = median(overruns) if len(overruns) >= HABIT_OVERRUNS else 0.0
     depth = np.where(strays["intervals"] < LONG_DIP_INTERVALS, MIN_DIP_DEPTH, MIN_SLOWDOWN)
     is_dip = (
         (lost >= np.maximum(MIN_DIP_MARGINS * strays["margin_seconds"], shortest))
+        & (lost >= BEYOND_HABIT * usual_overrun * strays["is_overrun"])
         & (lost >= depth * (lost + strays["due_seconds"]))
         & (strays["last_row"] < pace.last_row)
     )

@@ -14,6 +14,7 @@ from runwatch.insight.stats import median, quantile
 MOST_RHYTHMS = 4
 # How many pauses in a row may be missed, or lost in noise, before a rhythm counts as over.
 MOST_MISSED = 3
+MOST_ROUNDS = 3
 RECENT_PAUSES = 16
 # Half of the pauses may carry a second kind, so their usual length is read below the median.
 USUAL_QUANTILE, SHORT_QUANTILE = 0.4, 0.1
@@ -38,14 +39,20 @@ class Rhythm:
 
     @property
     def last_step(self) -> float:
-        return float(self.recent["step"][-1])
+        return float(self.recent["peak_step"][-1])
 
     @property
     def every_steps(self) -> float:
         """The mean distance between pauses, of which one period may hold several."""
-        gaps = np.diff(self.recent["step"])
+        gaps = np.diff(self.recent["peak_step"])
         unmissed = gaps[gaps <= self.period.steps + 2 * self.period.slack_steps]
         return float(unmissed.mean()) if len(unmissed) else self.period.steps
+
+    @property
+    def attendance(self) -> float:
+        """The share of its beats that hold a pause of this kind, and not a longer one or none."""
+        spanned = self.last_step - float(self.recent["peak_step"][0])
+        return min((len(self.recent) - 1) * self.every_steps / spanned, 1.0) if spanned else 1.0
 
     @property
     def pause_seconds(self) -> float:
@@ -63,10 +70,7 @@ class Ledger:
     strays: Delays = field(default_factory=lambda: NO_DELAYS)
     stray_count: int = 0
     lost_seconds: float = 0.0
-
-    @property
-    def pause_seconds(self) -> float:
-        return sum(rhythm.lost_seconds for rhythm in self.rhythms)
+    pause_seconds: float = 0.0
 
     @property
     def stray_seconds(self) -> float:
@@ -81,7 +85,10 @@ class Ledger:
             rhythm, fresh = _claim(fresh, is_pause, known.period, known)
             rhythms.append(rhythm or known)
         strays = np.concatenate((self.strays, fresh))
-        while len(rhythms) < MOST_RHYTHMS and (found := find_period(strays)):
+        step = float(delays["step"][-1])
+        for _ in range(MOST_RHYTHMS):
+            if (found := find_period(strays)) is None:
+                break
             period, alike = found
             is_pause = _keeps_the_beat(strays, period, alike, NO_DELAYS)
             rhythm, rest = _claim(strays, is_pause, period, None)
@@ -89,11 +96,16 @@ class Ledger:
                 break
             rhythms.append(rhythm)
             strays = rest
+        paused = sum(r.lost_seconds for r in rhythms) - sum(r.lost_seconds for r in self.rhythms)
+        ranking = sorted(rhythms, key=lambda each: (not each.is_kept_up(step), -each.lost_seconds))
+        # The first gives the event its step, so it stays even when it is over.
+        kept = [rhythms[0], *ranking[:MOST_RHYTHMS]] if rhythms else []
         return Ledger(
-            tuple(rhythms),
+            tuple(rhythm for rhythm in rhythms if rhythm in kept),
             _worth_keeping(strays),
             self.stray_count - len(self.strays) + len(strays),
             self.lost_seconds + float(delays["lost_seconds"].sum()),
+            self.pause_seconds + paused,
         )
 
 
@@ -101,16 +113,26 @@ def _keeps_the_beat(delays: Delays, period: Period, peers: Delays, known: Delays
     """Which delays cover a step that is a few whole periods away from a certain pause.
 
     A pause is certain if it is `known`, or has one of its `peers` a period away on either side.
+    Those found from it make others certain in turn.
     """
-    at, slack = peers["step"], period.slack_steps
+    at, slack = peers["peak_step"], period.slack_steps
     is_between = _covers(at - period.steps, at - period.steps, at, slack) & _covers(
         at + period.steps, at + period.steps, at, slack
     )
     certain = np.concatenate((known, peers[is_between]))
-    beats = np.arange(-MOST_MISSED, MOST_MISSED + 1)[:, None] * period.steps
-    due = np.sort((certain["step"] + beats).ravel())
     is_alike = delays["lost_seconds"] >= MIN_LIKENESS * median(certain["lost_seconds"])
-    return _covers(delays["step"], delays["last_step"], due, slack + is_alike * delays["stride"])
+    beats = np.arange(-MOST_MISSED, MOST_MISSED + 1)[:, None] * period.steps
+    is_pause, anchors = np.zeros(len(delays), bool), certain["peak_step"]
+    for _ in range(MOST_ROUNDS):
+        due = np.sort((anchors + beats).ravel())
+        is_due = _covers(
+            delays["step"], delays["last_step"], due, slack + is_alike * delays["stride"]
+        )
+        anchors = delays["peak_step"][is_due & is_alike & ~is_pause]
+        is_pause |= is_due
+        if is_pause.all() or not len(anchors):
+            break
+    return is_pause
 
 
 def _covers(starts: Floats, ends: Floats, steps: Floats, slack: Floats | float) -> Flags:
@@ -136,6 +158,7 @@ def _claim(
     rest = delays.copy()
     rest["lost_seconds"] -= usual * is_pause
     overran = is_pause & (rest["lost_seconds"] > np.maximum(rest["margin_seconds"], allowed))
+    rest["is_overrun"] |= overran
     beside_pause = np.maximum(extra_intervals, 1) / rest["intervals"]
     rest["due_seconds"] *= np.where(overran, beside_pause, 1.0)
     pauses["lost_seconds"][overran[is_pause]] = usual

@@ -12,13 +12,15 @@ from runwatch.insight.stats import median
 MIN_PAUSES = 3
 MOST_SEARCHED = 96
 MOST_PERIODS_TRIED = 24
+RIVAL_SHARE = 0.7
 # Other delays may lie between two pauses of one kind.
 MOST_SKIPPED = 3
 # Pauses of one kind differ in length by less than this factor.
 SIZE_CLASS = 3.0
 # Of the places where a pause was due between the first and the last, this share must hold one.
-MIN_ATTENDANCE = 0.6
+MIN_ATTENDANCE, STRICT_ATTENDANCE = 0.6, 0.85
 MAX_CHANCE = 0.02
+FEW_DELAYS = 6
 # Delays that have nothing in common seldom agree in length to within this factor.
 SAME_SIZE, SAME_SIZE_CHANCE = 1.3, 0.1
 # A pause that is set by the time of day drifts against the steps by about this share.
@@ -32,6 +34,7 @@ class Period(NamedTuple):
 
 def find_period(delays: Delays) -> tuple[Period, Delays] | None:
     """A period and the delays among which it holds. The longest delays are tried first."""
+    delays = delays[delays["lost_seconds"] >= delays["margin_seconds"]]
     if len(delays) < MIN_PAUSES:
         return None
     lost, tried = delays["lost_seconds"], 0
@@ -45,38 +48,48 @@ def find_period(delays: Delays) -> tuple[Period, Delays] | None:
 
 
 def _likeliest_period(delays: Delays) -> Period | None:
-    at, stride = np.ascontiguousarray(delays["step"]), median(delays["stride"])
+    at, stride = np.ascontiguousarray(delays["peak_step"]), median(delays["stride"])
     gaps = np.sort(np.concatenate([at[n:] - at[:-n] for n in range(1, MOST_SKIPPED + 1)]))
     gaps = gaps[:: len(gaps) // MOST_PERIODS_TRIED + 1]
     gaps = gaps[np.concatenate(([True], gaps[1:] > gaps[:-1]))]
+    # A run with many delays is searched again and again as they come.
+    tries = len(gaps) * max(len(at) / FEW_DELAYS, 1) ** 3
     # A period that is no multiple of the logging interval shows a record early or late.
-    periods = np.concatenate((gaps, gaps + stride / 2, gaps))
-    slacks = np.concatenate(
-        (np.full(len(gaps), 0.25 * stride), np.full(len(gaps), 0.75 * stride), DRIFT * gaps)
-    )
-    slacks[-len(gaps) :] += stride
+    periods = np.concatenate((gaps, gaps + stride / 2))
+    slacks = np.array([0.25 * stride, 0.75 * stride]).repeat(len(gaps))
+    # Strict periods come first, because a loose one would take two beats for one.
+    strict = _best_period(delays, periods, slacks, STRICT_ATTENDANCE, tries)
+    periods, slacks = np.append(periods, gaps), np.append(slacks, stride + DRIFT * gaps)
+    return strict or _best_period(delays, periods, slacks, MIN_ATTENDANCE, tries)
+
+
+def _best_period(
+    delays: Delays, periods: Floats, slacks: Floats, attendance: float, tries: float
+) -> Period | None:
+    at, stride = np.ascontiguousarray(delays["peak_step"]), median(delays["stride"])
     due = at + periods[:, None]
     following = np.minimum(np.searchsorted(at, due - slacks[:, None]), len(at) - 1)
     repeats = (np.abs(at[following] - due) <= slacks[:, None]) & (following > np.arange(len(at)))
     counts = repeats.sum(axis=1)
     # Of periods that explain about as much, the shortest: its multiples repeat as well.
-    promising = np.flatnonzero(counts >= max(MIN_PAUSES - 1, 0.8 * counts.max()))
-    for tried in promising[np.lexsort((slacks[promising], -counts[promising]))][:3]:
-        period = Period(float(periods[tried]), float(slacks[tried]))
-        earlier, later = np.flatnonzero(repeats[tried]), following[tried][repeats[tried]]
-        spanned = at[later[-1]] - at[earlier[0]]
-        if not len(earlier) * period.steps >= MIN_ATTENDANCE * spanned:
-            continue
-        sizes = delays["lost_seconds"][np.append(earlier, later[-1])]
-        if _chance(at, stride, period, len(earlier), sizes) * len(gaps) < MAX_CHANCE:
-            return Period(float(np.mean(at[later] - at[earlier])), period.slack_steps)
-    return None
+    shortest = periods[counts >= RIVAL_SHARE * counts.max()].min()
+    best = np.lexsort((slacks, -counts, periods >= 1.5 * shortest))[0]
+    period = Period(float(periods[best]), float(slacks[best]))
+    earlier, later = np.flatnonzero(repeats[best]), following[best][repeats[best]]
+    if len(earlier) < MIN_PAUSES - 1:
+        return None
+    if not len(earlier) * period.steps >= attendance * (at[later[-1]] - at[earlier[0]]):
+        return None
+    sizes = delays["lost_seconds"][np.append(earlier, later[-1])]
+    if not _chance(at, stride, period, len(earlier), sizes) * tries < MAX_CHANCE:
+        return None
+    return Period(float(np.mean(at[later] - at[earlier])), period.slack_steps)
 
 
 def _chance(at: Floats, stride: float, period: Period, repeats: int, sizes: Floats) -> float:
     """How often as many delays, strewn at random, would repeat as often at one given period."""
     density = min(len(at) * stride / (at[-1] - at[0] + period.steps), 0.5)
-    hit = float(1 - (1 - density) ** max(2 * period.slack_steps / stride, 1))
+    hit = float(1 - (1 - density) ** np.ceil(2 * period.slack_steps / stride))
     if not 0 < hit < 1:
         return 1.0
     # One repeat gave the period, and so is no evidence for it.

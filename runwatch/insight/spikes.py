@@ -7,7 +7,14 @@ import numpy as np
 from runwatch.core.column import Floats
 from runwatch.core.series import Series
 from runwatch.insight.chapters import LOOKAHEAD_POINTS, Chapter
-from runwatch.insight.stats import MEDIAN_GAP_SIGMAS, first_raised, median, row_medians, stretches
+from runwatch.insight.stats import (
+    MEDIAN_GAP_SIGMAS,
+    first_raised,
+    median,
+    relative,
+    row_medians,
+    stretches,
+)
 
 BLOCK_POINTS = 8
 # The noise is measured over this many blocks before a point.
@@ -40,13 +47,6 @@ class Spike(NamedTuple):
 
 
 Spikes = tuple[Spike, ...]
-
-
-def relative(values: Floats) -> Floats:
-    """Finite losses on a scale where a difference is a share of their size."""
-    if values.min() > 0:
-        return np.log(values)
-    return values / (float(np.abs(values).mean()) or 1.0)
 
 
 def with_spikes(known: Spikes, loss: Series, chapter: Chapter) -> Spikes:

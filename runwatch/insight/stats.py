@@ -47,6 +47,22 @@ def despiked(values: Floats) -> Floats:
     return np.clip(values, np.minimum(before, after), np.maximum(before, after))
 
 
+def held(values: Floats, length: int) -> Floats:
+    """The lowest of each `length` consecutive values."""
+    covered = 1
+    while covered < length:
+        shift = min(covered, length - covered)
+        values, covered = np.minimum(values[:-shift], values[shift:]), covered + shift
+    return values
+
+
+def relative(values: Floats) -> Floats:
+    """Finite values on a scale where a difference is a share of their size."""
+    if values.min() > 0:
+        return np.log(values)
+    return values / (float(np.abs(values).mean()) or 1.0)
+
+
 def stretches(flags: Flags) -> tuple[Positions, Positions]:
     """Where each stretch of raised flags starts, and where it stops (exclusive)."""
     padded = np.concatenate(([False], flags, [False]))
