@@ -37,8 +37,11 @@ class BackgroundKnown(Message):
 class _Output(io.TextIOBase):
     """Standard output that never raises: Textual's writer would die, and its queue then block."""
 
+    def __init__(self) -> None:
+        self._encoding = sys.stdout.encoding or "utf-8"  # Textual is about to replace sys.stdout
+
     def write(self, text: str) -> int:
-        data = text.encode(sys.stdout.encoding or "utf-8", "replace")
+        data = text.encode(self._encoding, "replace")
         with suppress(OSError):
             while data:
                 select.select([], [1], [])

@@ -30,6 +30,8 @@ _INKS: Mapping[Ink, tuple[str, str, int, int, str, str]] = {
     Ink.WARNING: ("#f2c14e", "#9a6200", 221, 130, "yellow", ""),
     Ink.BAD: ("#ff7a70", "#c62f24", 203, 160, "red", "bold"),
     Ink.RANGE: ("#35608a", "#9dc1e6", 24, 110, "bright_black", "dim"),
+    Ink.PACE: ("#27836e", "#6cc3aa", 29, 79, "green", ""),
+    Ink.MEMORY: ("#6559ad", "#ab9fe8", 61, 147, "magenta", ""),
     Ink.BLUE: ("#5cb8ff", "#0a6ccc", 75, 26, "cyan", ""),
     Ink.ORANGE: ("#ffa94d", "#d05a00", 215, 166, "yellow", ""),
     Ink.GREEN: ("#2fb792", "#0c9670", 36, 30, "green", ""),
@@ -40,6 +42,7 @@ _INKS: Mapping[Ink, tuple[str, str, int, int, str, str]] = {
 _PAPERS: Mapping[Paper, tuple[str, str, int, int, str]] = {
     Paper.PAGE: ("#10141b", "#fcfcfd", 233, 231, ""),
     Paper.BAR: ("#1a202b", "#eceff4", 235, 255, ""),
+    Paper.TRACK: ("#202636", "#e9e8f3", 236, 254, ""),
     Paper.SELECTED: ("#263246", "#d9e6f7", 237, 253, "reverse"),
     Paper.MATCH: ("#75591a", "#ffe08a", 94, 222, "reverse bold underline"),
     Paper.SHADE_1: ("#16283c", "#e6f1fb", 236, 195, ""),

@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Protocol
 
-from textual.geometry import Region
+from textual.geometry import Region, Size
 
 from runwatch.core.snapshot import Kind, RunSnapshot, State
+from runwatch.core.text import printable
 from runwatch.tui.desk import Desk, View
 from runwatch.tui.drawing.box import Tile, notice
 from runwatch.tui.keys import bindings_in
@@ -26,6 +27,8 @@ from runwatch.wording.clauses import Tone
 MANY_RUNS = 6
 # Runs found within this time of the first count as having been there at the start.
 _OPENING_SECONDS = 3
+# In less room than this, as in a sliver of a tmux window, the verdict stands alone.
+_SMALLEST_BODY = Size(24, 3)
 
 
 class Shell(Protocol):
@@ -112,17 +115,13 @@ class Workbench:
         if screen is not self._log:
             self._log.close()
         heading = [*screen.heading(width), *header.remarks(screen.remarks(), width, height)]
+        del heading[max(0, height - 2) :]
         body = Region(0, 1 + len(heading), width, max(0, height - 2 - len(heading)))
-        try:
-            drawn = screen.tiles(body)
-        except Exception as error:  # one run that cannot be drawn must not end the others' watch
-            why = f"{type(error).__name__}: {error}"
-            drawn = [Tile(body, notice("This could not be drawn", why, body.size))]
         hints = [*screen.hints(), ("open_help", "help"), ("quit", "quit")]
         return [
             strip.tile(desk.runs, desk.run_index, Region(0, 0, width, 1), self.choose_run),
             Tile(Region(0, 1, width, len(heading)), heading),
-            *drawn,
+            *_body(screen, body),
             footer.tile(desk, screen.scopes, hints, Region(0, height - 1, width, 1), self.press),
         ]
 
@@ -189,3 +188,13 @@ class Workbench:
             prompt.apply(prompt.text if key == "enter" else "")
         else:
             prompt.edit(key)
+
+
+def _body(screen: Screen, region: Region) -> list[Tile]:
+    if region.width < _SMALLEST_BODY.width or region.height < _SMALLEST_BODY.height:
+        return [Tile(region, [])]
+    try:
+        return screen.tiles(region)
+    except Exception as error:  # one run that cannot be drawn must not end the others' watch
+        why = printable(f"{type(error).__name__}: {error}")
+        return [Tile(region, notice("This could not be drawn", why, region.size))]

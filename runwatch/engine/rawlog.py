@@ -41,6 +41,7 @@ class RawLog:
         self._encoding = self._stated_encoding = codecs.lookup(encoding).name
         self._file = -1
         self._size = 0
+        self._known_fingerprint = b""
         self._block = lru_cache(_BLOCKS_REMEMBERED)(self._read_block)
         self._forget()
 

@@ -21,6 +21,13 @@ def compact(number: float) -> str:
     return phrases.value(float(f"{number:.3g}"))
 
 
+def tabular(number: float) -> str:
+    """A value that keeps its last zeros, so that a column of them lines up."""
+    if math.isnan(number):
+        return "NaN"
+    return f"{number:#.4g}" if 0.01 <= abs(number) < 999.95 else phrases.value(number)
+
+
 def percent(share: float) -> str:
     """Never 100% of something that is not quite whole."""
     return f"{min(share, 0.99) if share < 1 else share:.0%}"

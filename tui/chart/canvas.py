@@ -11,6 +11,7 @@ from runwatch.tui.chart.scales import Scale
 from runwatch.tui.drawing.line import Ink, Line, Span
 
 _INKS = {int(ink): ink for ink in Ink}
+_BACKDROP_INKS = (Ink.RANGE, Ink.FAINT)
 
 
 class Canvas:
@@ -20,6 +21,7 @@ class Canvas:
         self._encode = plotter.typewritten if ascii_only else plotter.braille
         self._glyphs = np.full((height, width), BLANK, np.uint32)
         self._inks = np.zeros((height, width), np.uint8)
+        self._claims = np.zeros((height, width), np.intp)  # how many curves cross each cell
 
     def row_of(self, height: float) -> int | None:
         dot = int(self._dots(np.array([height]))[0])
@@ -41,6 +43,12 @@ class Canvas:
         if (row := self.row_of(height)) is not None:
             self._glyphs[row, dot_column // DOTS_ACROSS] = ord(character)
             self._inks[row, dot_column // DOTS_ACROSS] = ink
+
+    def point_out(self, column: int, height: float, ink: Ink) -> None:
+        """Mark one value. One that lies off the chart gets an arrow at that edge."""
+        inside = min(max(height, self._y.low), self._y.high)
+        character = "●" if inside == height else "↑" if height > inside else "↓"
+        self.symbol(column * DOTS_ACROSS, inside, character, ink)
 
     def rule(self, column: int, character: str, ink: Ink) -> None:
         """A vertical line behind the curves."""
@@ -72,5 +80,9 @@ class Canvas:
     def _draw(self, dots: Flags, ink: Ink) -> None:
         glyphs = self._encode(dots)
         is_drawn = glyphs != BLANK
+        if ink not in _BACKDROP_INKS:
+            # A cell has one colour, so curves that run together take turns and none is hidden.
+            self._claims += is_drawn
+            is_drawn &= np.arange(glyphs.shape[1]) % np.maximum(self._claims, 1) == 0
         self._glyphs[is_drawn] = glyphs[is_drawn]
         self._inks[is_drawn] = ink

@@ -11,7 +11,7 @@ from runwatch.core.snapshot import Event, EventKind
 from runwatch.tui.chart import scales
 from runwatch.tui.chart.canvas import Canvas
 from runwatch.tui.chart.plotter import DOTS_ACROSS
-from runwatch.tui.chart.reduction import Columns, heights_in_view, reduced
+from runwatch.tui.chart.reduction import Columns, height_at_cursor, heights_in_view, reduced
 from runwatch.tui.chart.scales import Scale
 from runwatch.tui.chart.viewport import Trace, Viewport
 from runwatch.tui.drawing.line import TONE_INKS, Ink, Line, Span
@@ -21,11 +21,13 @@ _AXIS_ROWS = 2
 _LEAST_LABEL_WIDTH = 4
 _SMALLEST_PLOT = 8, 2
 _CELLS_PER_X_TICK, _ROWS_PER_Y_TICK = 9, 2.4
+_MOST_Y_TICKS = 9
 # Limits move in steps of about this part of the range.
 _X_GRAINS, _Y_GRAINS = 80, 40
 # A trace with points further apart than this, in dots, has its symbol on each of them.
 _SPARSE_SPACING = 6
 _SYMBOLS_PER_CURVE = 3
+_SPACE_ABOVE_RATE = 1.1
 
 
 @dataclass(frozen=True)
@@ -58,14 +60,14 @@ def figure(
             return None
         x = _x_scale(traces, viewport, width)
         curves = [reduced(trace, viewport, x, width * DOTS_ACROSS) for trace in traces]
-        y = _y_scale(curves, viewport.is_log, rows)
+        y = _y_scale(curves, viewport.is_log, traces[0].is_from_zero, rows)
         needed = max((len(label) for _, label in y.ticks), default=0)
         if needed <= label_width:
             break
         label_width = needed
     canvas = Canvas(width, rows, y, ascii_only)
     _draw_curves(canvas, traces, curves, viewport.smoothing > 0)
-    marks = _draw_marks(canvas, traces[0], viewport, incidents, x, width)
+    marks = _draw_marks(canvas, traces, viewport, incidents, x, width)
     labels = {canvas.row_of(height): label for height, label in y.ticks}
     lines = [
         [
@@ -92,12 +94,14 @@ def _x_scale(traces: Sequence[Trace], viewport: Viewport, width: int) -> Scale:
     return Scale(low, high, scales.ticks(low, high, most, least_step=float(is_whole)))
 
 
-def _y_scale(curves: Sequence[Columns], is_log: bool, rows: int) -> Scale:
+def _y_scale(curves: Sequence[Columns], is_log: bool, is_from_zero: bool, rows: int) -> Scale:
     heights = heights_in_view(curves)
     if heights is None:
         return Scale(0, 1)
+    if is_from_zero and not is_log:
+        heights = 0.0, heights[1] * _SPACE_ABOVE_RATE
     low, high = scales.limits(*heights, _Y_GRAINS)
-    most = max(2, round(rows / _ROWS_PER_Y_TICK))
+    most = min(max(2, round(rows / _ROWS_PER_Y_TICK)), _MOST_Y_TICKS)
     if is_log:
         low, high = max(low, -305), min(high, 305)
         return Scale(low, high, scales.log_ticks(low, high, most))
@@ -132,7 +136,7 @@ def _symbol_columns(trace: Trace, curve: Columns, stagger: float) -> list[int]:
 
 def _draw_marks(
     canvas: Canvas,
-    trace: Trace,
+    traces: Sequence[Trace],
     viewport: Viewport,
     incidents: Sequence[Event],
     x: Scale,
@@ -143,10 +147,13 @@ def _draw_marks(
     if viewport.cursor is not None and (cursor := _column(viewport.cursor, x, width)) is not None:
         canvas.rule(cursor, "│", Ink.ACCENT)
         marks[cursor] = Span("┴", Ink.ACCENT)
+        for trace in traces:
+            if trace.ink is not Ink.FAINT and (at := height_at_cursor(trace, viewport)) is not None:
+                canvas.point_out(cursor, at, trace.ink)
     for event in sorted(incidents, key=lambda event: event.severity.rank):
         if event.step is None or not events.is_momentary(event):
             continue
-        place = trace.converted(event.step, Axis.STEP, viewport.axis)
+        place = traces[0].converted(event.step, Axis.STEP, viewport.axis)
         if viewport.span is None:
             place = min(max(place, x.low), x.high)
         if (column := _column(place, x, width)) is not None:
@@ -181,7 +188,6 @@ def _off_chart(curves: Sequence[Columns], y: Scale, is_log: bool) -> list[tuple[
     highest = float(np.fmax.reduce([curve.high for curve in curves], axis=None))
     lowest = float(np.fmin.reduce([curve.low for curve in curves], axis=None))
     slack = (y.high - y.low) / 100
-    beyond = [("↑", highest)] * (highest > y.high + slack) + [("↓", lowest)] * (
-        lowest < y.low - slack
-    )
+    beyond = [("↑", highest)] if highest > y.high + slack else []
+    beyond += [("↓", lowest)] if lowest < y.low - slack else []
     return [(arrow, 10**height if is_log else height) for arrow, height in beyond]

@@ -9,6 +9,7 @@ from runwatch.core.axes import Axis
 from runwatch.core.column import Flags, Floats
 from runwatch.tui.chart.scales import Scale
 from runwatch.tui.chart.viewport import Trace, Viewport
+from runwatch.tui.drawing.gauges import bounded_mean
 
 # Values are held within this, so that no sum or difference of them overflows.
 _LARGEST = 1e300
@@ -39,7 +40,7 @@ def reduced(trace: Trace, viewport: Viewport, x: Scale, count: int) -> Columns:
     borders = x.low + trace.origin(axis) + (np.arange(count + 1) - 0.5) * pitch
     edges = series.indices_of(borders, axis)
     found = series.buckets(edges)
-    means = np.clip(np.nan_to_num(found.mean), found.low, found.high)
+    means = bounded_mean(found)
     low, mean, high = (_heights(part, viewport.is_log) for part in (found.low, means, found.high))
     has_point = np.isfinite(mean)
     firsts = _heights(series.values[np.minimum(edges[:-1], len(series) - 1)], viewport.is_log)
@@ -82,6 +83,16 @@ def heights_in_view(curves: Sequence[Columns]) -> tuple[float, float] | None:
         lowest if low - lowest <= height * _REACH_TO_SHOW_ALL else low - height * _REACH,
         highest if highest - high <= height * _REACH_TO_SHOW_ALL else high + height * _REACH,
     )
+
+
+def height_at_cursor(trace: Trace, viewport: Viewport) -> float | None:
+    """None unless the trace has a point there that can be drawn."""
+    if viewport.cursor is None:
+        return None
+    index = trace.nearest(viewport.cursor, viewport.axis)
+    height = float(_heights(trace.series.values[index : index + 1], viewport.is_log)[0])
+    is_there = trace.x_at(index, viewport.axis) == viewport.cursor
+    return height if is_there and np.isfinite(height) else None
 
 
 def _body(curve: Columns) -> tuple[float, float]:

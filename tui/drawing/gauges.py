@@ -5,13 +5,15 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from runwatch.core.column import Floats
-from runwatch.core.series import Series
+from runwatch.core.series import Buckets, Series
 from runwatch.tui.drawing.line import Ink, Line, Span
 
 _LEVELS = " ▁▂▃▄▅▆▇█"
 _NOT_FINITE = "×"
 # Halved before they are subtracted, two of the largest doubles cannot overflow.
 _HALF = 0.5
+# Sparklines stand in lists, and at full height they would run into those above them.
+_SPARKLINE_HEIGHT = 5 / 7
 
 _sparklines: WeakKeyDictionary[Series, tuple[int, str]] = WeakKeyDictionary()
 
@@ -25,7 +27,8 @@ def sparkline(series: Series, width: int) -> str:
         _, means, _ = profile(series, width)
         low, high = np.fmin.reduce(means), np.fmax.reduce(means)
         if low < high and series.min != series.max:
-            text = bars((means * _HALF - low * _HALF) / (high * _HALF - low * _HALF))[0]
+            shares = (means * _HALF - low * _HALF) / (high * _HALF - low * _HALF)
+            text = bars(shares * _SPARKLINE_HEIGHT)[0]
         else:
             text = "".join("─" if is_known else _NOT_FINITE for is_known in np.isfinite(means))
         _sparklines[series] = width, text
@@ -44,7 +47,12 @@ def profile(series: Series, width: int) -> tuple[Floats, Floats, Floats]:
     is_skipped = (found.points == 0) & np.isfinite(series.values[edges[:-1]])
     source = np.maximum.accumulate(np.where(is_skipped, 0, np.arange(parts)))
     picks = source[np.arange(width) * parts // width]
-    return found.low[picks], np.clip(found.mean, found.low, found.high)[picks], found.high[picks]
+    return found.low[picks], bounded_mean(found)[picks], found.high[picks]
+
+
+def bounded_mean(found: Buckets) -> Floats:
+    """Between the least and the greatest value, even where their sum overflowed."""
+    return np.clip(np.nan_to_num(found.mean), found.low, found.high)
 
 
 def bars(shares: Floats, height: int = 1) -> list[str]:

@@ -19,6 +19,8 @@ class Ink(IntEnum):
     WARNING = auto()
     BAD = auto()
     RANGE = auto()  # the raw values behind a smoothed curve
+    PACE = auto()  # large areas, which must not outshine the text
+    MEMORY = auto()
     BLUE = auto()
     ORANGE = auto()
     GREEN = auto()
@@ -30,6 +32,7 @@ class Ink(IntEnum):
 class Paper(IntEnum):
     PAGE = auto()
     BAR = auto()
+    TRACK = auto()
     SELECTED = auto()
     MATCH = auto()
     SHADE_1 = auto()
@@ -120,10 +123,12 @@ def abridged(name: str, width: int) -> str:
     """A name cut in its middle, as names so often differ only at one end."""
     if cells(name) <= width:
         return name
+    if width <= 0:
+        return ""
     end = name[len(name) - width // 2 :]
     while cells(end) > width // 2:
         end = end[1:]
-    return set_cell_size(name, max(0, width - 1 - cells(end))) + "…" + end if width > 0 else ""
+    return set_cell_size(name, width - 1 - cells(end)) + "…" + end
 
 
 def wrapped(text: str, width: int, most_lines: int) -> list[str]:

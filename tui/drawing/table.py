@@ -5,10 +5,15 @@ from dataclasses import dataclass
 
 from runwatch.tui.drawing.line import Ink, Line, Paper, Span, cells, on, padded, width_of
 
+_GAP = 2
+
 
 @dataclass(frozen=True)
 class Column:
-    """A column with `least` may be narrowed to that many cells before any is dropped."""
+    """A column with `least` may be narrowed to that many cells before any is dropped.
+
+    One with no heading is a gauge, and stays close to the figure on its left.
+    """
 
     heading: str
     cells: Sequence[Line]
@@ -27,7 +32,7 @@ def table(columns: Sequence[Column], width: int, selected: int | None = None) ->
         column = filled[at]
         heading = [Span(column.heading, Ink.ACCENT if column.is_sorted else Ink.QUIET)]
         for row, cell in zip(rows, [heading, *column.cells], strict=True):
-            row += [Span(" " * gap)] if row else []
+            row += [Span(" " * (gap if column.heading else 1))] if row else []
             row += padded(cell, size, to_right=column.to_right)
     if selected is not None and 0 <= selected < len(rows) - 1:
         rows[selected + 1] = on(Paper.SELECTED, padded(rows[selected + 1], width))
@@ -43,18 +48,16 @@ def window(top: int, selected: int, count: int, height: int) -> range:
 def _widths(columns: Sequence[Column], width: int) -> tuple[dict[int, int], int]:
     wanted = [max(cells(column.heading), *map(width_of, column.cells)) for column in columns]
     least = [min(size, column.least or size) for size, column in zip(wanted, columns, strict=True)]
-    gap = 2 if sum(least) + 2 * (len(columns) - 1) <= width else 1
     by_weight = sorted(range(len(columns)), key=lambda at: -columns[at].weight)
     kept: dict[int, int] = {}
-    room = width + gap
+    room = width + _GAP
     for at in by_weight:
-        if least[at] + gap <= room:
+        needed = least[at] + (_GAP if columns[at].heading else 1)
+        if needed <= room:
             kept[at] = least[at]
-            room -= least[at] + gap
+            room -= needed
     for at in kept:
         growth = min(room, wanted[at] - kept[at])
         kept[at] += growth
         room -= growth
-    if gap > 1 and room >= len(kept):
-        gap += 1
-    return dict(sorted(kept.items())), gap
+    return dict(sorted(kept.items())), _GAP + (room >= len(kept))

@@ -14,6 +14,7 @@ from runwatch.tui.views.chart import Chart
 
 _ZOOM = 2
 _PAN_SHARE = 0.25
+_USUAL_PLOT_WIDTH = 80  # for keys that come before the first frame
 
 
 class ChartedScreen(ListScreen):
@@ -22,7 +23,7 @@ class ChartedScreen(ListScreen):
         self._viewport = Viewport()
         self._metric: str | None = None
         self._filter = ""
-        self._plot_width = 1
+        self._plot_width = _USUAL_PLOT_WIDTH
 
     @abstractmethod
     def _all_names(self) -> Sequence[str]: ...

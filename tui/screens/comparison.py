@@ -64,7 +64,8 @@ class ComparisonScreen(ChartedScreen):
         """In the fleet's order, which is then held so that no run changes its colour."""
         runs = [run for run in self._picked() or self._fleet_order() if run.sweep is None]
         if {run.key for run in runs} != self._ranks.keys():
-            self._ranks = {run.key: rank for rank, run in enumerate(runs)}
+            places = {run.key: place for place, run in enumerate(self._fleet_order())}
+            self._ranks = {run.key: places.get(run.key, len(places)) for run in runs}
             self._first, self._viewport = 0, self._viewport.whole()
         return sorted(runs, key=lambda run: self._ranks[run.key])
 

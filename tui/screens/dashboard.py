@@ -1,7 +1,6 @@
 """One run at a glance."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from textual.geometry import Region
 
@@ -16,7 +15,7 @@ from runwatch.tui.screens.charted import ChartedScreen
 from runwatch.tui.screens.log import LogScreen
 from runwatch.tui.views import incidents, metrics, panes
 from runwatch.tui.views.chart import metric_chart
-from runwatch.tui.views.layout import dashboard_layout, small_chart_regions
+from runwatch.tui.views.layout import dashboard_layout
 from runwatch.wording.clauses import Clause
 
 
@@ -33,16 +32,18 @@ class DashboardScreen(ChartedScreen):
     def tiles(self, region: Region) -> list[Tile]:
         self._follow_run()
         if self._is_maximised:
-            return self._charts(region, [])
+            return [self._main_chart(region)]
         run = self.desk.run
-        layout = dashboard_layout(region, len(self._all_names()), len(run.events))
+        others = metrics.others(run, self._names(), self._name())
+        layout = dashboard_layout(region, len(self._all_names()), len(run.events), len(others))
         left, middle, right = side_by_side(layout.panes, 3)
         events = incidents.digest(run, layout.events.size)
         return [
             Tile(left, panes.progress(run, left.size, self.desk.now)),
             Tile(middle, panes.throughput(run, middle.size)),
             Tile(right, panes.memory(run, right.size)),
-            *self._charts(layout.charts, metrics.others(run, self._names(), self._name())),
+            self._main_chart(layout.chart),
+            *map(self._small_chart, others, layout.small_charts),
             self._metric_list(layout.metrics),
             Tile(layout.events, events, lambda *_: self.desk.open(View.EVENTS)),
         ]
@@ -98,24 +99,18 @@ class DashboardScreen(ChartedScreen):
         name = self._name()
         return [] if name is None else metrics.traces(self.desk.run, name)
 
-    def _charts(self, region: Region, others: Sequence[str]) -> list[Tile]:
-        run, name, ascii_only = self.desk.run, self._name(), self.desk.ascii_only
+    def _main_chart(self, region: Region) -> Tile:
+        desk, name = self.desk, self._name()
         if name is None:
-            why = (
-                f"no metric matches “{self._filter}”" if self._filter else "no values to chart yet"
-            )
-            return [Tile(region, notice("Chart", why, region.size))]
-        main, small = small_chart_regions(region, len(others))
-        tiles = [
-            self._chart_tile(main, metric_chart(run, name, self._viewport, main.size, ascii_only))
-        ]
-        for other, place in zip(others, small, strict=False):
-            chart = metric_chart(run, other, self._viewport, place.size, ascii_only, is_small=True)
-            tiles.append(Tile(place, chart.lines, partial(self._click_chart, other)))
-        return tiles
+            why = f"no metric matches “{self._filter}”" if self._filter else "no values yet"
+            return Tile(region, notice("Chart", why, region.size))
+        chart = metric_chart(desk.run, name, self._viewport, region.size, desk.ascii_only)
+        return self._chart_tile(region, chart)
 
-    def _click_chart(self, name: str, _column: int, _row: int) -> None:
-        self._metric = name
+    def _small_chart(self, name: str, region: Region) -> Tile:
+        run, ascii_only = self.desk.run, self.desk.ascii_only
+        chart = metric_chart(run, name, self._viewport, region.size, ascii_only, is_small=True)
+        return Tile(region, chart.lines, lambda *_: self._choose(self._names().index(name)))
 
     def _metric_list(self, region: Region) -> Tile:
         self.page_length = region.height - ENDS

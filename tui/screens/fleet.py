@@ -8,7 +8,7 @@ from textual.geometry import Region
 from runwatch.core.snapshot import RunSnapshot
 from runwatch.tui.chart.viewport import Viewport
 from runwatch.tui.desk import Desk, Prompt, View
-from runwatch.tui.drawing.box import ENDS, Tile, notice, side_by_side
+from runwatch.tui.drawing.box import ENDS, Tile, notice
 from runwatch.tui.drawing.line import Line
 from runwatch.tui.drawing.table import window
 from runwatch.tui.keys import Scope
@@ -16,9 +16,10 @@ from runwatch.tui.screens.base import Hint, ListScreen
 from runwatch.tui.views import fleet, fleet_order, header, metrics
 from runwatch.tui.views.chart import metric_chart
 from runwatch.tui.views.fleet_order import Order
+from runwatch.tui.views.layout import preview_regions
 
 _VERDICT_HEIGHT = 4
-_LEAST_CHART = 50, 9
+_LEAST_CHART_HEIGHT = 9
 
 
 class FleetScreen(ListScreen):
@@ -42,7 +43,7 @@ class FleetScreen(ListScreen):
         index = self._index_in(rows)
         self.desk.chosen = rows[index].key
         height = max(0, region.height - _VERDICT_HEIGHT)
-        if height - (len(rows) + ENDS + 1) >= _LEAST_CHART[1] and rows[index].metrics:
+        if height - (len(rows) + ENDS + 1) >= _LEAST_CHART_HEIGHT and rows[index].metrics:
             height = len(rows) + ENDS + 1
         above, rest = region.split_horizontal(height)
         verdict, charts = rest.split_horizontal(min(_VERDICT_HEIGHT, rest.height))
@@ -132,7 +133,7 @@ class FleetScreen(ListScreen):
         if not region.height or not names:
             return []
         names = [names[0], *metrics.others(run, names, names[0])]
-        places = side_by_side(region, min(max(1, region.width // _LEAST_CHART[0]), len(names)))
+        places = preview_regions(region, len(names))
         draw = partial(metric_chart, ascii_only=self.desk.ascii_only, is_small=True)
         return [
             Tile(place, draw(run, name, Viewport(), place.size).lines)

@@ -16,11 +16,12 @@ from runwatch.tui.drawing.box import SIDES, aside, box, title
 from runwatch.tui.drawing.line import CURVE_INKS, Ink, Line, Span, abridged, inked, joined
 from runwatch.tui.drawing.table import Column, table
 from runwatch.tui.views.chart import Chart, exactly, framed, inside, place_on_axis
+from runwatch.wording import figures
 from runwatch.wording.verdict import badge
 
 LETTERS = string.ascii_uppercase
 # More faint curves than this add nothing to the picture, and take long to draw.
-_MOST_FAINT_CURVES = 30
+_FAINT_CURVES_EACH_WAY = 15
 # With more runs than this, their raw ranges would hide each other's curves.
 _MOST_RANGES = 3
 # Runs may call these by different names.
@@ -49,17 +50,13 @@ def metric_names(runs: Sequence[RunSnapshot]) -> list[str]:
 
 def entries(runs: Sequence[RunSnapshot], page: range, name: str) -> list[Entry]:
     found = []
+    near_page = range(page.start - _FAINT_CURVES_EACH_WAY, page.stop + _FAINT_CURVES_EACH_WAY)
     for at, (run, series) in enumerate(zip(runs, _series_named(runs, name), strict=True)):
         trace = None
         if series and at in page:
             ink, letter = CURVE_INKS[(at - page.start) % len(CURVE_INKS)], LETTERS[at - page.start]
             trace = Trace(series, ink, letter, shows_range=len(runs) <= _MOST_RANGES)
-        elif (
-            series
-            and page.start - _MOST_FAINT_CURVES
-            <= 2 * at - page.start
-            <= page.stop + _MOST_FAINT_CURVES
-        ):
+        elif series and at in near_page:
             trace = Trace(series, Ink.FAINT, shows_range=False)
         found.append(Entry(run, trace))
     return found
@@ -110,19 +107,20 @@ def legend(
     ends = [entry.trace.x_at(-1, axis) for entry in listed if entry.trace]
     x = min(ends, default=0.0) if viewport.cursor is None else viewport.cursor
     others = [other for other in names if other != name][:_MOST_OTHER_METRICS]
-    columns = [Column("     run", [_name(entry, size[0] // 3) for entry in listed], 9)]
+    columns = [Column("    run", [_name(entry, size[0] // 3) for entry in listed], 9)]
     for rank, metric in enumerate([name, *others]):
         series = _series_named([entry.run for entry in compared], metric)[page.start : page.stop]
         values = [
             _value_at(one, x, axis, is_exact=not rank and not viewport.is_whole) for one in series
         ]
         columns.append(Column(metric, values, (8, 5, 2, 1)[rank], True, 14, is_sorted=not rank))
-    bests = [[Span(phrases.value(run.score.best))] if run.score else [] for run in runs]
+    bests = [[Span(figures.tabular(run.score.best))] if run.score else [] for run in runs]
     reached = [aside(phrases.count(run.progress.position or 0)) for run in runs]
     columns += [Column("best score", bests, 4, True), Column("now at", reached, 3, True)]
     for rank, key in enumerate(differing_settings(runs)[:_MOST_SETTINGS]):
-        values = [[Span(abridged(run.config.get(key, "–"), _LONGEST_SETTING))] for run in runs]
-        columns.append(Column(abridged(key, _LONGEST_SETTING), values, 6 if rank < 2 else 0))
+        texts = [abridged(run.config.get(key, "–"), _LONGEST_SETTING) for run in runs]
+        heading = abridged(f"{key} (set)" if key in names else key, _LONGEST_SETTING)
+        columns.append(Column(heading, [[Span(text)] for text in texts], 6 if rank < 2 else 0))
     why = "the latest that they share" if viewport.cursor is None and len(ends) > 1 else ""
     top = joined([title(f"At {place_on_axis(x, axis, _unit(listed))}"), aside(why)])
     part = f"runs {page.start + 1}–{page.stop} of {len(compared)}"
@@ -156,8 +154,7 @@ def _series_named(runs: Sequence[RunSnapshot], name: str) -> list[Series | None]
 
 def _name(entry: Entry, width: int) -> Line:
     key = Span(f"{entry.trace.symbol} ━", entry.trace.ink) if entry.trace else Span("   ")
-    name = Span(f" {abridged(entry.run.name, width)} ")
-    return [key, Span(" "), inked(badge(entry.run)), name._replace(text=name.text.rstrip())]
+    return [key, Span(f" {abridged(entry.run.name, width)} "), inked(badge(entry.run))]
 
 
 def _value_at(series: Series | None, x: float, axis: Axis, is_exact: bool) -> Line:
@@ -171,5 +168,5 @@ def _value_at(series: Series | None, x: float, axis: Axis, is_exact: bool) -> Li
         return []
     value = float(series.values[index])
     about = "" if trace.x_at(index, axis) == x else "~"
-    text = exactly(value) if is_exact or math.isnan(value) else phrases.value(value)
+    text = exactly(value) if is_exact else figures.tabular(value)
     return [Span(about + text, Ink.TEXT if math.isfinite(value) else Ink.BAD)]

@@ -1,5 +1,6 @@
 """The fleet's table."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
@@ -26,7 +27,7 @@ from runwatch.wording.clauses import Clause
 from runwatch.wording.verdict import STATES, badge
 
 # The cells at the left of the box in which a click picks a run.
-PICK_MARGIN = 5
+PICK_MARGIN = 4
 # From this width on, the gauges are at their full size and incidents say where they were.
 _WIDE = 130
 
@@ -80,16 +81,16 @@ def _columns(listing: Listing, now: float, width: int) -> list[Column]:
     def name(run: RunSnapshot) -> Line:
         return [
             Span("▸" if run is chosen else " ", Ink.ACCENT),
-            Span("✓ " if run.key in listing.picked else "  ", Ink.ACCENT),
+            Span("+" if run.key in listing.picked else " ", Ink.ACCENT),
             Span(abridged(run.name, width // 4), Ink.STRONG if run is chosen else Ink.TEXT),
         ]
 
     return [
-        column("   run", name, 20, Order.NAME, to_right=False),
+        column("  run", name, 20, Order.NAME, to_right=False),
         column("state", _state, 14, Order.TROUBLE, to_right=False),
         column("step", _step, 13),
-        column("", lambda run: _bar(run, 10 if is_wide else 6), 1),
         column("done", _share, 10, Order.PROGRESS),
+        column("", lambda run: _bar(run, 10 if is_wide else 6), 1),
         column("loss", _loss, 12, Order.LOSS),
         column("", lambda run: _trend(run, 14 if is_wide else 6), 6, to_right=False),
         column("score", lambda run: _value(run.score.latest) if run.score else [], 3),
@@ -134,11 +135,7 @@ def _share(run: RunSnapshot) -> Line:
 
 def _loss(run: RunSnapshot) -> Line:
     loss = run.series_for(Role.LOSS)
-    return (
-        [Span(figures.latest(loss), Ink.TEXT if figures.is_finite(loss) else Ink.BAD)]
-        if loss
-        else []
-    )
+    return _value(float(loss.values[-1])) if loss else []
 
 
 def _trend(run: RunSnapshot, width: int) -> Line:
@@ -147,7 +144,7 @@ def _trend(run: RunSnapshot, width: int) -> Line:
 
 
 def _value(number: float) -> Line:
-    return [Span(phrases.value(number))]
+    return [Span(figures.tabular(number), Ink.TEXT if math.isfinite(number) else Ink.BAD)]
 
 
 def _eta(run: RunSnapshot, now: float) -> Line:

@@ -1,4 +1,4 @@
-"""Where the dashboard's parts go, at any size."""
+"""Where the parts of a screen go, at any size."""
 
 from typing import NamedTuple
 
@@ -13,31 +13,47 @@ _SIDE_SHARE, _SIDE_WIDTHS = 0.3, (30, 52)
 _LEAST_WIDTH_FOR_SIDE = 64
 _SMALL_CHART_WIDTH, _SMALL_CHART_HEIGHT = 36, 11
 _LEAST_MAIN_CHART_HEIGHT = 17
+_PREVIEW_WIDTH, _PREVIEW_HEIGHT = 50, 12
 
 
 class DashboardLayout(NamedTuple):
     panes: Region
-    charts: Region
+    chart: Region
+    small_charts: list[Region]
     metrics: Region
     events: Region
 
 
-def dashboard_layout(region: Region, metrics: int, events: int) -> DashboardLayout:
+def dashboard_layout(region: Region, metrics: int, events: int, others: int) -> DashboardLayout:
+    """For so many metrics and events, and `others` that are worth a small chart."""
     pane_height = next(height for least, height in _PANE_HEIGHTS if region.height >= least)
     panes, rest = region.split_horizontal(min(pane_height, region.height))
     side_width = min(max(int(region.width * _SIDE_SHARE), _SIDE_WIDTHS[0]), _SIDE_WIDTHS[1])
     if region.width < _LEAST_WIDTH_FOR_SIDE:
         side_width = 0
-    charts, side = rest.split_vertical(region.width - side_width)
+    upper, small = _small_charts(rest, others)
+    if metrics + 2 * max(events, 1) + 2 * ENDS <= upper.height:
+        chart, side = upper.split_vertical(region.width - side_width)
+    else:  # the lists need all of the height, so the small charts give up some width
+        charts, side = rest.split_vertical(region.width - side_width)
+        chart, small = _small_charts(charts, others)
     # Events get up to a third of the side, and whatever the metrics do not need.
     for_events = min(max(2 * events, 1) + ENDS, max(side.height // 3, ENDS + 1))
-    for_metrics = min(max(metrics + ENDS, side.height // 2), side.height - for_events)
+    for_metrics = min(max(metrics + ENDS, side.height // 3), side.height - for_events)
     if not events:
         for_metrics = side.height - for_events
-    return DashboardLayout(panes, charts, *side.split_horizontal(max(0, for_metrics)))
+    return DashboardLayout(panes, chart, small, *side.split_horizontal(max(0, for_metrics)))
 
 
-def small_chart_regions(region: Region, wanted: int) -> tuple[Region, list[Region]]:
+def preview_regions(region: Region, wanted: int) -> list[Region]:
+    """Places for up to `wanted` charts that fill the region, none of them tall and narrow."""
+    rows = max(1, min(region.height // _PREVIEW_HEIGHT, wanted, 2))
+    across = max(1, min(region.width // _PREVIEW_WIDTH, wanted // rows))
+    strips = region.split_horizontal(region.height // rows)[:rows]
+    return [place for strip in strips for place in side_by_side(strip, across)]
+
+
+def _small_charts(region: Region, wanted: int) -> tuple[Region, list[Region]]:
     """The main chart, and as many of the `wanted` small ones as fill whole rows below it."""
     across = min(region.width // _SMALL_CHART_WIDTH, wanted)
     rows = min((region.height - _LEAST_MAIN_CHART_HEIGHT) // _SMALL_CHART_HEIGHT, 2)

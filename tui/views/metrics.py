@@ -18,6 +18,8 @@ _LOSS_EVENTS = (EventKind.NAN, EventKind.LOSS_SPIKE, EventKind.DIVERGENCE, Event
 _BOOKKEEPING = (Role.STEP, Role.CLOCK, Role.EPOCH, Role.TOKENS)
 _TELLING = (Role.LOSS, Role.EVAL_LOSS, Role.SCORE, Role.LR, Role.GRAD_NORM)
 _LEAST_SPARKLINE, _LEAST_VALUE_WIDTH = 5, 6
+# Smoothing a few rates would only blur their dips.
+_MOST_UNSMOOTHED_RATES = 500
 
 
 def pace_name(run: RunSnapshot) -> str:
@@ -39,9 +41,11 @@ def listed(run: RunSnapshot) -> Mapping[str, Series]:
 def traces(run: RunSnapshot, name: str) -> list[Trace]:
     """A metric's own trace, and after it the other loss if it is one of the two."""
     series = listed(run)[name]
+    if name == pace_name(run):
+        return [Trace(series, is_smoothed=len(series) > _MOST_UNSMOOTHED_RATES, is_from_zero=True)]
     loss, held_out = run.series_for(Role.LOSS), run.series_for(Role.EVAL_LOSS)
     if not (loss and held_out and loss is not held_out and series in (loss, held_out)):
-        return [Trace(series, is_smoothed=name != pace_name(run) or len(series) > 500)]
+        return [Trace(series)]
     pair = [Trace(loss), Trace(held_out, Ink.ORANGE, "•", shows_range=False, is_smoothed=False)]
     return pair if series is loss else pair[::-1]
 

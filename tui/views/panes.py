@@ -13,6 +13,7 @@ from runwatch.tui.drawing.line import (
     TONE_INKS,
     Ink,
     Line,
+    Paper,
     Span,
     cells,
     clause_line,
@@ -30,6 +31,8 @@ Size = tuple[int, int]
 _ROWS_FOR_TALL_GAUGE = 5
 # A part of the run this much below the typical pace is drawn as slow.
 _SLOW_SHARE = 0.8
+# With no capacity to measure it by, the peak must not look like a full gauge.
+_SHARE_WITHOUT_CAPACITY = 0.6
 
 
 def progress(run: RunSnapshot, size: Size, now: float) -> list[Line]:
@@ -51,7 +54,7 @@ def throughput(run: RunSnapshot, size: Size) -> list[Line]:
         pace = np.where(has_dips & (low < typical * _SLOW_SHARE), low, mean)
         top = max(typical * 8 / 7, float(np.nanmedian(pace))) or 1.0
         is_slow = (pace < typical * _SLOW_SHARE) & any(event.depth for event in run.events)
-        inks = [Ink.WARNING if slow else Ink.GREEN for slow in is_slow]
+        inks = [Ink.WARNING if slow else Ink.PACE for slow in is_slow]
         gauge = _coloured(bars(pace / top, _gauge_rows(size)), inks)
     return _pane("Throughput", panes.throughput(run), gauge, size, False)
 
@@ -59,11 +62,14 @@ def throughput(run: RunSnapshot, size: Size) -> list[Line]:
 def memory(run: RunSnapshot, size: Size) -> list[Line]:
     figure, width, gauge = run.memory, size[0] - SIDES, list[Line]()
     is_rising = figure.growth_bytes_per_step is not None
-    ink = Ink.WARNING if figure.is_thin or is_rising else Ink.VIOLET
+    ink = Ink.WARNING if figure.is_thin or is_rising else Ink.MEMORY
     full = (figure.peak_bytes or 0) / figure.capacity_bytes if figure.capacity_bytes else None
     if figure.usage and (figure.usage.max or 0) > 0 and width > 0:
-        shares = _shares_of_peak(figure.usage, width) * (0.6 if full is None else full)
-        gauge = [[Span(row, ink)] for row in bars(shares, _gauge_rows(size))]
+        shares = _shares_of_peak(figure.usage, width) * (
+            _SHARE_WITHOUT_CAPACITY if full is None else full
+        )
+        track = Paper.PAGE if full is None else Paper.TRACK  # its top is the capacity
+        gauge = [[Span(row, ink, track)] for row in bars(shares, _gauge_rows(size))]
     elif full and width > 0:
         gauge = [[], progress_bar(full, width, ink)][-_gauge_rows(size) :]
     return _pane(panes.memory_title(run), panes.memory(run), gauge, size, True)
