@@ -1,0 +1,117 @@
+"""Snapshots made by hand, for tests of what is said and drawn about them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from runwatch.core.axes import Axes, Axis, Place, Stretch
+from runwatch.core.column import counting
+from runwatch.core.roles import Casting, Role
+from runwatch.core.series import SeriesBuilder
+from runwatch.core.snapshot import (
+    Event,
+    EventKind,
+    Kind,
+    Progress,
+    RunSnapshot,
+    Severity,
+    SourceInfo,
+    State,
+    Sweep,
+    SweepRow,
+)
+
+NOW = 1_780_315_200.0  # Monday 1 June 2026, 12:00 UTC
+GIB = 2**30
+SECONDS_PER_STEP = 2
+STEPS_PER_EPOCH = 50
+_ROLES = {"loss": Role.LOSS, "eval_loss": Role.EVAL_LOSS, "lr": Role.LR, "mem": Role.MEMORY}
+
+
+def training(name="run", metrics=None, *, total=None, path=None, **fields):
+    """A running job whose step N is on line N. A value of None was not logged at that step."""
+    metrics = {"loss": [1 / step for step in range(1, 101)]} if metrics is None else metrics
+    count = max(map(len, metrics.values()))
+    source = SourceInfo(f"{name}.log", path and str(path), record_lines=counting(1, count + 1))
+    steps = np.arange(1.0, count + 1)
+    columns = {
+        Axis.STEP: steps,
+        Axis.TIME: NOW + (steps - count) * SECONDS_PER_STEP,
+        Axis.EPOCH: steps / STEPS_PER_EPOCH,
+    }
+    axes = Axes(columns, counting(1, count + 1), (Stretch(0, source.name),))
+    run = RunSnapshot(
+        key=name,
+        name=name,
+        format="jsonl",
+        sources=(source,),
+        kind=Kind.TRAINING,
+        state=State.RUNNING,
+        last_write_at=NOW,
+        records=count,
+        progress=Progress(position=count, end=total, fraction=total and count / total),
+        roles={_ROLES[key]: Casting(key, "by its name") for key in metrics if key in _ROLES},
+        metrics={key: _series(key, values, axes) for key, values in metrics.items()},
+    )
+    return replace(run, **fields)
+
+
+def _series(name, values, axes):
+    rows = [row for row, value in enumerate(values) if value is not None]
+    builder = SeriesBuilder()
+    builder.extend(np.array(rows, np.int32), np.array([values[row] for row in rows], float))
+    return builder.series(name, axes)
+
+
+def event(kind, step, message="", severity=None, *, run="run", **fields):
+    """An incident on the line of its step."""
+    is_critical = kind in (EventKind.NAN, EventKind.OOM, EventKind.ERROR)
+    severity = severity or (Severity.CRITICAL if is_critical else Severity.WARNING)
+    place = Place(f"{run}.log", step)
+    return Event(f"{kind}-{step}", kind, severity, step, place, message or f"a {kind}", **fields)
+
+
+def sweep(rows, name="sweep", deviations=None):
+    """Each row is its parameters, and either its measurements or its failure."""
+    made = tuple(
+        SweepRow(parameters, {}, outcome, line)
+        if isinstance(outcome, str)
+        else SweepRow(parameters, outcome, None, line)
+        for line, (parameters, outcome) in enumerate(rows, 1)
+    )
+    measured = tuple(dict.fromkeys(key for row in made for key in row.measurements))
+    table = Sweep(tuple(made[0].parameters), measured, measured[0], deviations or {}, made)
+    return RunSnapshot(name, name, kind=Kind.SWEEP, state=State.FINISHED, sweep=table)
+
+
+class FixedWatcher:
+    """A `Watcher` whose runs are whatever the test says."""
+
+    def __init__(self, *runs, notices=()):
+        self.focused = None
+        self._runs, self._notices, self._alerts = runs, notices, []
+        self._on_change = lambda: None
+
+    def publish(self, *runs, alerts=()):
+        self._runs = runs
+        self._alerts += alerts
+        self._on_change()
+
+    def start(self, on_change):
+        self._on_change = on_change
+
+    def stop(self):
+        self._on_change = lambda: None
+
+    def snapshots(self):
+        return self._runs
+
+    def focus(self, key):
+        self.focused = key
+
+    def take_alerts(self):
+        taken, self._alerts = self._alerts, []
+        return taken
+
+    def notices(self):
+        return self._notices
