@@ -87,6 +87,11 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def reads_once(arguments: argparse.Namespace) -> bool:
+    modes = (arguments.summary, arguments.json, arguments.explain, arguments.check)
+    return any(modes) or arguments.export is not None
+
+
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     words = list(sys.argv[1:] if argv is None else argv)
     # Mixed parsing lets flags stand between sources, but loses track of `--`.
@@ -96,6 +101,8 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     printing = [f"--{name}" for name in ("summary", "json", "explain") if getattr(arguments, name)]
     if len(printing) > 1:
         raise UsageError(f"{' and '.join(printing)} cannot be combined")
+    if arguments.on_event is not None and reads_once(arguments):
+        raise UsageError("--on-event is for following, and the other flags say to read once")
     if arguments.demo and (arguments.sources or arguments.slurm is not None):
         raise UsageError("--demo makes its own logs, and takes no source")
     return arguments

@@ -10,7 +10,7 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack
 
-from runwatch.cli.arguments import parse
+from runwatch.cli.arguments import parse, reads_once
 from runwatch.cli.output import EXIT_USAGE, complain, prepare_streams, silence_stdout
 from runwatch.core.errors import UsageError
 
@@ -47,11 +47,9 @@ def _run(arguments: argparse.Namespace) -> int:
     preferences = Preferences(
         {name: getattr(arguments, name) for name in OPTION_NAMES}, time.time()
     )
-    modes = ("summary", "json", "explain", "check")
-    reads_once = arguments.export is not None or any(getattr(arguments, mode) for mode in modes)
-    has_screen = not reads_once and sys.stdout.isatty()
+    has_screen = not reads_once(arguments) and sys.stdout.isatty()
     # A command in the user's config must not make `runwatch x | less` wait for ever.
-    follows = has_screen or (not reads_once and arguments.on_event is not None)
+    follows = has_screen or arguments.on_event is not None
     with ExitStack() as stack:
         _exit_in_order_on(signal.SIGTERM, signal.SIGHUP)
         sources = arguments.sources

@@ -118,28 +118,28 @@ class Tail:
 
     def _rest_of_rotated_files(self, now: float) -> Iterator[Piece]:
         """What went into `PATH.1`, `PATH.2` and so on before we had read it."""
-        newer: list[File] = []
+        last_seen = self._file.modified_at() if self._file else None
+        missed: list[File] = []
         with ExitStack() as stack:
             for copy in self._rotated_files():
                 stack.callback(copy.close)
-                if (yield from self._read(copy, now)):
-                    for missed in reversed(newer):
-                        yield from self._read(missed, now, bookmark=Bookmark())
-                    return
-                newer.append(copy)
+                lead = (copy.modified_at() or 0) - last_seen if last_seen else 0
+                if lead > -CLOCK_SLACK_SECONDS and (yield from self._read(copy, now)):
+                    break
+                missed.append(copy)
+            else:  # ours was compressed or deleted, so only their times tell which are new
+                missed = [copy for copy in missed if _is_later(copy, last_seen)]
+            for copy in reversed(missed):
+                yield from self._read(copy, now, bookmark=Bookmark())
 
     def _rotated_files(self) -> Iterator[File]:
-        """Newest first, and only those that were written since our last look."""
-        last_seen = self._file.modified_at() if self._file else None
+        """The newest first."""
         for number in range(1, MAX_MISSED_ROTATIONS + 1):
             try:
                 copy = self._disk.open(f"{self._path}.{number}")
             except ConnectionError:
                 raise
             except OSError:
-                return
-            if (copy.modified_at() or math.inf) < (last_seen or 0) - CLOCK_SLACK_SECONDS:
-                copy.close()
                 return
             yield copy
 
@@ -169,6 +169,10 @@ class Tail:
             if is_last or not content:
                 break
         return True
+
+
+def _is_later(file: File, moment: float | None) -> bool:
+    return (file.modified_at() or -math.inf) > (moment or math.inf)
 
 
 def _before_hole(content: bytes) -> bytes:

@@ -86,6 +86,15 @@ def test_a_file_that_was_rotated_away_unseen_is_read_in_its_turn(log, tailed, co
     assert tailed.settle().texts == [FIRST + SECOND, THIRD, FOURTH]
 
 
+def test_a_missed_file_is_read_even_if_the_one_before_it_is_gone(log, tailed):
+    later = log.stat().st_mtime + 60
+    os.utime(write(log.with_name("train.log.1"), SECOND), (later, later))
+    write(log, "")
+    tailed.settle()
+    append(log, THIRD)
+    assert tailed.settle().texts == [FIRST, SECOND, THIRD]
+
+
 def test_a_writer_that_stays_with_a_renamed_file_is_followed_there(log, tailed):
     moved = log.rename(log.with_name("yesterday"))
     append(moved, SECOND)

@@ -41,7 +41,7 @@ class Outputs:
         if job.folder not in self._by_number:
             self._by_number[job.folder] = _logs_by_number(job.folder)
         logs = self._by_number[job.folder]
-        paths = logs.get(job.id.replace("_", "-")) or logs.get(job.raw_id, [])
+        paths = logs.get(job.id) or logs.get(job.raw_id, [])
         return sorted(paths, key=lambda path: (read_name(path).content, natural_order(path)))
 
 
@@ -86,14 +86,20 @@ def _was_written_by(job: Job, path: str) -> bool:
 
 
 def _logs_by_number(folder: str) -> dict[str, list[str]]:
-    """The logs in a folder and its subfolders, by the `12` or `12-3` in their names."""
+    """The logs in a folder and its subfolders, by the job ids that their names may hold."""
     logs = defaultdict(list)
     with suppress(OSError):
         for depth in ("*", "*/*"):
             for path in islice(glob.iglob(depth, root_dir=folder), MAX_FILES_LISTED):
                 name = os.path.basename(path)
                 if judge_name(name) is Verdict.LOG:
-                    for job, task in re.findall(r"(?<![\d])(\d+)(?:[-_.](\d+))?", name):
-                        number = f"{int(job)}-{int(task)}" if task else str(int(job))
+                    for number in _job_ids_in(name):
                         logs[number].append(os.path.join(folder, path))
     return logs
+
+
+def _job_ids_in(name: str) -> set[str]:
+    """`12-3` may be job 3 or task 3 of array 12, but `12_3` is never job 12."""
+    tasks = re.findall(r"(\d++)(?=[-_.](\d+))", name)
+    jobs = re.findall(r"(?<!\d)\d++(?!_\d)", name)
+    return {f"{int(array)}_{int(task)}" for array, task in tasks} | {str(int(job)) for job in jobs}

@@ -1,0 +1,110 @@
+"""The runs behind a folder or a glob, and their names."""
+
+import json
+
+import pytest
+
+from runwatch.core.snapshot import State
+from runwatch.engine.naming import shortest_names
+from runwatch.sources import search
+from support.logs import append, records, write
+from support.watching import watching
+
+TRACEBACK = 'Traceback (most recent call last):\n  File "t.py", line 1\nValueError: bad batch\n'
+
+
+def test_a_new_run_in_a_folder_goes_last(tmp_path):
+    for name in ("run10", "run9"):
+        write(tmp_path / name / "train.log", records(1, 5))
+    with watching(tmp_path) as watch:
+        write(tmp_path / "run1" / "train.log", records(1, 5))
+        assert list(watch.advance().runs) == ["run9", "run10", "run1"]
+
+
+def test_a_glob_is_waited_for_and_takes_in_new_matches(tmp_path):
+    with watching(tmp_path / "*.out") as watch:
+        assert watch.run.state is State.PENDING
+        for name in ("a.out", "b.out", "c.log"):
+            write(tmp_path / name, records(1, 5))
+        assert list(watch.advance().runs) == ["a.out", "b.out"]
+
+
+def test_a_file_whose_name_looks_like_a_glob_is_that_file(tmp_path):
+    write(tmp_path / "a.log", records(1, 9))
+    with watching(write(tmp_path / "[ab].log", records(1, 5))) as watch:
+        assert watch.run.records == 5
+
+
+def test_checkpoints_settings_and_code_are_no_runs(tmp_path):
+    write(tmp_path / "exp/train.log", records(1, 5))
+    write(tmp_path / "exp/checkpoint-5/trainer_state.json", records(1, 5))
+    write(tmp_path / "exp/setup.json", json.dumps({"lr": 0.1, "epochs": 3}))
+    write(tmp_path / "exp/train.py", "loss = 1\n" * 9)
+    write(tmp_path / "exp/weights.out", bytes(range(256)) * 99)
+    (tmp_path / "latest").symlink_to("exp")
+    with watching(tmp_path) as watch:
+        assert list(watch.runs) == ["exp"]
+
+
+def test_a_file_of_no_telling_name_becomes_a_run_once_it_shows_metrics(tmp_path):
+    write(tmp_path / "other.log", "")
+    log = write(tmp_path / "job.txt", "loading data\n")
+    with watching(tmp_path) as watch:
+        assert list(watch.runs) == ["other.log"]
+        append(log, records(1, 5))
+        assert [run.records for run in watch.advance().runs.values()] == [0, 5]
+
+
+@pytest.mark.parametrize("side", ["train_rank0.err", "train_rank1.log"])
+def test_an_error_in_a_file_that_appears_beside_the_log_is_the_runs(tmp_path, side):
+    log = write(tmp_path / "train_rank0.log", records(1, 20))
+    with watching(tmp_path) as watch:
+        key = watch.run.key
+        write(tmp_path / side, TRACEBACK)
+        run = watch.advance().run
+        assert (run.key, run.state, run.records) == (key, State.FAILED, 20)
+        assert [source.name for source in run.sources] == [str(log), str(tmp_path / side)]
+
+
+def test_a_log_named_twice_is_one_run(tmp_path):
+    with watching(write(tmp_path / "a.log", records(1, 5)), tmp_path) as watch:
+        assert watch.run.records == 5
+
+
+def test_past_the_limit_on_logs_the_rest_are_left_out_with_a_notice(tmp_path, monkeypatch):
+    monkeypatch.setattr(search, "MAX_LOGS", 3)
+    for index in range(5):
+        write(tmp_path / f"{index}.log", records(1, 5))
+    with watching(tmp_path) as watch:
+        assert list(watch.runs) == ["0.log", "1.log", "2.log"]
+        assert "only the first 3 logs" in watch.engine.notices[0]
+
+
+def test_join_is_suggested_where_the_steps_of_one_file_go_on_in_the_next(tmp_path):
+    for name, first, last in (("a.out", 1, 50), ("b.out", 45, 90), ("c.out", 1, 20)):
+        write(tmp_path / name, records(first, last))
+    with watching(tmp_path) as watch:
+        hinted = [name for name, run in watch.runs.items() if "--join" in " ".join(run.hints)]
+        assert hinted == ["a.out", "b.out"]
+
+
+@pytest.mark.parametrize(
+    ("labels", "names"),
+    [
+        (["/x/exp7/train.log"], ["exp7"]),
+        (["/x/exp7/logs/train.log"], ["exp7"]),
+        (["/x/slurm-1.out", "/x/slurm-2.out"], ["slurm-1.out", "slurm-2.out"]),
+        (["/a/s0/train.log", "/b/s0/train.log", "/b/s1/train.log"], ["a/s0", "b/s0", "s1"]),
+        (["/x/a/sft.log", "/x/b/sft.log"], ["a", "b"]),
+        (["/x/train.log", "/x/metrics.csv"], ["train.log", "metrics.csv"]),
+        (["gpu1:/exp/train.log", "gpu2:/exp/train.log"], ["gpu1:", "gpu2:"]),
+        (["/x/\x1b[2Jred.log"], ["red.log"]),
+    ],
+)
+def test_names_are_the_shortest_that_tell_runs_apart(labels, names):
+    assert shortest_names(labels, [None] * len(labels)) == names
+
+
+def test_a_logs_own_name_is_used_unless_another_has_it_too():
+    labels = ["/a.log", "/b.log", "/c.log"]
+    assert shortest_names(labels, ["sft", "test", "test"]) == ["sft", "b.log", "c.log"]

@@ -1,0 +1,120 @@
+"""The engine, stepped by the test itself."""
+
+import time
+from contextlib import closing, contextmanager
+
+from runwatch.engine.assembly import Request, assemble
+from runwatch.engine.engine import Engine
+from runwatch.engine.options import Preferences
+from runwatch.sources.local import LocalDisk
+from runwatch.sources.paths import PathFinder
+from runwatch.sources.readers import Readers
+from runwatch.sources.reading import Reading
+from support.waiting import wait_until
+
+
+class _Watch:
+    engine: Engine
+    alerts: list
+
+    @property
+    def runs(self):
+        return {run.name: run for run in self.engine.snapshots}
+
+    @property
+    def run(self):
+        (only,) = self.engine.snapshots
+        return only
+
+    def _step(self, now):
+        pause = self.engine.step(now)
+        self.alerts += [incident.alert for incident in self.engine.take_incidents()]
+        return pause
+
+    def close(self):
+        self.engine.close()
+
+
+class _HandTurnedReaders(Readers):
+    def __init__(self):
+        super().__init__()
+        self.chores = []
+
+    def add(self, chore):
+        self.chores.append(chore)
+
+
+class UnwatchedDisk(LocalDisk):
+    def watch(self, path, wake):
+        return lambda: None
+
+
+class Watch(_Watch):
+    """With no thread and a clock of its own: nothing happens until `advance`."""
+
+    def __init__(self, *sources, disk=None, **flags):
+        self.now = time.time()
+        self.alerts = []
+        self._readers = _HandTurnedReaders()
+        reading = Reading(True, has_screen=True, clock=lambda: self.now, readers=self._readers)
+        finder = PathFinder(disk or UnwatchedDisk(), dict(enumerate(map(str, sources))), reading)
+        self.engine = Engine([finder], reading, Preferences(flags, self.now), self.now, self._end)
+
+    def advance(self, seconds=2):
+        """Let this much time pass, in which every source is read and every snapshot renewed."""
+        self.now += seconds
+        for _ in range(3):  # a search starts sources, and a rewrite is waited for
+            while self.take_turns():
+                pass
+            self.now += 1.1
+        self._finish_work()
+        self.engine.publish(self.now)
+        return self
+
+    def take_turns(self):
+        """One turn for each search and source. True if any has more to do."""
+        has_more = False
+        chores = list(self._readers.chores)
+        for chore in chores:
+            pause = None if chore.is_cancelled else next(chore.turns, None)
+            if pause is None:
+                chore.turns.close()
+                self._readers.chores.remove(chore)
+            has_more |= pause == 0
+            self._step(self.now)
+        return has_more or any(chore not in chores for chore in self._readers.chores)
+
+    def _finish_work(self):
+        while any(run.is_stale for run in self.engine.roster):
+            self.now += max(0.01, self._step(self.now))
+
+    def _end(self):
+        for chore in self._readers.chores:
+            chore.turns.close()
+
+
+class LiveWatch(_Watch):
+    """Put together as the command does it, with real threads and the real clock."""
+
+    def __init__(self, *sources, slurm=None, join=False, **flags):
+        preferences = Preferences(flags, time.time())
+        request = Request(list(map(str, sources)), preferences, slurm, join, True, True)
+        self.engine = assemble(request).engine
+        self.alerts = []
+
+    def until(self, is_so, what="the runs"):
+        def step_and_ask():
+            self._step(time.time())
+            return self.engine.snapshots and is_so()
+
+        return wait_until(step_and_ask, what)
+
+
+@contextmanager
+def watching(*sources, **options):
+    with closing(Watch(*sources, **options)) as watch:
+        yield watch.advance(0)
+
+
+def watching_live(*sources, **options):
+    return closing(LiveWatch(*sources, **options))
