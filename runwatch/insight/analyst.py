@@ -1,7 +1,7 @@
 """Everything that a run's history says about its pace, its end, its memory and its loss."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from runwatch.core.history import History
 from runwatch.core.settings import Settings
 from runwatch.core.snapshot import Eta, Event, Memory, Progress, Throughput
 from runwatch.core.surroundings import Surroundings
+from runwatch.insight.causes import has_bigger_steps
 from runwatch.insight.chapters import Memo
 from runwatch.insight.eta import estimate_eta, with_deadline
 from runwatch.insight.growth import GrowthWatch
@@ -72,4 +73,10 @@ class Analyst:
         if clock is None:
             return Pace()
         key = history.revision, clock.resolution_seconds, tuple(clock.breaks)
-        return self._timekeeper.get(key, lambda: Timekeeper(clock)).follow(clock)
+        pace = self._timekeeper.get(key, lambda: Timekeeper(clock)).follow(clock)
+        slowdowns = tuple(
+            each
+            for each in pace.slowdowns
+            if not has_bigger_steps(history, each.row, each.last_row, each.depth)
+        )
+        return replace(pace, slowdowns=slowdowns)

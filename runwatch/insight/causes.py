@@ -6,6 +6,7 @@ from enum import StrEnum
 
 import numpy as np
 
+from runwatch.core.axes import Axis
 from runwatch.core.history import History, Scaled
 from runwatch.core.notes import NoteKind
 from runwatch.core.series import Series
@@ -19,6 +20,7 @@ MOST_POINTS_COMPARED = 256
 MIN_SHARE = 0.5
 # A schedule explains a delay only if it falls due this rarely, in records; else it is chance.
 MIN_SCHEDULE_RECORDS = 4
+ROUND_STEPS = (100, 250, 1000, 10_000)
 SCHEDULE_KEYS = {
     NoteKind.EVALUATION: ("eval_steps", "eval_interval", "eval_every", "val_check_interval"),
     NoteKind.CHECKPOINT: ("save_steps", "save_interval", "save_every", "checkpoint_interval"),
@@ -47,13 +49,20 @@ def cause_of_delay(history: History, delay: np.void) -> Cause | None:
         return Cause.BOTH if NoteKind.CHECKPOINT in kinds else Cause.EVALUATION
     if NoteKind.CHECKPOINT in kinds:
         return Cause.CHECKPOINT
-    if is_due(delay, history.steps_per_epoch):
+    if _is_due(delay, history.steps_per_epoch):
         return Cause.EPOCH
     depth = float(delay["lost_seconds"] / (delay["lost_seconds"] + delay["due_seconds"]))
     return measured_cause(history, int(delay["row_before"]) + 1, int(delay["last_row"]), depth)
 
 
-def is_due(delay: np.void, every_steps: float | None) -> bool:
+def looks_planned(delay: np.void, cause: Cause | None) -> bool:
+    """With no cause, one long wait at a round step is most likely a job's first regular pause."""
+    if cause is not None:
+        return cause.is_planned
+    return bool(delay["intervals"] == 1) and any(_is_due(delay, every) for every in ROUND_STEPS)
+
+
+def _is_due(delay: np.void, every_steps: float | None) -> bool:
     """Whether the delay began at a multiple of so many steps, counted from 0 or from 1."""
     if every_steps is None or not every_steps >= MIN_SCHEDULE_RECORDS * delay["stride"] > 0:
         return False
@@ -86,6 +95,17 @@ def measured_cause(history: History, row: int, last_row: int, depth: float) -> C
     return Cause.INSIDE_UPDATES if is_inside else Cause.OUTSIDE_UPDATES
 
 
+def has_bigger_steps(history: History, row: int, last_row: int, depth: float) -> bool:
+    """Whether steps took longer only because each did more, as when the batch size ramps up."""
+    series = history.clock.seconds if history.clock else None
+    if series is None or history.step_unit == "token" or Axis.TOKENS not in series.axes.columns:
+        return False
+    onset, last = max(_index(series, row) - 1, 0), _index(series, last_row)
+    points = np.array([0, onset, (onset + last) // 2, last])
+    before, _, lately = np.diff(series.x(Axis.TOKENS, points)) / np.diff(series.x(at=points))
+    return bool(1 - before / lately >= MIN_SHARE * depth)
+
+
 def _announced(history: History, delay: np.void) -> set[NoteKind]:
     row_before, last_row = int(delay["row_before"]), int(delay["last_row"])
     # What also happened just before, at no cost, explains nothing.
@@ -97,7 +117,7 @@ def _scheduled(history: History, delay: np.void) -> set[NoteKind]:
     return {
         kind
         for kind, keys in SCHEDULE_KEYS.items()
-        if any(is_due(delay, history.config.get(key)) for key in keys)
+        if any(_is_due(delay, history.config.get(key)) for key in keys)
     }
 
 

@@ -8,22 +8,28 @@ import numpy as np
 
 from runwatch.core.history import History
 from runwatch.core.snapshot import Eta, Progress
-from runwatch.insight.causes import cause_of_delay
+from runwatch.insight.causes import cause_of_delay, looks_planned
+from runwatch.insight.delays import Delays
 from runwatch.insight.forecast import Forecast, coming_pace
 from runwatch.insight.pace import Pace
-from runwatch.insight.periods import MIN_PAUSES
+from runwatch.insight.periods import MIN_PAUSES, SAME_SIZE
 from runwatch.insight.stats import finite, positive
 
 # Normal noise stays within this many deviations 8 times in 10.
 RANGE_SIGMAS = 1.28
 # What no log foretells. Trouble is likelier than luck, so the range reaches further up.
 UNFORESEEN_GAIN, UNFORESEEN_LOSS = 0.015, 0.04
+# One hiccup of a file system, which matters only when the end is near.
+UNFORESEEN_SECONDS = 20.0
+# A delay is taken for a pause on a guess only if it is under this share of the run so far.
+MOST_GUESSED_SHARE = 0.05
 # The range grows by this share each time that the steps to come outnumber those seen tenfold.
 PER_TENFOLD_REACH = 0.02
 # Until a run has trained this many intervals, its first evaluation is probably still to come.
-YOUNG_INTERVALS, YOUNG_LOSS = 64, 0.06
+YOUNG_INTERVALS, YOUNG_LOSS = 64, 0.04
 # For an estimate that rests on one logged figure, with no history to test it against.
 UNTESTED_GAIN, UNTESTED_LOSS = 0.1, 0.25
+LATEST_PAUSES = 4
 
 
 class Delayed(NamedTuple):
@@ -48,10 +54,10 @@ def estimate_eta(history: History, progress: Progress, pace: Pace, rate: float |
     working = steps_left * forecast.seconds_per_step
     gain, loss = _unsure_shares(forecast, steps_left, pace)
     pauses = _coming_pauses(pace, progress.position, progress.end)
-    strays = _coming_strays(history, pace, steps_left)
+    strays = _coming_strays(history, pace, progress.position, progress.end)
     seconds = working + pauses.seconds + strays.seconds
     low = seconds - math.hypot(working * gain, pauses.fewer, strays.fewer)
-    high = seconds + math.hypot(working * loss, pauses.more, strays.more)
+    high = seconds + math.hypot(working * loss, pauses.more, strays.more, UNFORESEEN_SECONDS)
     return Eta(seconds, max(low, 0.0), high) if finite(high) is not None else Eta()
 
 
@@ -92,27 +98,44 @@ def _coming_pauses(pace: Pace, position: float, end: float) -> Delayed:
         passed, total = np.floor(np.array([overdue, end - rhythm.last_step]) / rhythm.every_steps)
         lengths = rhythm.recent["lost_seconds"]
         count = float(total - passed) * rhythm.attendance
-        seconds += count * rhythm.pause_seconds
-        doubt += RANGE_SIGMAS * float(lengths.std()) * math.sqrt(count + count**2 / len(lengths))
+        # Their length drifts too, so the latest count for more.
+        seconds += count * (rhythm.pause_seconds + float(lengths[-LATEST_PAUSES:].mean())) / 2
+        doubt += RANGE_SIGMAS * float(lengths.std()) * math.sqrt(count * (1 + count / len(lengths)))
         last += rhythm.pause_seconds  # many jobs pause once more at the very end
     return Delayed(seconds, doubt, doubt + last)
 
 
-def _coming_strays(history: History, pace: Pace, steps_left: float) -> Delayed:
-    """Irregular delays go on as they have, but for the longest, which may not come again.
-
-    One that the log puts down to evaluation or a checkpoint will.
-    """
+def _coming_strays(history: History, pace: Pace, position: float, end: float) -> Delayed:
+    """Irregular delays go on as they have, but for the longest, which may not come again."""
     strays = pace.ledger.strays
     if not len(strays):
         return Delayed()
-    scale = steps_left / float(pace.laps.steps.sum())
-    longest = strays[strays["lost_seconds"].argmax()]
-    cause = cause_of_delay(history, longest) if len(strays) < MIN_PAUSES else None
-    one_off = 0.0 if cause and cause.is_planned else float(longest["lost_seconds"])
-    seconds = max(pace.ledger.stray_seconds - one_off, 0.0) * scale
-    doubt = seconds / math.sqrt(pace.ledger.stray_count)
-    return Delayed(seconds, min(RANGE_SIGMAS * doubt, seconds), doubt + one_off * scale)
+    scale = (end - position) / float(pace.laps.steps.sum())
+    longest = float(strays["lost_seconds"].max())
+    alike = strays[strays["lost_seconds"] * SAME_SIZE >= longest]
+    paused = _guessed_pauses(history, pace, alike, position, end)
+    set_aside = longest * (len(alike) == 1) if paused is None else alike["lost_seconds"].sum()
+    seconds = max(pace.ledger.stray_seconds - float(set_aside), 0.0) * scale
+    doubt = RANGE_SIGMAS * seconds / math.sqrt(pace.ledger.stray_count)
+    fewer, more = min(doubt, seconds), doubt + float(set_aside) * scale
+    return Delayed(seconds + (paused or 0.0), fewer + (paused or 0.0), more)
+
+
+def _guessed_pauses(
+    history: History, pace: Pace, alike: Delays, position: float, end: float
+) -> float | None:
+    """The seconds to come, if these look like the first one or two of a job's regular pauses."""
+    if len(alike) >= MIN_PAUSES or history.clock is None:
+        return None
+    cause, seconds = cause_of_delay(history, alike[-1]), float(alike["lost_seconds"].mean())
+    is_modest = cause is not None or seconds <= MOST_GUESSED_SHARE * pace.trained_seconds
+    is_pair = len(alike) == 2 and alike["intervals"].max() == 1
+    if not (is_pair or (is_modest and looks_planned(alike[-1], cause))):
+        return None
+    before, last = np.append(history.clock.seconds.x_at(0), alike["peak_step"])[-2:]
+    if not position - last <= last - before + alike["stride"][-1]:
+        return None
+    return float(max(np.ceil((end - last) / (last - before)) - 1, 0.0)) * seconds
 
 
 def _logged_seconds_left(history: History) -> float | None:

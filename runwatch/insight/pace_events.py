@@ -9,7 +9,13 @@ from runwatch.core.axes import Axes
 from runwatch.core.history import History
 from runwatch.core.phrases import count, duration
 from runwatch.core.snapshot import Event, EventKind, Severity
-from runwatch.insight.causes import Cause, cause_of_delay, common_cause, is_due, measured_cause
+from runwatch.insight.causes import (
+    Cause,
+    cause_of_delay,
+    common_cause,
+    looks_planned,
+    measured_cause,
+)
 from runwatch.insight.delays import BLOCK_INTERVALS, NO_DELAYS, Delays
 from runwatch.insight.merging import MOST_OF_A_KIND, fit_on_screen, total_lost_seconds
 from runwatch.insight.pace import Pace
@@ -33,7 +39,6 @@ HABIT_OVERRUNS = 3
 WARNING_SECONDS, WARNING_SHARE = 60.0, 0.02
 # A cool GPU and a warm cache can make the first minutes faster than the run will ever be.
 SETTLING_SECONDS = 600.0
-ROUND_STEPS = (100, 250, 1000, 10_000)
 MOST_RHYTHMS_NAMED = 2
 
 
@@ -91,8 +96,7 @@ def _dip_event(dip: np.void, history: History, pace: Pace, axes: Axes) -> Event:
     lost, step = float(dip["lost_seconds"]), float(dip["step"])
     seconds = lost + float(dip["due_seconds"])
     depth, cause = lost / seconds, cause_of_delay(history, dip)
-    is_planned = cause.is_planned if cause else _is_at_round_step(dip)
-    is_warning = lost >= _costly_seconds(pace) and not is_planned
+    is_warning = lost >= _costly_seconds(pace) and not looks_planned(dip, cause)
     return Event(
         id=f"dip-{step:.15g}",
         kind=EventKind.DIP,
@@ -103,11 +107,6 @@ def _dip_event(dip: np.void, history: History, pace: Pace, axes: Axes) -> Event:
         lost_seconds=lost,
         depth=depth,
     )
-
-
-def _is_at_round_step(dip: np.void) -> bool:
-    """One long wait at such a step is most likely the first of a job's regular pauses."""
-    return bool(dip["intervals"] == 1) and any(is_due(dip, every) for every in ROUND_STEPS)
 
 
 def _slowdown_events(history: History, pace: Pace, axes: Axes) -> list[Event]:

@@ -49,6 +49,8 @@ def find_period(delays: Delays) -> tuple[Period, Delays] | None:
 
 def _likeliest_period(delays: Delays) -> Period | None:
     at, stride = np.ascontiguousarray(delays["peak_step"]), median(delays["stride"])
+    if not stride > 0:
+        return None
     gaps = np.sort(np.concatenate([at[n:] - at[:-n] for n in range(1, MOST_SKIPPED + 1)]))
     gaps = gaps[:: len(gaps) // MOST_PERIODS_TRIED + 1]
     gaps = gaps[np.concatenate(([True], gaps[1:] > gaps[:-1]))]

@@ -13,7 +13,8 @@ from runwatch.insight.stats import first_raised
 
 SAMPLED_POINTS = 128
 MIN_POINTS = 6
-MOST_DIGITS = 12
+# Beyond this many, the arithmetic of the fit is coarser than the rates.
+MOST_DIGITS = 10
 # Rates that were computed in single precision, and printed in full, fit only to this share.
 SINGLE_PRECISION = 2e-7
 # A short stretch of the polynomial decay that vision models use looks like a line.

@@ -10,12 +10,13 @@ from runwatch.core.history import Clock, History
 from runwatch.core.series import Series
 from runwatch.core.snapshot import Throughput
 from runwatch.insight.pace import Pace
-from runwatch.insight.stats import finite, positive
+from runwatch.insight.stats import finite, median, positive
 
 # The current rate spans this many records, and more where the clock needs them.
 RECENT_RECORDS = 4
 RECENT_SECONDS = 2.0
 RECENT_RESOLUTIONS = 20
+RECENT_STEP_TIMES = 9
 
 
 def current_throughput(history: History) -> Throughput:
@@ -23,7 +24,9 @@ def current_throughput(history: History) -> Throughput:
     clock = history.clock
     rate = _recent_rate(clock, Axis.STEP) if clock else None
     if rate is None and history.step_time and history.step_unit == "step":
-        seconds = positive((history.step_time.series.last or 0.0) * history.step_time.scale)
+        # Any one step may hold an evaluation.
+        latest = history.step_time.series.values[-RECENT_STEP_TIMES:]
+        seconds = positive(median(latest[np.isfinite(latest)]) * history.step_time.scale)
         rate = positive(1 / seconds) if seconds else None
     tokens = _recent_rate(clock, Axis.TOKENS) if clock else None
     tokens_per_step = 1.0 if history.step_unit == "token" else history.tokens_per_step
