@@ -69,8 +69,8 @@ class RunwatchApp(App[None], inherit_bindings=False):
 
     def on_mount(self) -> None:
         self._screen_size = self.size
-        self._take_news()
-        self.set_interval(TICK_SECONDS, self._take_news)
+        self._catch_up()
+        self.set_interval(TICK_SECONDS, self._catch_up)
 
     def on_unmount(self) -> None:
         self.workbench.close()
@@ -115,7 +115,7 @@ class RunwatchApp(App[None], inherit_bindings=False):
 
     def on_driver_signal_resume(self) -> None:
         self._window_title = ""
-        self._take_news()
+        self._catch_up()
         self.screen.refresh()
 
     def on_resize(self, event: events.Resize) -> None:
@@ -157,7 +157,14 @@ class RunwatchApp(App[None], inherit_bindings=False):
 
     def _take_news(self) -> None:
         self._has_news = False
-        started, watcher = time.thread_time(), self._watcher
+        started = time.thread_time()
+        self._catch_up()
+        wait = (time.thread_time() - started) / _DRAWING_SHARE
+        wait = min(max(wait, _LEAST_FRAME_SECONDS), _MOST_FRAME_SECONDS)
+        self._next_frame_at = time.monotonic() + wait * self.workbench.has_values
+
+    def _catch_up(self) -> None:
+        watcher = self._watcher
         self.workbench.update(watcher.snapshots(), watcher.notices(), self._clock())
         if alerts := watcher.take_alerts():
             text = announce.alert_text(alerts)
@@ -165,9 +172,6 @@ class RunwatchApp(App[None], inherit_bindings=False):
             self.workbench.desk.say(text, Tone.GOOD if is_good else Tone.BAD)
             self._write(announce.BELL + announce.notification(text, os.environ))
         self._draw()
-        wait = (time.thread_time() - started) / _DRAWING_SHARE
-        wait = min(max(wait, _LEAST_FRAME_SECONDS), _MOST_FRAME_SECONDS)
-        self._next_frame_at = time.monotonic() + wait * self.workbench.has_values
 
     def _draw_soon(self) -> None:
         """After the keys that are already waiting, so that a held key cannot build a backlog."""

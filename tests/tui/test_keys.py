@@ -1,6 +1,7 @@
 """Every key in the table, pressed in the real app."""
 
 import re
+from pathlib import Path
 
 import pytest
 
@@ -105,6 +106,12 @@ def test_help_lists_every_binding():
     text = frame(training(), keys="?", size=(160, 45))
     for binding in (binding for bindings in BINDINGS.values() for binding in bindings):
         assert re.search(rf"{re.escape(binding.label)} +{re.escape(binding.help)}", text)
+
+
+def test_the_manual_lists_every_binding():
+    manual = (Path(__file__).parents[2] / "docs" / "usage.md").read_text(encoding="utf-8")
+    for binding in (binding for bindings in BINDINGS.values() for binding in bindings):
+        assert f"| `{binding.label}` | {binding.help} |" in manual
 
 
 def test_help_scrolls_to_its_end_on_a_small_screen():
