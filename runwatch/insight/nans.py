@@ -52,7 +52,7 @@ class NanWatch:
         self._notes_read = 0
 
     def events(self, history: History) -> list[Event]:
-        loss, found = history.loss, list(self._read_notes(history))
+        loss, found = history.loss or history.eval_loss, list(self._read_notes(history))
         if loss is not None and len(loss):
             found += self._in_loss.over(
                 len(loss), lambda known, chapter: _read_loss(known, history, loss, chapter)

@@ -37,6 +37,8 @@ BEYOND_HABIT = 6.0
 HABIT_OVERRUNS = 3
 # A loss of time deserves a warning only if it is both this long and this share of the run.
 WARNING_SECONDS, WARNING_SHARE = 60.0, 0.02
+# Many jobs evaluate without a word. One shorter wait is more likely that than trouble.
+LONGEST_SILENT_PAUSE_SECONDS = 900.0
 # A cool GPU and a warm cache can make the first minutes faster than the run will ever be.
 SETTLING_SECONDS = 600.0
 MOST_RHYTHMS_NAMED = 2
@@ -96,7 +98,8 @@ def _dip_event(dip: np.void, history: History, pace: Pace, axes: Axes) -> Event:
     lost, step = float(dip["lost_seconds"]), float(dip["step"])
     seconds = lost + float(dip["due_seconds"])
     depth, cause = lost / seconds, cause_of_delay(history, dip)
-    is_warning = lost >= _costly_seconds(pace) and not looks_planned(dip, cause)
+    may_be_a_pause = cause is None and dip["intervals"] == 1 and lost < LONGEST_SILENT_PAUSE_SECONDS
+    is_warning = lost >= _costly_seconds(pace) and not (may_be_a_pause or looks_planned(dip, cause))
     return Event(
         id=f"dip-{step:.15g}",
         kind=EventKind.DIP,
@@ -116,9 +119,9 @@ def _slowdown_events(history: History, pace: Pace, axes: Axes) -> list[Event]:
         fall, length = _percent(slowdown.depth), duration(slowdown.seconds)
         is_brief = slowdown.is_over and slowdown.seconds < WARNING_SECONDS
         if slowdown.is_over:
-            message = f"ran {fall} slower for {length}, then recovered"
+            message = f"rate fell {fall} for {length}, then recovered"
         else:
-            message = f"running {fall} slower for the last {length}"
+            message = f"rate fell {fall} and has stayed down for {length}"
         events.append(
             Event(
                 # Numbered, because the step at which it began is an estimate that may move.

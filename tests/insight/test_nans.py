@@ -26,6 +26,11 @@ def test_nan_matters_in_reinforcement_learning_too():
     assert kinds(history(loss=turning(np.nan), is_reinforcement=True)) == ["nan"]
 
 
+def test_evaluation_loss_is_watched_where_it_is_the_only_one():
+    assert kinds(history(eval_loss=turning(np.nan))) == ["nan"]
+    assert kinds(history(loss=falling_loss(100), eval_loss=turning(np.nan))) == []
+
+
 def test_nan_that_passed_becomes_a_warning_under_the_same_id():
     loss = falling_loss(100)
     loss[[30, 33]] = np.nan

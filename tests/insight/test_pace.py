@@ -56,9 +56,14 @@ def test_dip_has_its_place_depth_and_cost(length):
 
 def test_only_a_costly_dip_is_a_warning():
     durations = steady()
-    durations[101] += 30
-    durations[203] += 1800
+    durations[101:104] += 10
+    durations[203:206] += 100
     assert [dip.severity for dip in events(history(durations))] == [Severity.INFO, Severity.WARNING]
+
+
+def test_wait_that_may_be_a_first_evaluation_is_no_warning():
+    [dip] = events(history(steady() + 400 * (RECORD == 203)))
+    assert dip.severity is Severity.INFO
 
 
 def test_long_hang_stands_out_of_heavy_noise():
@@ -175,7 +180,7 @@ def test_dips_at_uneven_distances_are_not_pauses():
 
 def dip_at_103(**fields):
     durations = steady()
-    durations[103] += 600
+    durations[103] += 1200
     [dip] = events(history(durations, **fields))
     return dip
 
@@ -197,14 +202,14 @@ def test_dip_is_put_down_to_the_configured_evaluation():
 
 
 def test_dip_is_put_down_to_data_loading():
-    waits = np.where(RECORD == 103, 600 / STRIDE, 0.01)
+    waits = np.where(RECORD == 103, 1200 / STRIDE, 0.01)
     assert dip_at_103(data_time=waits).message.endswith("waiting for data")
 
 
 def test_second_clock_tells_whether_the_updates_were_slow():
     work = np.full(400, 19.0)
     assert dip_at_103(work_clock=np.cumsum(work)).message.endswith("outside the updates")
-    work[103] += 600
+    work[103] += 1200
     assert dip_at_103(work_clock=np.cumsum(work)).message.endswith("in the updates themselves")
 
 
