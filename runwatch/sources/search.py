@@ -3,20 +3,19 @@
 import posixpath
 import re
 import time
-import zlib
 from collections.abc import Callable, Iterable
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from runwatch.sources.configs import Configs
-from runwatch.sources.disk import Disk, Entry, Span, Status
+from runwatch.sources.disk import Disk, Entry
 from runwatch.sources.filenames import natural_order, rotation_of, stderr_twin
 from runwatch.sources.found import ConfigFile
 from runwatch.sources.pieces import Fault, Trouble
 from runwatch.sources.readers import Chore, Turns
 from runwatch.sources.reading import Reading
-from runwatch.sources.recognise import SAMPLE_BYTES, Verdict, judge_name, looks_like_log
+from runwatch.sources.sniffing import Sniffer
 
 MAX_FILES_SEEN = 100_000
 MAX_LOGS = 2_000
@@ -24,7 +23,8 @@ MAX_LOGS = 2_000
 SEARCH_DUTY = 0.005
 MIN_PAUSE_SECONDS = 1
 NAMED_FILE_PAUSE_SECONDS = 4
-MAX_PAUSE_SECONDS = 30
+MAX_PAUSE_SECONDS = 120
+TURN_SECONDS = 0.05
 
 _WILDCARD = re.compile(r"[*?]|\[.+\]")
 
@@ -61,7 +61,7 @@ class Search:
         self._follows = reading.follows
         self._report = report
         self._hits: dict[str, Hit] = {}
-        self._rejected: dict[str, Status | None] = {}  # None: for good
+        self._sniffer = Sniffer(disk)
         self._configs = Configs(disk)
         self._files_seen = 0
         self._notice: str | None = None
@@ -143,7 +143,7 @@ class Search:
                 path = path.removeprefix("./")
                 if self._is_new_log(path):
                     found.append(Hit(path, Via.FOLDER))
-                if time.monotonic() - since > 0.05:
+                if time.monotonic() - since > TURN_SECONDS:
                     yield 0
                     since = time.monotonic()
             if self._files_seen > MAX_FILES_SEEN:
@@ -154,31 +154,7 @@ class Search:
         return f"{self._disk.name(self._argument)}: only the first {what}; name a smaller folder"
 
     def _is_new_log(self, path: str) -> bool:
-        if path in self._hits:
-            return False
-        verdict = judge_name(path.rpartition("/")[2])
-        if verdict is not Verdict.DEPENDS_ON_CONTENT:
-            return verdict is Verdict.LOG
-        if self._rejected.get(path, True) is None:
-            return False
-        try:
-            return self._has_log_content(path)
-        except ConnectionError:
-            raise
-        except (OSError, zlib.error):
-            return False
-
-    def _has_log_content(self, path: str) -> bool:
-        with closing(self._disk.open(path)) as file:
-            if self._rejected.get(path) == file.status:
-                return False
-            rest = max(SAMPLE_BYTES, file.status.size - SAMPLE_BYTES)
-            head, tail = file.read(Span(0, SAMPLE_BYTES), Span(rest, SAMPLE_BYTES))
-            # A log may open with a long configuration, so a file that is small may yet become one.
-            self._rejected[path] = file.status if file.status.size < 32 * SAMPLE_BYTES else None
-        if path.endswith(".gz"):
-            head, tail = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(head, SAMPLE_BYTES), b""
-        return looks_like_log(head, tail)
+        return path not in self._hits and self._sniffer.is_log(path)
 
     def _admit(self, found: list[Hit]) -> Turns:
         known = set(self._hits)

@@ -6,8 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 _PIPE = "pipe:["
+
+
+class _Writer(NamedTuple):
+    pid: int
+    is_own_output: bool  # its stdout or stderr goes there
 
 
 class ProcessTable:
@@ -24,19 +30,25 @@ class ProcessTable:
                         self._add(int(name))
 
     def behind(self, paths: Iterable[str]) -> set[int]:
-        """Those that write there, also through `tee`, and their descendants."""
-        found: set[int] = set()
-        targets = list(map(_target, paths))
-        while targets:
-            writers = set(self._writers(targets.pop())) - found
-            found |= writers
-            inputs = (self._stdin.get(pid, "") for pid in writers)
-            targets.extend(target for target in inputs if target.startswith(_PIPE))
-        generation = set(found)
+        """Those that write there, also through `tee`, and the descendants of the job.
+
+        A launcher that merely holds the file open may have started other jobs too, so its
+        children count only if they write there themselves.
+        """
+        writers = [writer for path in paths for writer in self._writers(_target(path))]
+        found: set[_Writer] = set()
+        while writers:
+            writer = writers.pop()
+            if writer not in found and (source := self._stdin.get(writer.pid, "")).startswith(
+                _PIPE
+            ):
+                writers.extend(each for each in self._writers(source) if each.is_own_output)
+            found.add(writer)
+        pids = generation = {writer.pid for writer in found if writer.is_own_output}
         while generation:
-            generation = {child for pid in generation for child in self._children[pid]} - found
-            found |= generation
-        return found
+            generation = {child for pid in generation for child in self._children[pid]} - pids
+            pids = pids | generation
+        return pids | {writer.pid for writer in found}
 
     def _add(self, pid: int) -> None:
         folder = f"/proc/{pid}/fd"
@@ -50,11 +62,11 @@ class ProcessTable:
         after_name = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2]
         self._children[int(after_name.split()[1])].append(pid)
 
-    def _writers(self, target: str) -> Iterator[int]:
+    def _writers(self, target: str) -> Iterator[_Writer]:
         for pid, descriptor in self._holders.get(target, ()):
             with suppress(OSError):
                 if os.lstat(f"/proc/{pid}/fd/{descriptor}").st_mode & stat.S_IWUSR:
-                    yield pid
+                    yield _Writer(pid, descriptor in ("1", "2"))
 
 
 def _target(path: str) -> str:

@@ -80,7 +80,7 @@ def job(script, log):
     [
         'sleep 600 >>"$1"; :',
         'sleep 600 | tee -a "$1" >/dev/null',
-        'exec >>"$1"; sleep 600 >/dev/null; :',
+        'exec >>"$1"; (exec sleep 600 >/dev/null); :',
     ],
     ids=["writer", "through tee", "launcher's child"],
 )
@@ -112,6 +112,12 @@ def test_a_gpu_is_not_guessed_even_if_it_is_the_only_one(install, log):
         memory = runwatch.read(log).memory
     assert (memory.peak_bytes, memory.capacity_bytes) == (None, None)
     assert memory.unmatched_gpus == (Gpu("NVIDIA H100", 30 * GIB, 80 * GIB),)
+
+
+def test_another_job_of_a_launcher_that_holds_the_log_open_is_not_this_one(install, log):
+    with job('exec 5>>"$1"; (exec 5>&-; exec sleep 600); :', log) as other:
+        install((30, [other]))
+        assert runwatch.read(log).memory.peak_bytes is None
 
 
 def test_without_a_driver_nothing_is_said(install, log):

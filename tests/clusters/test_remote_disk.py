@@ -3,15 +3,17 @@
 import os
 import shutil
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
 import pytest
 
 from runwatch.sources.disk import Entry, Span
 from runwatch.sources.local import LocalDisk
+from runwatch.sources.ssh.link import Link
 from runwatch.sources.ssh.remote import RemoteDisk
 from support.logs import append, records, write
 from support.tailing import Tailed, rotate
+from support.waiting import wait_until
 
 ODD_NAMES = [
     "two words.log",
@@ -131,6 +133,19 @@ def test_a_files_age_is_right_when_the_hosts_clock_is_not_ours(sshd, tmp_path):
     os.utime(log, (their_now - 3600, their_now - 3600))
     with disk_whose_sessions_begin_with(sshd, f"PATH={tmp_path}:$PATH;") as disk:
         assert time.time() - disk.open(str(log)).modified_at() == pytest.approx(3600, abs=60)
+
+
+def test_a_host_that_falls_silent_is_given_up_on_and_tried_again_later(sshd):
+    with closing(Link("box")) as link:
+        with pytest.raises(ConnectionError, match=r"^box: no answer for 0\.2s$"):
+            link.ask(b"sleep 3", patience=0.2)
+
+        def answer():
+            with suppress(ConnectionError):
+                return link.ask(b"printf one; part; printf two")
+
+        assert wait_until(answer) == [b"one", b"two"]
+        assert link.logins == 2
 
 
 @pytest.mark.parametrize(

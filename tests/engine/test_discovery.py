@@ -7,8 +7,9 @@ import pytest
 from runwatch.core.snapshot import State
 from runwatch.engine.naming import shortest_names
 from runwatch.sources import search
+from runwatch.sources.sniffing import DATA_SET_FILES
 from support.logs import append, records, write
-from support.watching import watching
+from support.watching import UnwatchedDisk, watching
 
 TRACEBACK = 'Traceback (most recent call last):\n  File "t.py", line 1\nValueError: bad batch\n'
 
@@ -64,6 +65,21 @@ def test_an_error_in_a_file_that_appears_beside_the_log_is_the_runs(tmp_path, si
         run = watch.advance().run
         assert (run.key, run.state, run.records) == (key, State.FAILED, 20)
         assert [source.name for source in run.sources] == [str(log), str(tmp_path / side)]
+
+
+def test_a_data_set_is_not_opened_file_by_file(tmp_path):
+    class CountingDisk(UnwatchedDisk):
+        def open(self, path):
+            opened.add(path)
+            return super().open(path)
+
+    opened = set()
+    for index in range(3 * DATA_SET_FILES):
+        write(tmp_path / f"labels/{index}.txt", "0 0.5 0.5 0.2 0.2\n")
+    write(tmp_path / "labels/job.jsonl", records(1, 5))
+    with watching(tmp_path, disk=CountingDisk()) as watch:
+        assert watch.run.records == 5
+    assert sum(path.endswith(".txt") for path in opened) == DATA_SET_FILES
 
 
 def test_a_log_named_twice_is_one_run(tmp_path):

@@ -4,7 +4,7 @@ import os
 import re
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -89,26 +89,30 @@ class SlurmFinder:
 
     def _ask(self) -> None:
         queued = {job.key: job for job in queued_jobs(self._ids)}
-        known = {key: job for key, job in self._jobs.items() if not job.is_task_list}
-        lost = [
-            job
-            for key, job in known.items()
-            if key not in queued and not job.has_ended and job.state != _FORGOTTEN
-        ]
-        known |= {job.key: replace(job, state=_FORGOTTEN) for job in lost}
+        jobs = sorted((self._out_of_queue(queued) | queued).values(), key=_by_id)
+        kept = sorted(jobs, key=lambda job: not job.has_ended)[-MAX_LOGS:]
+        outputs = Outputs()
+        self._paths = {job.key: self._paths_of(job, outputs, job.key in queued) for job in kept}
+        self._jobs = {job.key: job for job in jobs if job.key in self._paths}
+
+    def _out_of_queue(self, queued: Container[str]) -> dict[str, Job]:
+        jobs = {
+            key: job for key, job in self._jobs.items() if not (key in queued or job.is_task_list)
+        }
+        lost = [job for job in jobs.values() if not (job.has_ended or job.state == _FORGOTTEN)]
+        jobs |= {job.key: replace(job, state=_FORGOTTEN) for job in lost}
         if lost or not self._has_asked_accounts:
             self._has_asked_accounts = True
             for job in accounted_jobs([job.id for job in lost] or self._ids):
-                if job.has_ended and job.key not in queued:
-                    known[job.key] = _with_files_of(known.get(job.key), job)
-        jobs = sorted((known | queued).values(), key=lambda job: natural_order(job.id))
-        kept = {job.key for job in sorted(jobs, key=lambda job: not job.has_ended)[-MAX_LOGS:]}
-        before, self._jobs = self._jobs, {job.key: job for job in jobs if job.key in kept}
-        outputs = Outputs()
-        self._paths = {
-            key: self._paths[key] if job.has_ended and job == before.get(key) else outputs.of(job)
-            for key, job in self._jobs.items()
-        }
+                if job.has_ended:
+                    jobs[job.key] = _with_files_of(jobs.get(job.key), job)
+        return jobs
+
+    def _paths_of(self, job: Job, outputs: Outputs, is_queued: bool) -> tuple[str, ...]:
+        known = self._paths.get(job.key, ())
+        # The file of a job that has only just ended may be slow to show on a network mount.
+        is_settled = job.has_ended and job == self._jobs.get(job.key) and (known or not is_queued)
+        return known if is_settled else outputs.of(job) or known
 
     def _findings(self) -> Findings:
         # Jobs that write to one name overwrite each other, so the file tells of the latest.
@@ -165,6 +169,10 @@ class SlurmFinder:
 
     def _stand_in(self, reason: str, state: State = State.DISCONNECTED) -> tuple[FoundRun]:
         return (FoundRun("slurm", "Slurm", position=self._position, ruling=Ruling(state, reason)),)
+
+
+def _by_id(job: Job) -> list[tuple[str, int]]:
+    return natural_order(job.id)
 
 
 def _with_files_of(seen: Job | None, accounted: Job) -> Job:

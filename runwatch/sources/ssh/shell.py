@@ -17,6 +17,7 @@ _OPTIONS = (
     *("-T", "-x", "-C"),
     *("-o", "ClearAllForwardings=yes", "-o", "PermitLocalCommand=no", "-o", "RemoteCommand=none"),
 )
+_SLICES = 4
 _READ_BYTES = 2**18
 _COMPLAINT_BYTES = 2_000
 _AFTERWORDS = ("Disconnected from", "Connection closed", "Connection to")
@@ -65,9 +66,7 @@ class Shell:
             selector.register(self._output, selectors.EVENT_READ)
             selector.register(self._errors, selectors.EVENT_READ)
             while not reply.endswith(ending):
-                ready = {key.fd for key, _ in selector.select(patience)}
-                if not ready:
-                    raise self._failure(f"no answer for {duration(patience)}")
+                ready = self._wait(selector, patience)
                 if self._errors in ready and not self._take_complaints():
                     selector.unregister(self._errors)
                 if self._input in ready and not (request := self._send(request)):
@@ -89,6 +88,13 @@ class Shell:
         # Not in `end`, where another thread may still be waiting on them.
         for pipe in filter(None, getattr(self, "_pipes", ())):
             pipe.close()
+
+    def _wait(self, selector: selectors.BaseSelector, patience: float) -> set[int]:
+        # In slices, so that time spent suspended by Ctrl-Z is not held against the host.
+        for _ in range(_SLICES):
+            if ready := selector.select(patience / _SLICES):
+                return {key.fd for key, _ in ready}
+        raise self._failure(f"no answer for {duration(patience)}")
 
     def _send(self, request: memoryview) -> memoryview:
         try:
