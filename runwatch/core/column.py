@@ -83,16 +83,22 @@ class Column(_Growing[np.float64]):
 
 
 class IndexColumn(_Growing[np.int32]):
-    """Row or line numbers, which take no memory while they are consecutive."""
+    """Row or line numbers, which take no memory while they are consecutive or `like` others."""
 
-    def __init__(self) -> None:
+    def __init__(self, like: IndexColumn | None = None) -> None:
         super().__init__(np.int32)
+        self._like = like
         self._first = 0
 
     def _borrowed(self) -> Indices:
+        if self._like is not None:
+            return self._like.view()
         return counting(self._first, self._first + self._length)
 
     def _can_borrow(self, values: Indices) -> bool:
+        if self._like is not None:
+            theirs = self._like.view()[self._length : self._length + len(values)]
+            return theirs.tobytes() == values.tobytes()
         if not self._length:
             self._first = int(values[0])
         start = self._first + self._length

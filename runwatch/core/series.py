@@ -165,8 +165,8 @@ class Series:
 class SeriesBuilder:
     """Grows a series, and summarises each block of it once."""
 
-    def __init__(self, like: Column | None = None) -> None:
-        self.rows = IndexColumn()
+    def __init__(self, like: Column | None = None, rows_like: IndexColumn | None = None) -> None:
+        self.rows = IndexColumn(rows_like)
         self.values = Column(like)
         self._summaries = tuple(Column() for _ in Buckets._fields)
         self._sealed = Buckets(*(column.view() for column in self._summaries))

@@ -1,0 +1,77 @@
+"""What a parser found in some bytes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from runwatch.core.column import Floats, Indices
+from runwatch.core.notes import NoteKind
+
+
+class Values(NamedTuple):
+    """One key's values, and the records that hold them."""
+
+    rows: Indices
+    values: Floats
+
+
+class Remark(NamedTuple):
+    row: int  # how many records came before it
+    line: int
+    kind: NoteKind
+    text: str
+
+
+class Label(NamedTuple):
+    """A cell that holds text."""
+
+    row: int
+    key: str
+    text: str
+
+
+class Skipped(NamedTuple):
+    line: int
+    reason: str
+    text: str
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Records as columns. Line numbers count from 1, and are 0 in a binary file."""
+
+    lines: Indices = field(default_factory=lambda: np.empty(0, np.int32))
+    columns: Mapping[str, Values] = field(default_factory=dict)
+    units: Mapping[str, str | None] = field(default_factory=dict)
+    labels: Sequence[Label] = ()
+    key_order: Sequence[str] = ()  # of the keys of values and of labels together
+    remarks: Sequence[Remark] = ()
+    facts: Sequence[tuple[str, str]] = ()
+    skipped: Sequence[Skipped] = ()
+    formats: Mapping[str, int] = field(default_factory=dict)  # records by the name of the format
+    # Counted from the end of earlier batches: a last line had been read, and then it went on.
+    withdrawn_records: int = 0
+    withdrawn_remarks: int = 0
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def after(self, count: int) -> Batch:
+        """Without its first records, and what was said among them."""
+        columns = {}
+        for key, (rows, values) in self.columns.items():
+            if (start := int(np.searchsorted(rows, count))) < len(rows):
+                columns[key] = Values(rows[start:] - np.int32(count), values[start:])
+        return replace(
+            self,
+            lines=self.lines[count:],
+            columns=columns,
+            labels=[
+                each._replace(row=each.row - count) for each in self.labels if each.row >= count
+            ],
+            remarks=[r._replace(row=r.row - count) for r in self.remarks if r.row >= count],
+        )

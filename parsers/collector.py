@@ -1,0 +1,217 @@
+"""Takes findings from several readers in any order, and puts them into a batch in the log's."""
+
+from collections import Counter
+from collections.abc import Iterable
+from operator import itemgetter
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from runwatch.core.column import Flags, Floats, Indices, counting
+from runwatch.core.notes import NoteKind
+from runwatch.core.text import printable, shortened
+from runwatch.core.units import conversion
+from runwatch.parsers.batch import Batch, Label, Remark, Skipped, Values
+from runwatch.parsers.calendar import NO_DATE, Calendar
+from runwatch.parsers.formula import Field
+from runwatch.parsers.lines import PLACE_SHIFT, Places
+from runwatch.parsers.numbers import Numbers, decoded
+from runwatch.parsers.shapes import Positions
+
+MOST_KEYS = 5000
+# Text in cells serves to tell the rows of a sweep apart, and no sweep is longer.
+MOST_LABELLED_RECORDS = 5000
+_LONGEST_TEXT = 400
+
+_Array = TypeVar("_Array", Floats, Indices, Places)
+
+
+class _Part(NamedTuple):
+    places: Places
+    values: Floats
+    unit: str | None
+    dates: Floats | None
+
+
+class Collector:
+    """One per file: a key keeps the unit in which it first appeared."""
+
+    def __init__(self) -> None:
+        self._units: dict[str, str | None] = {}
+        self._calendars: dict[str, Calendar] = {}
+        self._record_count = 0
+        self._is_full = False
+        self.begin(np.empty(0, np.int32))
+
+    def begin(self, line_numbers: Indices) -> None:
+        self.takes_records = True
+        self._line_numbers = line_numbers
+        self._records: list[Places] = []
+        self._parts: dict[str, list[_Part]] = {}
+        self._key_order: dict[str, int] = {}
+        self._moved: dict[int, int] = {}
+        self._labels: list[tuple[int, str, str]] = []
+        self._remarks: list[tuple[int, NoteKind, str]] = []
+        self._facts: list[tuple[int, str, str]] = []
+        self._skipped: list[Skipped] = []
+        self._formats: Counter[str] = Counter()
+
+    @property
+    def takes_labels(self) -> bool:
+        return self.takes_records and self._record_count < MOST_LABELLED_RECORDS
+
+    def line_of(self, place: int) -> int:
+        return int(self._line_numbers[place >> PLACE_SHIFT])
+
+    def records(self, places: Places, format_name: str) -> None:
+        """Values count only at places that are declared to be records."""
+        if self.takes_records and len(places):
+            self._records.append(places)
+            self._formats[format_name] += len(places)
+
+    def move(self, place: int, line: int) -> None:
+        """A record that spans lines is found at its last, and belongs to its first."""
+        self._moved[place] = line
+
+    def values(
+        self,
+        key: str,
+        places: Places,
+        values: Floats,
+        unit: str | None = None,
+        dates: Floats | None = None,
+    ) -> None:
+        if self.takes_records and len(places):
+            self._note_key(key, int(places[0]))
+            self._parts.setdefault(key, []).append(_Part(places, values, unit, dates))
+
+    def fields(
+        self,
+        fields: Iterable[Field],
+        places: Places,
+        numbers: Numbers,
+        chosen: Positions | slice = slice(None),
+    ) -> None:
+        """The `chosen` lines of `numbers` stand at `places`."""
+        for field in fields:
+            values, at = field.formula.values(numbers)[chosen], places
+            dates = field.date.values(numbers)[chosen] if field.date else None
+            if field.negative_is_missing:
+                values, at = values[~(values < 0)], places[~(values < 0)]
+            self.values(field.key, at, values, field.unit, dates)
+
+    def label(self, place: int, key: str, text: str) -> None:
+        self._note_key(key, place)
+        self._labels.append((place, key, _safe(text)))
+
+    def remark(self, place: int, kind: NoteKind, text: str) -> None:
+        self._remarks.append((place, kind, _safe(text)))
+
+    def facts(self, place: int, facts: Iterable[tuple[str, str]]) -> None:
+        self._facts += ((place, key, _safe(value)) for key, value in facts)
+
+    def skip(self, line: int, reason: str, text: bytes = b"") -> None:
+        self._skipped.append(Skipped(line, reason, _safe(decoded(text[: 4 * _LONGEST_TEXT]))))
+
+    def finish(self) -> Batch:
+        places = _union(self._records)
+        lines = self._line_numbers[places >> PLACE_SHIFT]
+        if self._moved and len(places):
+            rows, is_record = _rows_of(np.array(list(self._moved)), places)
+            lines[rows] = np.array(list(self._moved.values()))[is_record]
+        columns = self._columns(places, lines)
+        row_at = dict(zip(places.tolist(), range(len(places)), strict=True)) if self._labels else {}
+        labelled = MOST_LABELLED_RECORDS - self._record_count
+        self._record_count += len(places)
+        return Batch(
+            lines,
+            columns,
+            {key: self._units[key] for key in columns},
+            [
+                Label(row_at[place], key, text)
+                for place, key, text in sorted(self._labels, key=itemgetter(0))
+                if row_at.get(place, labelled) < labelled
+            ],
+            sorted(self._key_order, key=self._key_order.__getitem__) if labelled > 0 else (),
+            [
+                Remark(int(places.searchsorted(place, "right")), self.line_of(place), kind, text)
+                for place, kind, text in sorted(self._remarks, key=itemgetter(0))
+            ],
+            [(key, value) for _, key, value in sorted(self._facts, key=itemgetter(0))],
+            sorted(self._skipped, key=itemgetter(0)),
+            self._formats,
+        )
+
+    def _note_key(self, key: str, place: int) -> None:
+        self._key_order[key] = min(place, self._key_order.get(key, place))
+
+    def _columns(self, places: Places, lines: Indices) -> dict[str, Values]:
+        placed: dict[str, list[tuple[Indices, _Part]]] = {}
+        for key, parts in self._parts.items() if len(places) else ():
+            if kept := [each for part in parts if (each := _in_records(part, places))]:
+                placed[key] = sorted(kept, key=lambda each: int(each[0][0]))
+        columns = {}
+        for key in sorted(placed, key=lambda key: int(placed[key][0][0][0])):
+            first_rows, first = placed[key][0]
+            if key in self._units or len(self._units) < MOST_KEYS:
+                self._units.setdefault(key, first.unit)
+                columns[key] = self._merged(key, placed[key])
+            elif not self._is_full:
+                self._is_full = True
+                self.skip(int(lines[first_rows[0]]), f"keys beyond the first {MOST_KEYS:,}")
+        return columns
+
+    def _merged(self, key: str, parts: list[tuple[Indices, _Part]]) -> Values:
+        rows = _chained([rows for rows, _ in parts])
+        values = _chained([_in_unit(part, self._units[key]) for _, part in parts])
+        order: Positions | slice = slice(None)
+        if len(parts) > 1 and (rows[1:] <= rows[:-1]).any():
+            rows, order = np.unique(rows, return_index=True)
+        values = values[order]
+        if key in self._calendars or any(part.dates is not None for _, part in parts):
+            dates = _chained(
+                [np.full(len(p.values), NO_DATE) if p.dates is None else p.dates for _, p in parts]
+            )
+            values = self._calendars.setdefault(key, Calendar()).seconds(dates[order], values)
+        return Values(rows, values)
+
+
+def _safe(text: str) -> str:
+    return shortened(printable(text[: 2 * _LONGEST_TEXT]).strip(), _LONGEST_TEXT)
+
+
+def _chained(arrays: list[_Array]) -> _Array:
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+
+
+def _union(records: list[Places]) -> Places:
+    if not records:
+        return np.empty(0, np.int64)
+    places = _chained(records)
+    if len(records) == 1 or (places[1:] > places[:-1]).all():
+        return places
+    places = np.sort(places, kind="stable")
+    return places[np.concatenate(([True], places[1:] > places[:-1]))]
+
+
+def _rows_of(wanted: Places, places: Places) -> tuple[Indices, Flags]:
+    rows = np.minimum(places.searchsorted(wanted), len(places) - 1)
+    is_record = places[rows] == wanted
+    return rows[is_record].astype(np.int32), is_record
+
+
+def _in_records(part: _Part, places: Places) -> tuple[Indices, _Part] | None:
+    if part.places is places:
+        return counting(0, len(places)), part
+    rows, is_record = _rows_of(part.places, places)
+    if len(rows) < len(part.places):
+        dates = None if part.dates is None else part.dates[is_record]
+        part = part._replace(values=part.values[is_record], dates=dates)
+    return (rows, part) if len(rows) else None
+
+
+def _in_unit(part: _Part, unit: str | None) -> Floats:
+    if part.unit == unit:
+        return part.values
+    with np.errstate(over="ignore"):
+        return part.values * conversion(part.unit, unit)

@@ -1,0 +1,26 @@
+"""Ultralytics YOLO. Up to version 8.3 its G is 10^9 bytes."""
+
+from runwatch.parsers.framework import Format
+
+FORMAT = Format(
+    name="ultralytics",
+    line=r"^ +#/# +#G +(?:#|nan) |^ +Class +Images +(?:Instances|Labels) ",
+    keys=("train/box_loss", "train/cls_loss", "lr/pg0"),
+    rewrites={
+        r"(?<=  )(Box|Mask|Pose)\(P(?=  )": r"\1/precision",
+        r"(?<=  )R(?=  )": "recall",
+        r"(?<=95)\)": "",
+    },
+    units={"GPU_mem": "GB (decimal)"},
+    examples={
+        "      Epoch    GPU_mem   box_loss   cls_loss   dfl_loss  Instances       Size\n"
+        "       3/50       2.5G       1.25        1.5        1.1         40        640: "
+        "50%|█████     | 4/8 [00:02<00:02,  2.00it/s]": {
+            "Epoch": 3,
+            "Epoch (of)": 50,
+            "GPU_mem": 2.5,
+            "box_loss": 1.25,
+            "bar": 4,
+        },
+    },
+)

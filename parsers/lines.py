@@ -1,0 +1,132 @@
+"""Bytes cut into lines, where each redraw of a progress bar is a line of its own."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from runwatch.core.column import Flags, Indices
+
+# A whole JSON document may stand on one line.
+LONGEST_LINE_BYTES = 64 * 2**20
+
+# A place orders what is found in a block: the line's index, then a count within that line.
+Places = NDArray[np.int64]
+PLACE_SHIFT = 32
+
+_CURSOR_MOVE = re.compile(rb"\x1b\[\d{0,4}[AFG]")
+_ESCAPE = re.compile(
+    rb"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|[\]PX^_][^\x07\x1b\n\r\x08\0]*+(?:\x07|\x1b\\)?|[ -/]*+[0-~]?)"
+)
+_RUBOUT = re.compile(rb"[\x08\0]+")
+# A bar ends with no newline, so whatever is printed next is glued to it.
+_BAR_END = re.compile(
+    rb"\[\d\d?:\d\d(?::\d\d)?<(?:[^\][\r\n]{1,600}+|\[[^\][\r\n]{0,80}+\]){1,9}+\](?=[^\r\n])"
+)
+_SCHEDULER = re.compile(rb"slurmstepd(?<=\Sslurmstepd)(?=[^\r\n]{0,80}\*)")
+
+
+@dataclass(frozen=True, eq=False)
+class Lines:
+    """Lines of one block that no reader has taken yet. None is empty."""
+
+    texts: list[bytes]
+    places: Places
+
+    @classmethod
+    def of(cls, placed: Iterable[tuple[int, bytes]]) -> Lines:
+        pairs = list(placed)
+        return cls([text for _, text in pairs], np.array([place for place, _ in pairs], np.int64))
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    @cached_property
+    def joined(self) -> bytes:
+        return b"\n".join(self.texts)
+
+    def without(self, taken: Flags) -> Lines:
+        if not taken.any():
+            return self
+        kept = np.flatnonzero(~taken)
+        return Lines([self.texts[index] for index in kept.tolist()], self.places[kept])
+
+
+@dataclass(frozen=True)
+class Block:
+    texts: list[bytes]
+    numbers: Indices  # the line of the file that each text is on, from 1
+    overlong: tuple[int, ...] = ()  # lines that were too long to keep
+
+    def lines(self) -> Lines:
+        return Lines(self.texts, np.arange(len(self.texts), dtype=np.int64) << PLACE_SHIFT)
+
+
+class Splitter:
+    """Keeps what follows the last line break until its line is complete."""
+
+    def __init__(self) -> None:
+        self._pending = bytearray()
+        self._is_discarding = False
+        self._number = 1
+
+    def split(self, data: bytes) -> Block:
+        newline = data.rfind(b"\n")
+        end = max(newline, *(data.rfind(mark, newline + 1) for mark in (b"\r", b"\b", b"\0"))) + 1
+        complete = b""
+        if end:
+            complete = b"".join((self._pending, memoryview(data)[:end]))
+            self._pending.clear()
+            if self._is_discarding:
+                self._is_discarding = False
+                complete = complete[len(re.split(rb"[\n\r\x08\0]", complete, maxsplit=1)[0]) :]
+        texts, numbers, newlines = _cut(complete, self._number)
+        self._number += newlines
+        if not self._is_discarding:
+            self._pending += memoryview(data)[end:]
+        if len(self._pending) <= LONGEST_LINE_BYTES:
+            return Block(texts, numbers)
+        self._pending.clear()
+        self._is_discarding = True
+        return Block(texts, numbers, (self._number,))
+
+    def unfinished(self) -> Block:
+        """What would follow if the pending line ended now."""
+        texts, numbers, _ = _cut(bytes(self._pending) + b"\n", self._number)
+        return Block(texts, numbers)
+
+
+def _cut(block: bytes, first_number: int) -> tuple[list[bytes], Indices, int]:
+    block = _with_plain_breaks(block)
+    if b"\r" in block:
+        characters = np.frombuffer(block, np.uint8)
+        is_newline = characters[(characters == ord("\n")) | (characters == ord("\r"))] == ord("\n")
+        texts, newlines = block.replace(b"\r", b"\n").split(b"\n")[:-1], int(is_newline.sum())
+        numbers = (first_number + np.cumsum(is_newline) - is_newline).astype(np.int32)
+    else:
+        texts = block.split(b"\n")
+        texts.pop()
+        newlines = len(texts)
+        numbers = np.arange(first_number, first_number + newlines, dtype=np.int32)
+    if all(texts):
+        return texts, numbers, newlines
+    is_filled = np.fromiter(map(bool, texts), np.bool_, len(texts))
+    return list(filter(None, texts)), numbers[is_filled], newlines
+
+
+def _with_plain_breaks(block: bytes) -> bytes:
+    """No escape sequences, and a carriage return wherever the screen would start afresh."""
+    if b"\x1b" in block:
+        block = _ESCAPE.sub(b"", _CURSOR_MOVE.sub(b"\r", block))
+    if b"\b" in block or b"\0" in block:
+        block = _RUBOUT.sub(b"\r", block)
+    if b"<" in block:
+        block = _BAR_END.sub(lambda bar: bar[0] + b"\r", block)
+    if b"*" in block:
+        block = _SCHEDULER.sub(b"\rslurmstepd", block)
+    return block.replace(b"\r\n", b"\n") if b"\r" in block else block

@@ -1,0 +1,73 @@
+"""The way in: bytes of any log go in, batches come out. It does no I/O."""
+
+from runwatch.core.settings import Settings
+from runwatch.parsers import tfevents
+from runwatch.parsers.batch import Batch
+from runwatch.parsers.chain import LineParser
+from runwatch.parsers.encoding import SNIFFED_BYTES, Decoder
+from runwatch.parsers.formats import all_formats
+
+_STRUCTURES = ("csv", "json", "jsonl", "tensorboard", "text", "tsv")
+
+
+def format_names() -> list[str]:
+    """What `--format` accepts."""
+    return sorted({*_STRUCTURES, *(each.name for each in all_formats())})
+
+
+class Parser:
+    """Gives the same records however the bytes are cut. Raises `UsageError` on binary data."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._start = b""
+        self._decoder: Decoder | None = None
+        self._events: tfevents.EventParser | None = None
+        self._lines = LineParser(settings)
+        if settings.format == tfevents.FORMAT_NAME:
+            self._events = tfevents.EventParser()
+
+    @property
+    def encoding(self) -> str | None:
+        """None for a binary format."""
+        return None if self._events else self._decoder.encoding if self._decoder else "utf-8"
+
+    @property
+    def is_document(self) -> bool:
+        return self._lines.objects.is_document
+
+    @property
+    def is_mid_document(self) -> bool:
+        return self._lines.objects.is_mid_document
+
+    def feed(self, data: bytes) -> Batch:
+        if not (self._decoder or self._events):
+            self._start += data
+            if len(self._start) < SNIFFED_BYTES:
+                return Batch()
+            data = self._begin()
+        return self._parse(data)
+
+    def settle(self) -> list[Batch]:
+        """The input has ended or gone quiet, so read what is left if it looks whole."""
+        batches = []
+        # Fewer bytes could be the start of a byte order mark, and a NUL that of an event file.
+        if len(self._start) > 3 and b"\0" not in self._start:
+            batches.append(self._parse(self._begin()))
+        if self._decoder:
+            self._decoder.settle()
+            batches.append(self._lines.settle())
+        return batches
+
+    def _begin(self) -> bytes:
+        if tfevents.is_record_head(self._start[:12]):
+            self._events = tfevents.EventParser()
+        else:
+            self._decoder = Decoder(self._start[:SNIFFED_BYTES])
+        data, self._start = self._start, b""
+        return data
+
+    def _parse(self, data: bytes) -> Batch:
+        if self._events:
+            return self._events.feed(data)
+        assert self._decoder
+        return self._lines.feed(self._decoder.decode(data))

@@ -1,0 +1,133 @@
+"""Reads free text, where the lines before a line can change what it means."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from runwatch.core.notes import NoteKind
+from runwatch.parsers.aligned import Header
+from runwatch.parsers.collector import Collector
+from runwatch.parsers.facts import hardware_in, settings_in
+from runwatch.parsers.lines import Lines
+from runwatch.parsers.numbers import decoded
+from runwatch.parsers.plan import Plan, Planner, Use
+from runwatch.parsers.shapes import Alike, by_shape, shape_of
+
+FORMAT_NAME = "text"
+LONGEST_TEXT_BYTES = 2**16
+
+_INTERRUPTIONS = (NoteKind.LAUNCH, NoteKind.FINISHED, NoteKind.ERROR, NoteKind.CANCELLED)
+_CUT_NUMBER = re.compile(rb"(?:\0(?:[eE][-+]?|\.)|[-.])$")
+_SHORTENED_BYTES = 2000
+
+
+class TextReader:
+    def __init__(self, planner: Planner) -> None:
+        self._planner = planner
+        self._is_among_records = False
+        self._evaluation: str | None = None
+        self._header: Header | None = None
+        self._ignores_error = False
+        self._record_shapes: set[bytes] = set()
+
+    def take(self, lines: Lines, out: Collector) -> Lines:
+        lines = _without_overlong(lines, out)
+        groups = by_shape(lines.texts, lines.joined)
+        plans = [self._planner.plan(group.shape) for group in groups]
+        group_of, position = np.empty((2, len(lines)), np.intp)
+        needs_context = np.zeros(len(lines), np.bool_)
+        for number, (group, plan) in enumerate(zip(groups, plans, strict=True)):
+            group_of[group.indices], position[group.indices] = number, np.arange(len(group.indices))
+            if plan.stands_alone:
+                self._emit(plan, group, lines, out, slice(None))
+            else:
+                needs_context[group.indices] = True
+
+        chosen: dict[tuple[int, Plan], list[int]] = {}
+        last = -1
+        indices = np.flatnonzero(needs_context)
+        for index, number in zip(indices.tolist(), group_of[indices].tolist(), strict=True):
+            if index > last + 1:
+                self._follow(plans[group_of[index - 1]])
+            last = index
+            plan = self._in_context(plans[number], groups[number].shape)
+            if self._read(plan, lines.texts[index], int(lines.places[index]), out):
+                chosen.setdefault((number, plan), []).append(int(position[index]))
+            elif plan.use in (Use.SETTINGS, Use.LOOSE):
+                facts = _numeric_facts(plan, groups[number], int(position[index]))
+                out.facts(int(lines.places[index]), facts)
+        if len(lines) > last + 1:
+            self._follow(plans[group_of[-1]])
+        for (number, plan), positions in chosen.items():
+            self._emit(plan, groups[number], lines, out, np.array(positions))
+        return Lines.of([])
+
+    def is_whole(self, text: bytes) -> bool:
+        """A line with no newline yet is cut short if it is only the start of an earlier one."""
+        shape = shape_of(text[:LONGEST_TEXT_BYTES]).replace(b" ", b"")
+        if shape in self._record_shapes:
+            return True
+        start = _CUT_NUMBER.sub(b"", shape)
+        return not any(known.startswith(start) for known in self._record_shapes)
+
+    def _in_context(self, plan: Plan, shape: bytes) -> Plan:
+        evaluation = self._evaluation if plan.takes_phase else None
+        header = self._header if plan.has_unnamed else None
+        return self._planner.plan(shape, evaluation, header) if evaluation or header else plan
+
+    def _read(self, plan: Plan, text: bytes, place: int, out: Collector) -> bool:
+        """Notes what a line says in words, and tells whether it has values to record."""
+        is_record = plan.is_firm or plan.use in (Use.PLAIN, Use.ANNOTATION)
+        is_record |= plan.use is Use.LOOSE and self._is_among_records
+        if b"Exception ignored" in text:
+            self._ignores_error = True
+        elif plan.remark is NoteKind.ERROR and self._ignores_error:
+            self._ignores_error = False
+        elif plan.remark:
+            out.remark(place, plan.remark, decoded(text))
+        is_aside = plan.use is Use.SETTINGS or not self._is_among_records
+        if not plan.is_firm and (is_aside or plan.remark):
+            said = decoded(text)
+            out.facts(place, hardware_in(said))
+            out.facts(place, settings_in(said) if is_aside and not plan.remark else ())
+        self._follow(plan)
+        return is_record
+
+    def _follow(self, plan: Plan) -> None:
+        if plan.is_firm:
+            self._is_among_records, self._ignores_error = True, False
+        elif plan.use is Use.SETTINGS or plan.remark in _INTERRUPTIONS:
+            self._is_among_records, self._evaluation = False, None
+        if plan.sets_phase:
+            self._evaluation = plan.evaluation
+        self._header = plan.header or self._header
+
+    def _emit(
+        self, plan: Plan, group: Alike, lines: Lines, out: Collector, chosen: np.ndarray | slice
+    ) -> None:
+        places = lines.places[group.indices[chosen]]
+        if plan.use is not Use.ANNOTATION:
+            out.records(places, plan.format.name if plan.format else FORMAT_NAME)
+        if plan.is_firm and len(self._record_shapes) < Planner.MOST_PLANS:
+            self._record_shapes.add(group.shape.replace(b" ", b""))
+        out.fields((*plan.fields, *plan.prefix), places, group.numbers, chosen)
+
+
+def _without_overlong(lines: Lines, out: Collector) -> Lines:
+    """Of a very long line only the words at its start are read, as it may be an error."""
+    if len(lines.joined) <= LONGEST_TEXT_BYTES or max(map(len, lines.texts)) <= LONGEST_TEXT_BYTES:
+        return lines
+    texts = []
+    for place, text in zip(lines.places.tolist(), lines.texts, strict=True):
+        if len(text) > LONGEST_TEXT_BYTES:
+            out.skip(out.line_of(place), f"longer than {LONGEST_TEXT_BYTES >> 10} KiB", text)
+            text = re.split(rb"\d", text[:_SHORTENED_BYTES], maxsplit=1)[0] + "…".encode()
+        texts.append(text)
+    return Lines(texts, lines.places)
+
+
+def _numeric_facts(plan: Plan, group: Alike, position: int) -> Iterator[tuple[str, str]]:
+    numbers = group.numbers.only(position)
+    for field in plan.fields:
+        yield field.key, f"{field.formula.values(numbers)[0]:.12g}"
