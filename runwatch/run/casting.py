@@ -1,0 +1,148 @@
+"""Which keys are the loss, the score, the learning rate and the memory."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from runwatch.core.roles import Casting, Role
+from runwatch.core.units import BYTES, memory_unit_in
+from runwatch.core.vocabulary import EVALUATION_WORDS, Quantity, meaning_of, words_of
+from runwatch.parsers.framework import Format
+from runwatch.run.table import Table
+
+# A key with the better name still loses to one that is this many times as common.
+_RARE = 50
+_GPU_WORDS = frozenset({"gpu", "vram", "cuda", "peak", "max", "reserved", "allocated", "alloc"})
+_MOST_GIB, _MOST_MIB = 300, 300_000
+
+
+def given_roles(
+    table: Table, wanted: Mapping[Role, str], framework: Format | None
+) -> dict[Role, Casting]:
+    """The roles that the user or the framework has settled, as far as the log has the keys."""
+    given = {
+        role: Casting(key, f"as {framework.name} logs it")
+        for role, key in (framework.roles.items() if framework else ())
+        if framework and key in table.columns
+    }
+    for role, name in wanted.items():
+        if key := key_spelt(table, name):
+            given[role] = Casting(key, "set by --map")
+    return given
+
+
+def key_spelt(table: Table, name: str) -> str | None:
+    """The key of this name, in whatever case and spacing."""
+    if name in table.columns:
+        return name
+    return next((key for key in table.columns if words_of(key) == words_of(name)), None)
+
+
+def cast_values(
+    table: Table, given: Mapping[Role, Casting], framework: Format | None
+) -> dict[Role, Casting]:
+    taken = {casting.key for casting in given.values()}
+    losses = [key for key in table.keys(Quantity.LOSS) if key not in taken]
+    held_out = [key for key in losses if _is_evaluation(table, key)]
+    chosen = {
+        Role.LOSS: best_of(table, (key for key in losses if key not in held_out)),
+        Role.EVAL_LOSS: best_of(table, held_out),
+        Role.LR: best_of(table, table.keys(Quantity.LR)),
+        Role.GRAD_NORM: best_of(table, table.keys(Quantity.GRAD_NORM)),
+        Role.TOKENS: best_of(table, (k for k in table.keys(Quantity.TOKENS) if adds_up(table, k))),
+        Role.MEMORY: best_of(table, table.keys(Quantity.MEMORY), rare=np.inf),
+    }
+    roles = {role: Casting(key, _reason(table, key)) for role, key in chosen.items() if key}
+    roles |= given
+    if score := given.get(Role.SCORE) or _score(table, roles.get(Role.EVAL_LOSS)):
+        roles[Role.SCORE] = score
+    if (memory := roles.pop(Role.MEMORY, None)) and (memory := in_bytes(table, memory, framework)):
+        roles[Role.MEMORY] = memory
+    return roles
+
+
+def best_of(table: Table, keys: Iterable[str], rare: float = _RARE) -> str | None:
+    """The best named of the keys that are not rare; of those, the most common and the first."""
+    counts = {key: len(table.columns[key]) for key in keys}
+    most = max(counts.values(), default=0)
+
+    def merit(key: str) -> tuple[bool, int, int, int]:
+        _, rank, evaluation = meaning_of(key)
+        phase = EVALUATION_WORDS.index(evaluation) if evaluation else -1
+        # Keys that are logged together differ by one while a line is on its way.
+        return counts[key] * rare < most, rank, phase, -((counts[key] + 1) * 2 > most)
+
+    return min(counts, key=merit, default=None)
+
+
+def adds_up(table: Table, key: str) -> bool:
+    """Whether a key is a running total, rather than the amount in one step."""
+    values = table.columns[key].recent()
+    changes = np.diff(values)
+    rises, falls = int((changes > 0).sum()), int((changes < 0).sum())
+    if len(values) < 6:
+        return rises > 0 == falls and values[-1] >= 1.5 * values[0]
+    return rises > 0 and falls <= rises / 8
+
+
+def in_bytes(table: Table, casting: Casting, framework: Format | None) -> Casting | None:
+    """With its unit; None where nothing tells what the unit is."""
+    key, column = casting.key, table.columns[casting.key]
+    unit = column.unit or memory_unit_in(key) or (framework.units.get(key) if framework else None)
+    values, reason = column.recent(), casting.reason
+    largest = float(values.max(initial=0))
+    if unit is None:
+        reason += "; its unit is guessed from its size"
+        if largest > 100 * _MOST_MIB:
+            unit = "bytes"
+        elif _MOST_GIB < largest < _MOST_MIB:
+            unit = "MiB"
+        elif largest < _MOST_GIB and ("--map" in reason or _GPU_WORDS & {*words_of(key)}):
+            unit = "GiB"
+    if unit is None or unit.lower() not in BYTES:
+        return None
+    scale = BYTES[unit.lower()]
+    if unit.lower() in ("gb", "mb") and _is_decimal(values, 1e9 if scale > 2**20 else 1e6, scale):
+        scale = 1e9 if scale > 2**20 else 1e6
+        return Casting(key, f"{reason}; its digits show powers of ten", unit.upper(), scale)
+    names = {1.0: "bytes", 2.0**10: "KiB", 2.0**20: "MiB", 2.0**30: "GiB", 1e9: "GB"}
+    return Casting(key, reason, names.get(scale, unit), scale)
+
+
+def _is_decimal(values: np.ndarray, decimal: float, binary: float) -> bool:
+    """An allocator counts in blocks of 512 bytes, which an unrounded figure gives away."""
+
+    def fits(scale: float) -> bool:
+        blocks = values * scale / 512
+        return bool((np.abs(blocks - np.round(blocks)) < 1e-4).all())
+
+    is_unrounded = (np.abs(values * 1e4 - np.round(values * 1e4)) > 1e-6).any()
+    return bool(is_unrounded) and fits(decimal) and not fits(binary)
+
+
+def _is_evaluation(table: Table, key: str) -> bool:
+    """`v_loss` is a validation loss where other keys come in such pairs, else a value loss."""
+    if meaning_of(key).evaluation:
+        return True
+    twins = (k for k in table.columns if k.startswith("v_") and k[2:] in table.columns)
+    return key.startswith("v_") and sum(1 for _ in twins) > 1
+
+
+def _score(table: Table, eval_loss: Casting | None) -> Casting | None:
+    scores = table.keys(Quantity.SCORE)
+    held_out = [key for key in scores if meaning_of(key).evaluation]
+    for keys in (table.keys(Quantity.REWARD), held_out, scores if not eval_loss else ()):
+        if key := best_of(table, keys):
+            return Casting(key, _reason(table, key))
+    if key := best_of(table, (key for key in scores if meaning_of(key).rank <= 1)):
+        return Casting(key, _reason(table, key))
+    if eval_loss:
+        return Casting(eval_loss.key, "the log has no reward or accuracy")
+    errors = table.keys(Quantity.ERROR)
+    key = best_of(table, (k for k in errors if meaning_of(k).evaluation)) or best_of(table, errors)
+    return Casting(key, _reason(table, key)) if key else None
+
+
+def _reason(table: Table, key: str) -> str:
+    rivals = len(table.keys(meaning_of(key).quantity))
+    return "by its name" if rivals == 1 else f"by its name, the likeliest of {rivals} such keys"

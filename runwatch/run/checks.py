@@ -1,0 +1,50 @@
+"""Mistakes in `--map`, `--pattern` and `--format`."""
+
+import re
+from collections.abc import Sequence
+
+from runwatch.core.errors import UsageError
+from runwatch.core.settings import Settings
+from runwatch.core.text import printable
+from runwatch.core.vocabulary import is_bookkeeping
+from runwatch.parsers.parser import format_names
+from runwatch.run.casting import key_spelt
+from runwatch.run.table import Table
+
+_MOST_KEYS_NAMED = 30
+
+
+def check_settings(settings: Settings) -> None:
+    """Refuses what is wrong whatever the log holds."""
+    if settings.format is not None and settings.format not in format_names():
+        names = ", ".join(format_names())
+        raise UsageError(f"--format: there is no format {settings.format!r}; there are {names}")
+    if settings.pattern is None:
+        return
+    try:
+        groups = re.compile(settings.pattern).groupindex
+    except (re.error, RecursionError, OverflowError) as error:
+        raise UsageError(f"--pattern: {error}") from None
+    if not groups:
+        raise UsageError(r"--pattern needs named groups, as in 'loss=(?P<loss>\S+)'")
+
+
+def mistakes_in(settings: Settings, tables: Sequence[Table]) -> tuple[str, ...]:
+    """What does not fit the log so far."""
+    has_lines = any(table.stretches for table in tables)
+    if has_lines and not any(tables):
+        if settings.pattern:
+            return ("--pattern matches no line",)
+        if settings.format and settings.format != "text":
+            return (f"--format {settings.format} finds no record",)
+    missing = [
+        f"{role}={printable(key)}"
+        for role, key in settings.role_keys.items()
+        if has_lines and not any(key_spelt(table, key) for table in tables)
+    ]
+    if not missing:
+        return ()
+    keys = list({key: 0 for table in tables for key in table.columns if not is_bookkeeping(key)})
+    known = ", ".join(keys[:_MOST_KEYS_NAMED]) + (", …" if keys[_MOST_KEYS_NAMED:] else "")
+    has = f"its keys are {known}" if keys else "it has no values; try --pattern"
+    return tuple(f"--map {each}: the log has no such key; {has}" for each in missing)

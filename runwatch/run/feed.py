@@ -1,0 +1,103 @@
+"""One source's way into a run."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from runwatch.core.axes import Place
+from runwatch.core.column import IndexColumn, counting
+from runwatch.core.settings import Settings
+from runwatch.core.snapshot import Skip, SourceInfo
+from runwatch.core.vocabulary import ARRIVAL
+from runwatch.insight.cadence import Cadence
+from runwatch.parsers.batch import Batch, Values
+from runwatch.parsers.parser import Parser
+from runwatch.run.replay import Replay
+from runwatch.run.table import Table
+
+MOST_SKIPS_SHOWN = 5
+# Keeps the parser's working memory small, however much is handed over at once.
+_SLICE_BYTES = 2**20
+
+
+class Feed:
+    def __init__(self, source: str, table: Table, settings: Settings) -> None:
+        self.source = source
+        self.modified_at: float | None = None  # when the source last changed, if that is known
+        self.cadence = Cadence()
+        self.skipped_lines = 0
+        self.skips: tuple[Skip, ...] = ()
+        self.is_quiet = False
+        self._table = table
+        self._settings = settings
+        self._parser = Parser(settings)
+        self._record_lines = IndexColumn()
+        self._first_row = len(table)
+        self._replay: Replay | None = None
+
+    @property
+    def info(self) -> SourceInfo:
+        lines = self._record_lines.view()
+        return SourceInfo(self.source, encoding=self._parser.encoding, record_lines=lines)
+
+    def write(self, data: bytes, arrived: float | None = None) -> None:
+        """`arrived` is None for what the source held before it was followed."""
+        self.is_quiet = False
+        self.cadence.add(len(data), arrived)
+        self.modified_at = arrived or self.modified_at
+        for start in range(0, len(data), _SLICE_BYTES):
+            self._take(self._parser.feed(data[start : start + _SLICE_BYTES]), arrived)
+
+    def settle(self) -> None:
+        """The source has ended, or has gone quiet."""
+        for batch in self._parser.settle():
+            self._take(batch, self.cadence.last_arrival)
+        self.is_quiet = True
+        if self._replay and not self._replay.is_empty and not self._parser.is_mid_document:
+            self._end_replay(self._replay)
+
+    def begin_again(self) -> None:
+        """The file was truncated or replaced, and is read from its start. History is kept."""
+        if not self._parser.is_mid_document:
+            self.settle()
+        self._parser = Parser(self._settings)
+        self._record_lines = IndexColumn()
+        self.cadence.begin_again()
+        if len(self._table) > self._first_row:
+            self._replay = Replay(self._table, self._first_row)
+        else:
+            self._table.enter(self.source, replaces=True)
+
+    def _take(self, batch: Batch, arrived: float | None) -> None:
+        self._record_lines.truncate(max(0, len(self._record_lines) - batch.withdrawn_records))
+        self._record_lines.extend(batch.lines)
+        if self._replay is None:
+            self._store(batch, arrived)
+            return
+        self._replay.hold(batch)
+        if self._replay.has_news:
+            self._end_replay(self._replay)
+
+    def _end_replay(self, replay: Replay) -> None:
+        self._replay = None
+        is_rewrite = replay.is_rewrite(self._parser.is_document)
+        if is_rewrite:
+            self.skipped_lines, self.skips = 0, ()
+        else:
+            self._table.enter(self.source, replaces=True)
+            self._first_row = len(self._table)
+        for batch in replay.release(is_rewrite):
+            self._store(batch, self.cadence.last_arrival)
+
+    def _store(self, batch: Batch, arrived: float | None) -> None:
+        if arrived is not None and len(batch):
+            times = Values(counting(0, len(batch)), np.full(len(batch), arrived))
+            columns, units = {**batch.columns, ARRIVAL: times}, {**batch.units, ARRIVAL: None}
+            batch = replace(batch, columns=columns, units=units)
+        self._table.enter(self.source)
+        self._table.extend(batch)
+        self.skipped_lines += len(batch.skipped)
+        shown = batch.skipped[: MOST_SKIPS_SHOWN - len(self.skips)]
+        self.skips += tuple(
+            Skip(Place(self.source, s.line or None), s.reason, s.text) for s in shown
+        )

@@ -1,0 +1,103 @@
+"""Every record of a log as it was read, before any key has a role."""
+
+from collections import Counter, deque
+from dataclasses import replace
+
+import numpy as np
+
+from runwatch.core.axes import Place, Stretch
+from runwatch.core.column import IndexColumn
+from runwatch.core.notes import NoteKind
+from runwatch.core.vocabulary import Quantity, meaning_of
+from runwatch.parsers.batch import Batch, Label, Remark
+from runwatch.run.column import RawColumn
+from runwatch.run.stated import Stated
+
+_ROUTINE = (NoteKind.CHECKPOINT, NoteKind.EVALUATION, NoteKind.SKIPPED_STEP, NoteKind.AFTERMATH)
+# Between two records, once this many were said, only the latest of each kind is kept.
+_MOST_REMARKS_IN_A_ROW = 256
+
+
+class Table:
+    """Rows only grow while `revision` stays the same."""
+
+    def __init__(self) -> None:
+        self.revision = 0
+        self.lines = IndexColumn()
+        self.columns: dict[str, RawColumn] = {}
+        self.stretches: tuple[Stretch, ...] = ()
+        self.remarks: list[tuple[Remark, int]] = []  # each with the index of its stretch
+        self.labels: list[Label] = []
+        self.key_order: dict[str, None] = {}
+        self.stated = Stated()
+        self.formats: Counter[str] = Counter()
+        self._by_quantity: dict[Quantity, list[str]] = {}
+        self._was_kept: deque[bool] = deque(maxlen=64)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def keys(self, quantity: Quantity) -> list[str]:
+        """In the order in which they first appeared."""
+        return self._by_quantity.get(quantity, [])
+
+    def place(self, remark: Remark, stretch_index: int) -> Place:
+        stretch = self.stretches[stretch_index]
+        return Place(stretch.source, remark.line or None, stretch.is_current)
+
+    def enter(self, source: str, replaces: bool = False) -> None:
+        """Later rows come from this file, or from a new version of it."""
+        if replaces:
+            self.stretches = tuple(
+                replace(each, is_current=False) if each.source == source else each
+                for each in self.stretches
+            )
+            self.revision += 1
+        if replaces or not self.stretches or self.stretches[-1].source != source:
+            self.stretches += (Stretch(len(self), source),)
+
+    def extend(self, batch: Batch) -> None:
+        if batch.withdrawn_records or batch.withdrawn_remarks:
+            self._withdraw(batch.withdrawn_records, batch.withdrawn_remarks)
+        first = len(self)
+        self.lines.extend(batch.lines)
+        for key, (rows, values) in batch.columns.items():
+            if key not in self.columns:
+                self.columns[key] = RawColumn(batch.units[key])
+                self._by_quantity.setdefault(meaning_of(key).quantity, []).append(key)
+            self.columns[key].extend(rows + np.int32(first), values)
+        for remark in batch.remarks:
+            self._add_remark(remark._replace(row=first + remark.row))
+        self.labels += (label._replace(row=first + label.row) for label in batch.labels)
+        self.key_order |= dict.fromkeys(batch.key_order)
+        self.stated.add(batch.facts)
+        self.formats.update(batch.formats)
+
+    def _add_remark(self, remark: Remark) -> None:
+        same_row = (
+            [old for old, _ in self.remarks[-_MOST_REMARKS_IN_A_ROW:] if old.row == remark.row]
+            if self.remarks and self.remarks[-1][0].row == remark.row
+            else []
+        )
+        is_repeat = bool(same_row) and same_row[-1].kind is remark.kind and remark.kind in _ROUTINE
+        is_flood = len(same_row) == _MOST_REMARKS_IN_A_ROW and any(
+            old.kind is remark.kind for old in same_row
+        )
+        self._was_kept.append(not (is_repeat or is_flood))
+        if self._was_kept[-1]:
+            self.remarks.append((remark, len(self.stretches) - 1))
+
+    def _withdraw(self, records: int, remarks: int) -> None:
+        self.revision += 1
+        for _ in range(min(remarks, len(self._was_kept))):
+            if self._was_kept.pop():
+                self.remarks.pop()
+        count = max(len(self) - records, self.stretches[-1].first_row)
+        self.lines.truncate(count)
+        self.labels = [label for label in self.labels if label.row < count]
+        for key, column in list(self.columns.items()):
+            if column.rows[-1] >= count:
+                column.truncate(count)
+            if not column:
+                del self.columns[key]
+                self._by_quantity[meaning_of(key).quantity].remove(key)

@@ -1,0 +1,244 @@
+"""A table's records as series along the axes that one layout gives them."""
+
+import math
+from bisect import bisect_left
+
+import numpy as np
+
+from runwatch.core.axes import Axes, Axis
+from runwatch.core.column import Column, Floats, Indices, counting
+from runwatch.core.history import Restart
+from runwatch.core.notes import Note, NoteKind
+from runwatch.core.series import Series, SeriesBuilder
+from runwatch.core.vocabulary import is_bookkeeping
+from runwatch.run.clocks import Reading, Stopwatch
+from runwatch.run.column import filled
+from runwatch.run.counting import Mode
+from runwatch.run.layout import Layout
+from runwatch.run.placing import Placement, Placer
+from runwatch.run.table import Table
+
+# Rows are placed this many at a time, which bounds the memory of a cold read.
+_SLICE_ROWS = 2**15
+_RELAUNCHES = (NoteKind.LAUNCH, NoteKind.CANCELLED, NoteKind.AFTERMATH)
+
+
+class Timeline:
+    """`revision` changes whenever more than the last point of a series was taken back."""
+
+    def __init__(self, table: Table, layout: Layout, revision: int) -> None:
+        self.layout = layout
+        self.revision = revision
+        self.table_revision = table.revision
+        self.notes: list[Note] = []
+        self.restarts: list[Restart] = []
+        self.breaks: list[int] = []
+        self.position: float | None = None
+        self.first_progress_row: int | None = None
+        self.last_progress_row = -1  # the last row at which the position changed
+        self.clock: SeriesBuilder | None = None
+        self._table = table
+        self._placer = Placer(table, layout.counting)
+        self._builders: dict[str, SeriesBuilder] = {}
+        self._stretches_seen = 1
+        self._axes = {Axis.STEP: self._axis_like(layout.counting.step)}
+        if layout.counting.epoch or layout.counting.mode is Mode.STEPS_IN_EPOCHS:
+            self._axes[Axis.EPOCH] = self._axis_like(layout.counting.epoch)
+        if layout.tokens:
+            self._axes[Axis.TOKENS] = self._axis_like(layout.tokens)
+        if layout.timing:
+            self._axes[Axis.TIME] = self._axis_like(layout.timing.key)
+            self._stopwatch = Stopwatch(layout.timing)
+            self.clock = SeriesBuilder(table.columns[layout.timing.key].value_store)
+
+    def __len__(self) -> int:
+        return len(self._axes[Axis.STEP])
+
+    def advance(self, is_quiet: bool) -> None:
+        """Places the table's new rows."""
+        while (start := len(self)) < len(self._table):
+            stop = min(start + _SLICE_ROWS, len(self._table))
+            stop = self._placer.reach(start, stop, stop < len(self._table), is_quiet)
+            if stop <= start:
+                break
+            self._add(self._placer.place(start, stop))
+        self._add_notes()
+
+    def axes(self) -> Axes:
+        columns = {axis: column.view() for axis, column in self._axes.items()}
+        return Axes(columns, self._table.lines.view(), self._table.stretches)
+
+    def series(self, axes: Axes) -> dict[str, Series]:
+        return {key: each.series(key, axes) for key, each in self._builders.items() if len(each)}
+
+    def _axis_like(self, key: str | None) -> Column:
+        return Column(self._table.columns[key].value_store if key else None)
+
+    def _add(self, placed: Placement) -> None:
+        start, size = placed.start, len(placed.positions)
+        self._axes[Axis.STEP].extend(placed.positions)
+        self._extend_counts(placed)
+        timed_rows, seconds = self._extend_time(placed)
+        self._note_progress(placed)
+        edges = [0, *(index for index, _ in placed.restarts), size]
+        for number, (first, stop) in enumerate(zip(edges, edges[1:], strict=False)):
+            if number:
+                self._restart(start + first, placed.restarts[number - 1][1])
+            for key, column in self._table.columns.items():
+                if column.rows[-1] >= start + first and not is_bookkeeping(key):
+                    self._extend_series(key, *column.between(start + first, start + stop), placed)
+            span = slice(*timed_rows.searchsorted([start + first, start + stop]))
+            self._extend_clock(timed_rows[span], seconds[span])
+
+    def _extend_counts(self, placed: Placement) -> None:
+        how = self.layout.counting
+        for axis, key in ((Axis.EPOCH, how.epoch), (Axis.TOKENS, self.layout.tokens)):
+            if axis is Axis.EPOCH and how.mode is Mode.STEPS_IN_EPOCHS:
+                self._axes[axis].extend(placed.positions / how.epoch_length)
+            elif key:
+                column = self._table.columns[key]
+                values = column.dense(placed.start, placed.start + len(placed.positions))
+                self._extend_axis(axis, values, float(column.values[0]))
+
+    def _extend_axis(self, axis: Axis, values: Floats, first: float) -> None:
+        known = self._axes[axis].view()
+        before = float(known[-1]) if len(known) else first if math.isfinite(first) else 0.0
+        self._axes[axis].extend(filled(values, before))
+
+    def _extend_time(self, placed: Placement) -> tuple[Indices, Floats]:
+        timing, start, size = self.layout.timing, placed.start, len(placed.positions)
+        if timing is None:
+            return counting(0, 0), np.empty(0)
+        column = self._table.columns[timing.key]
+        values = column.dense(start, start + size)
+        indices = np.flatnonzero(placed.is_progress & (np.abs(values) < 1e30))
+        rows, seconds = (indices + start).astype(np.int32), values[indices]
+        times = np.full(size, np.nan)
+        if len(indices):
+            seconds, fell = self._stopwatch.read(seconds, placed.positions[indices])
+            times[indices] = seconds
+            is_new_round = self.layout.counting.mode is Mode.STEPS_IN_EPOCHS
+            if timing.reading is not Reading.ELAPSED or not is_new_round:
+                self.breaks += rows[fell].tolist()
+        first = float(column.values[0]) * timing.scale if timing.is_running else 0.0
+        self._extend_axis(Axis.TIME, times, min(first, float(seconds[0])) if len(rows) else first)
+        return rows, seconds
+
+    def _note_progress(self, placed: Placement) -> None:
+        indices = np.flatnonzero(placed.is_progress)
+        if len(indices):
+            positions = placed.positions[indices]
+            before = math.nan if self.position is None else self.position
+            moved = indices[np.diff(positions, prepend=before) != 0]
+            self.position = float(positions[-1])
+            if self.first_progress_row is None:
+                self.first_progress_row = placed.start + int(indices[0])
+            if len(moved):
+                self.last_progress_row = placed.start + int(moved[-1])
+
+    def _restart(self, row: int, reached: float) -> None:
+        axes = self.axes()
+        step, downtime = float(axes.columns[Axis.STEP][row]), None
+        if self.layout.timing and self.layout.timing.reading in (Reading.STAMP, Reading.ARRIVAL):
+            times = axes.columns[Axis.TIME]
+            downtime = float(times[row] - times[row - 1]) if row else None
+        for builder in (*self._builders.values(), self.clock):
+            if builder is not None:
+                self._cut(builder, step)
+        lead = self._builders.get(self.layout.counting.lead or "") or self.clock
+        kept = float(axes.columns[Axis.STEP][lead.rows.view()[-1]]) if lead else step
+        # The checkpoint lies between the last point that is kept and the first new one.
+        resumed = kept if step - kept <= reached - step + 1 else step
+        self.restarts.append(
+            Restart(row, step, reached, reached - resumed, downtime, axes.place(row))
+        )
+        self.breaks.append(row)
+        self.revision += 1
+
+    def _cut(self, builder: SeriesBuilder, position: float) -> None:
+        """Takes back the points at and beyond a position."""
+        rows, steps = builder.rows.view(), self._axes[Axis.STEP].view()
+        if len(rows) and steps[rows[-1]] >= position:
+            length = bisect_left(rows, position, key=steps.__getitem__)
+            self.revision += length < len(rows) - 1
+            builder.truncate(length)
+
+    def _extend_series(self, key: str, rows: Indices, values: Floats, placed: Placement) -> None:
+        at = rows - placed.start
+        is_dropped = placed.is_dropped[at]
+        if key == self.layout.counting.lead:
+            is_dropped |= placed.lead_is_dropped[at]
+        if is_dropped.any():
+            rows, values, at = rows[~is_dropped], values[~is_dropped], at[~is_dropped]
+        if not len(rows):
+            return
+        if key not in self._builders:
+            column = self._table.columns[key]
+            self._builders[key] = SeriesBuilder(column.value_store, column.row_store)
+        builder, positions = self._builders[key], placed.positions[at]
+        if key == self.layout.memory:
+            values = self._highest_at_each_step(builder, positions, values)
+        self._append(builder, rows, positions, values)
+
+    def _highest_at_each_step(
+        self, builder: SeriesBuilder, positions: Floats, values: Floats
+    ) -> Floats:
+        """Of the ranks' memory figures, the one that matters."""
+        known = builder.rows.view()
+        last = float(self._axes[Axis.STEP].view()[known[-1]]) if len(known) else math.nan
+        if last == positions[0]:
+            values = np.concatenate(([np.fmax(values[0], builder.values.view()[-1])], values[1:]))
+        is_first = np.concatenate(([True], positions[1:] != positions[:-1]))
+        if is_first.all():
+            return values
+        highest: Floats = np.fmax.reduceat(values, np.flatnonzero(is_first))[
+            np.cumsum(is_first) - 1
+        ]
+        return highest
+
+    def _append(
+        self, builder: SeriesBuilder, rows: Indices, positions: Floats, values: Floats
+    ) -> None:
+        """A point replaces those before it that lie at or beyond its position."""
+        if not (positions[1:] > positions[:-1]).all():
+            later = np.minimum.accumulate(positions[::-1])[::-1]
+            is_kept = positions < np.append(later[1:], np.inf)
+            rows, positions, values = rows[is_kept], positions[is_kept], values[is_kept]
+        self._cut(builder, float(positions[0]))
+        builder.extend(rows, values)
+
+    def _extend_clock(self, rows: Indices, seconds: Floats) -> None:
+        if self.clock is None or self.layout.timing is None or not len(rows):
+            return
+        steps, known = self._axes[Axis.STEP].view(), self.clock.rows.view()
+        positions = steps[rows]
+        # A step was reached when it was first logged.
+        is_kept = np.diff(positions, prepend=steps[known[-1]] if len(known) else np.nan) != 0
+        if not is_kept.all():
+            rows, positions, seconds = rows[is_kept], positions[is_kept], seconds[is_kept]
+        if self.layout.timing.reading is Reading.ARRIVAL and len(rows):
+            # Of lines that arrive together, only the last was written just then.
+            is_kept = np.append(np.diff(seconds) > 0, True)
+            rows, positions, seconds = rows[is_kept], positions[is_kept], seconds[is_kept]
+            if len(known) and self.clock.values.view()[-1] == seconds[0]:
+                self.clock.truncate(len(known) - 1)
+        if len(rows):
+            self._append(self.clock, rows, positions, seconds)
+
+    def _add_notes(self) -> None:
+        table, steps = self._table, self._axes[Axis.STEP].view()
+        for remark, stretch in table.remarks[len(self.notes) :]:
+            if remark.row > len(self):
+                break
+            has_begun = self.first_progress_row is not None and self.first_progress_row < remark.row
+            step = float(steps[remark.row - 1]) if has_begun else None
+            place = table.place(remark, stretch)
+            self.notes.append(Note(remark.kind, remark.text, place, remark.row, step))
+            if has_begun and remark.kind in _RELAUNCHES and remark.row not in self.breaks[-1:]:
+                self.breaks.append(remark.row)
+        # Between the files of two attempts lies a wait, unless one merely took over from the other.
+        new = table.stretches[self._stretches_seen - 1 :]
+        self.breaks += (
+            b.first_row for a, b in zip(new, new[1:], strict=False) if a.source != b.source
+        )
+        self._stretches_seen = max(len(table.stretches), 1)
