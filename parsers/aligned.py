@@ -10,9 +10,9 @@ from runwatch.parsers.values import NOT_FINITE
 Header = tuple[tuple[str, ...], ...]
 
 _WIDE_GAP = re.compile(r"\s*[|│┃║\t]\s*|\s{2,}")
-_NO_NAME = masked_pattern(r"#|[:=,]\s|^\W+$")
+_NO_NAME = masked_pattern(r"#|[={}]|[:,]$|^\W+$")
 _HAS_VALUE = masked_pattern(rf"#|{NOT_FINITE}")
-_FRAME = " \t|│┃║:#"
+_FRAME = " \t|│┃║#"
 _MOST_COLUMNS = 64
 
 

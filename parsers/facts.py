@@ -15,6 +15,7 @@ _SETTING = re.compile(
     rf"""|['"]?([A-Za-z_][\w.]{{0,60}})['"]? *+(?:[:=]|\.{{3,}}+) *+){_VALUE}(?![\w(]|:)"""
 )
 _BOXED_SETTING = re.compile(r"\| ([A-Za-z][\w ]{0,60}?) *+\| ([^|]{1,200}?) *+\|\s*$")
+_SWITCHED_OFF = re.compile(r"""\{['"]enabled['"]: [Ff]alse""")
 _GPU = re.compile(r"(?i)nvidia|tesla|geforce|radeon|instinct|\b(?:gpu|device|cuda)s?\b")
 _GPU_MODEL = re.compile(r"(?<![\w/])(?:G?[ABHLTV]|MI|RTX ?A?)\d{1,4}[A-Z]?(?![\w/])")
 _AMOUNT = r"(\d{1,9}(?:\.\d{1,9})?) ?([MG]i?B)"
@@ -26,6 +27,8 @@ _CAPACITY = re.compile(
 
 def settings_in(text: str) -> Iterator[tuple[str, str]]:
     """The `name: value` pairs of a configuration dump or a command line, as text."""
+    if _SWITCHED_OFF.search(text):
+        return
     if boxed := _BOXED_SETTING.match(text):
         yield boxed[1], boxed[2]
         return

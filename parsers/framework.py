@@ -22,6 +22,7 @@ class Format:
     units: Mapping[str, str] = field(default_factory=dict)
     roles: Mapping[Role, str] = field(default_factory=dict)
     step_time: str | None = None  # a key such as `time` that holds the duration of one step
+    step_time_is_mean: bool = False  # of the steps since the last record, and not of the last one
     placeholder: str | None = None  # a key whose negative values stand for none
     first_epoch: int | None = None
 

@@ -70,6 +70,7 @@ def _name_length(words: list[str], sign: str | None) -> int:
         return 2 if previous in _COUNTER_QUALIFIERS else 1
     if sign == "=" or any(mark in words[-1] for mark in "_."):
         spaced = previous in ("avg", "average", "mean", "best", "total", "grad", "learning", "max")
+        spaced |= previous == "loss" and sign == ":"
         return 2 if is_phase or spaced else 1
     kept = 1
     most = min(len(words), _MOST_WORDS if sign else _MOST_LOOSE_WORDS)

@@ -17,7 +17,7 @@ JSON_LINES, JSON_DOCUMENT = "jsonl", "json"
 # Stands in for the object, when the text before it goes on to the reader of text.
 OBJECT_MARK = "{…}"
 
-_START = re.compile(rb'\{\s*+(?:"|$)')
+_START = re.compile(rb'\{\s*+(?:"|\|?\s*+$)')
 _FRAME = b" \t|,[]"  # the bars of a pasted table, and an array's own marks
 _PHASE = re.compile(rf"(?i)\b({'|'.join([*EVALUATION_WORDS, *TRAINING_WORDS])})\b(?![./])".encode())
 _LONGEST_PREFIX = 400

@@ -50,10 +50,15 @@ class Plan:
     format: Format | None = None
     has_unnamed: bool = False  # it may be a row of a table
     header: Header | None = None
+    is_row: bool = False
 
     @property
     def is_firm(self) -> bool:
         return self.use is Use.COUNTED or self.use is Use.RESULT
+
+    @property
+    def is_about_evaluation(self) -> bool:
+        return any(meaning_of(field.key).evaluation for field in self.fields)
 
     @property
     def takes_phase(self) -> bool:
@@ -121,7 +126,7 @@ class Planner:
             use = self._use(pairs, prefix, remark)
             if row and use is not Use.COUNTED:
                 use = Use.RESULT if _has_result(pairs) else Use.PLAIN
-            plan = _plan_pairs(pairs, use, message, remark)
+            plan = replace(_plan_pairs(pairs, use, message, remark), is_row=bool(row))
         if plan.is_firm and remark in (NoteKind.EVALUATION, NoteKind.LAUNCH):
             remark = None
         if plan.use is Use.SETTINGS and len(plan.fields) > 1 and remark not in _ENDINGS:
@@ -245,11 +250,12 @@ def _plan_pairs(pairs: Pairs, use: Use, message: str, remark: NoteKind | None) -
 
 
 def _plan_bar(bar: Bar, header: Header | None) -> Plan:
-    if names := header_of(bar.label) if "  " in bar.label.strip() else None:
+    label_text = bar.label.strip(" :")
+    if names := header_of(label_text) if "  " in label_text else None:
         return Plan(
             Use.TALK, remark=NoteKind.EVALUATION, evaluation="val", sets_phase=True, header=names
         )
-    row = as_pairs(bar.label, header) if header else None
+    row = as_pairs(label_text, header) if header else None
     pairs = read_pairs(f"{row or bar.label} | {bar.postfix}")
     words = set(words_of(bar.label))
     evaluation = next((word for word in EVALUATION_WORDS if word in words), None)
@@ -263,4 +269,6 @@ def _plan_bar(bar: Bar, header: Header | None) -> Plan:
     if bar.counts_bytes or not is_training or words & {"split", "dataset", "data", "map"}:
         return Plan(Use.TALK, has_unnamed=pairs.unnamed > 1)
     fields = (*bar.fields, *pairs.fields)
-    return Plan(Use.COUNTED, fields, sets_phase=True, has_unnamed=pairs.unnamed > 1)
+    return Plan(
+        Use.COUNTED, fields, sets_phase=True, has_unnamed=pairs.unnamed > 1, is_row=bool(row)
+    )

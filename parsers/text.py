@@ -17,7 +17,9 @@ from runwatch.parsers.shapes import Alike, by_shape, shape_of
 FORMAT_NAME = "text"
 LONGEST_TEXT_BYTES = 2**16
 
-_INTERRUPTIONS = (NoteKind.LAUNCH, NoteKind.FINISHED, NoteKind.ERROR, NoteKind.CANCELLED)
+_ROUTINE = (None, NoteKind.CHECKPOINT, NoteKind.EVALUATION, NoteKind.SKIPPED_STEP, NoteKind.NAN)
+# Names that no row follows within this many lines were no header.
+_HEADER_REACH = 4
 _CUT_NUMBER = re.compile(rb"(?:\0(?:[eE][-+]?|\.)|[-.])$")
 _SHORTENED_BYTES = 2000
 
@@ -28,6 +30,8 @@ class TextReader:
         self._is_among_records = False
         self._evaluation: str | None = None
         self._header: Header | None = None
+        self._header_lines_left: int | None = None
+        self._is_finished = False
         self._ignores_error = False
         self._record_shapes: set[bytes] = set()
 
@@ -80,6 +84,9 @@ class TextReader:
         """Notes what a line says in words, and tells whether it has values to record."""
         is_record = plan.is_firm or plan.use in (Use.PLAIN, Use.ANNOTATION)
         is_record |= plan.use is Use.LOOSE and self._is_among_records
+        # What follows the end is a mean over the run, unless it is the final test.
+        if self._is_finished and plan.use is not Use.COUNTED and not plan.is_about_evaluation:
+            is_record = plan.use is Use.ANNOTATION
         if b"Exception ignored" in text:
             self._ignores_error = True
         elif plan.remark is NoteKind.ERROR and self._ignores_error:
@@ -97,11 +104,23 @@ class TextReader:
     def _follow(self, plan: Plan) -> None:
         if plan.is_firm:
             self._is_among_records, self._ignores_error = True, False
-        elif plan.use is Use.SETTINGS or plan.remark in _INTERRUPTIONS:
+        elif plan.use is Use.SETTINGS or plan.remark not in _ROUTINE:
             self._is_among_records, self._evaluation = False, None
         if plan.sets_phase:
             self._evaluation = plan.evaluation
-        self._header = plan.header or self._header
+        if plan.remark is NoteKind.FINISHED or plan.use is Use.COUNTED:
+            self._is_finished = plan.remark is NoteKind.FINISHED
+        self._follow_table(plan)
+
+    def _follow_table(self, plan: Plan) -> None:
+        if plan.header:
+            self._header, self._header_lines_left = plan.header, _HEADER_REACH
+        elif plan.is_row:
+            self._header_lines_left = None
+        elif self._header_lines_left is not None:
+            self._header_lines_left -= _HEADER_REACH if plan.stands_alone else 1
+            if self._header_lines_left <= 0:
+                self._header = self._header_lines_left = None
 
     def _emit(
         self, plan: Plan, group: Alike, lines: Lines, out: Collector, chosen: np.ndarray | slice
@@ -130,4 +149,5 @@ def _without_overlong(lines: Lines, out: Collector) -> Lines:
 def _numeric_facts(plan: Plan, group: Alike, position: int) -> Iterator[tuple[str, str]]:
     numbers = group.numbers.only(position)
     for field in plan.fields:
-        yield field.key, f"{field.formula.values(numbers)[0]:.12g}"
+        if " " in field.key or len(plan.fields) == 1:  # the others were read as text
+            yield field.key, f"{field.formula.values(numbers)[0]:.12g}"

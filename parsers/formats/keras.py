@@ -7,6 +7,7 @@ FORMAT = Format(
     line=r"#/# (?:\[[=>.]{3}|━{3}|- #s - )",
     rewrites={r"(?<=━) #(?::#){0,2}s? (?=#[mu]?s/step)": " ", r"(?<=#s) (?=#[mu]?s/step)": " - "},
     first_epoch=1,
+    step_time_is_mean=True,
     examples={
         "50/50 [==============================] - 4s 80ms/step - loss: 0.5000 - val_loss: 0.7500": {
             "step": 50,

@@ -12,6 +12,7 @@ FORMAT = Format(
         r"validation loss at .{0,40} (test|validation) (?:set|data) \|": r"\1 |",
     },
     roles={Role.LOSS: "lm loss"},
+    step_time_is_mean=True,
     examples={
         " iteration       40/    8000 | consumed samples:   10240 | elapsed time per iteration "
         "(ms): 950.5 | lm loss: 7.250000E+00 | loss scale: 1.0 | number of nan iterations:   0 |": {

@@ -7,6 +7,7 @@ FORMAT = Format(
     line=r"\[ *#/#\]\s+eta:? #.{0,600}\btime:? #",
     units={"max mem": "MiB"},
     step_time="time",
+    step_time_is_mean=True,
     first_epoch=0,
     examples={
         "Epoch: [3]  [ 10/500]  eta: 0:04:05  lr: 0.010000  loss: 2.5000 (2.7500)  time: 0.5000  "

@@ -8,6 +8,7 @@ FORMAT = Format(
     keys=("time", "data_time", "memory", "lr"),
     units={"memory": "MiB"},
     step_time="time",
+    step_time_is_mean=True,
     first_epoch=1,
     examples={
         "2026/02/01 10:00:00 - mmengine - INFO - Epoch(train)  [2][ 50/400]  lr: 1.0000e-03  "

@@ -44,10 +44,16 @@ def cast_values(
     taken = {casting.key for casting in given.values()}
     losses = [key for key in table.keys(Quantity.LOSS) if key not in taken]
     held_out = [key for key in losses if _is_evaluation(table, key)]
+    loss = best_of(table, (key for key in losses if key not in held_out))
+    rates = table.keys(Quantity.LR)
+    if loss and len(rates) > 1:
+        rates = [
+            k for k in rates if table.columns[k].covers(table.columns[loss].sampled_rows())
+        ] or rates
     chosen = {
-        Role.LOSS: best_of(table, (key for key in losses if key not in held_out)),
+        Role.LOSS: loss,
         Role.EVAL_LOSS: best_of(table, held_out),
-        Role.LR: best_of(table, table.keys(Quantity.LR)),
+        Role.LR: best_of(table, rates),
         Role.GRAD_NORM: best_of(table, table.keys(Quantity.GRAD_NORM)),
         Role.TOKENS: best_of(table, (k for k in table.keys(Quantity.TOKENS) if adds_up(table, k))),
         Role.MEMORY: best_of(table, table.keys(Quantity.MEMORY), rare=np.inf),
@@ -69,6 +75,7 @@ def best_of(table: Table, keys: Iterable[str], rare: float = _RARE) -> str | Non
     def merit(key: str) -> tuple[bool, int, int, int]:
         _, rank, evaluation = meaning_of(key)
         phase = EVALUATION_WORDS.index(evaluation) if evaluation else -1
+        rank += bool(evaluation) and "step" in words_of(key)  # one batch's, beside the epoch's
         # Keys that are logged together differ by one while a line is on its way.
         return counts[key] * rare < most, rank, phase, -((counts[key] + 1) * 2 > most)
 

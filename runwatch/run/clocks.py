@@ -28,6 +28,7 @@ _UNIX_SECONDS = 5e8  # no job runs so long, so a larger time is a date
 # Ranks and machines disagree by less than this, which is no jump of the clock.
 _JITTER_SECONDS = 5.0
 _ARRIVAL_RESOLUTION_SECONDS = 0.1
+_SLOW_SAMPLE = 1.5
 _RUNNING_WORDS = frozenset({"elapsed", "wall", "walltime", "total", "cumulative", "runtime"})
 
 
@@ -47,6 +48,7 @@ class Timing:
     key: str
     reading: Reading
     scale: float = 1.0
+    is_sample: bool = False  # of one step among those since the last record
 
     @property
     def is_running(self) -> bool:
@@ -105,6 +107,7 @@ def choose_timing(
         keys,
         None if given and given.key != per_step else per_step,
         bool(given),
+        framework,
     ):
         return summed
     return Timing(ARRIVAL, Reading.ARRIVAL) if ARRIVAL in table.columns else None
@@ -142,10 +145,12 @@ def _summed(
     times: list[str],
     per_step: str | None,
     is_given: bool,
+    framework: Format | None,
 ) -> Timing | None:
     counts_steps = counting.step is not None and counting.unit == "step"
     if counts_steps and per_step and table.columns[per_step].covers(rows):
-        return Timing(per_step, Reading.PER_STEP, seconds_per_unit(table, per_step))
+        is_mean = framework.step_time_is_mean if framework else "per" in words_of(per_step)
+        return Timing(per_step, Reading.PER_STEP, seconds_per_unit(table, per_step), not is_mean)
     # In a log of steps, such a time may be of one step or of all since the last record.
     steps = table.columns[counting.step].latest(rows) if counting.step else np.zeros(0)
     if is_given or counting.mode is Mode.EPOCHS or (len(steps) > 2 and np.diff(steps).max() == 1):
@@ -205,6 +210,13 @@ class Stopwatch:
         each = 1 / values if self._timing.reading is Reading.RATE else values * self._timing.scale
         each = np.where(np.isfinite(each) & (each > 0), each, 0.0)
         spent = each * (steps > 0 if self._timing.reading is Reading.PER_RECORD else steps)
+        if self._timing.is_sample:
+            # One slow step says nothing about the steps that were not logged.
+            before = np.concatenate(([self._reading], each[:-1]))
+            self._reading = float(each[-1])
+            spent -= np.where(each > _SLOW_SAMPLE * before, each - before, 0) * np.maximum(
+                steps - 1, 0
+            )
         seconds = np.cumsum(np.concatenate(([self._offset], spent)))[1:]
         self._offset = float(seconds[-1])
         return seconds

@@ -90,6 +90,8 @@ def epoch_length(table: Table, key: str, rows: Indices) -> float:
     values = values[np.isfinite(values)]
     rises = np.sort(np.diff(values)[np.diff(values) > 0])
     stride = float(rises[len(rises) // 2]) if len(rises) else 1.0
-    ends = step.values[np.array(step.turns()[1], np.intp) - 1]
-    last = float(max(values.max(), ends[np.isfinite(ends)].max(initial=0)))
-    return max(last + max(stride - float(values.min()), 0.0), 1.0)
+    falls = np.array(step.turns()[1], np.intp)
+    ends, starts = step.values[falls - 1], step.values[falls]
+    # The gap across the end of an epoch is taken to be as long as any other.
+    lengths = np.maximum(ends, ends + stride - starts)
+    return float(max(1.0, *lengths[np.isfinite(lengths)], values.max(initial=0)))

@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_left
+from itertools import pairwise
 
 import numpy as np
 
@@ -41,6 +42,7 @@ class Timeline:
         self._placer = Placer(table, layout.counting)
         self._builders: dict[str, SeriesBuilder] = {}
         self._stretches_seen = 1
+        self._gaps: list[int] = []
         self._axes = {Axis.STEP: self._axis_like(layout.counting.step)}
         if layout.counting.epoch or layout.counting.mode is Mode.STEPS_IN_EPOCHS:
             self._axes[Axis.EPOCH] = self._axis_like(layout.counting.epoch)
@@ -81,7 +83,7 @@ class Timeline:
         timed_rows, seconds = self._extend_time(placed)
         self._note_progress(placed)
         edges = [0, *(index for index, _ in placed.restarts), size]
-        for number, (first, stop) in enumerate(zip(edges, edges[1:], strict=False)):
+        for number, (first, stop) in enumerate(pairwise(edges)):
             if number:
                 self._restart(start + first, placed.restarts[number - 1][1])
             for key, column in self._table.columns.items():
@@ -234,11 +236,12 @@ class Timeline:
             step = float(steps[remark.row - 1]) if has_begun else None
             place = table.place(remark, stretch)
             self.notes.append(Note(remark.kind, remark.text, place, remark.row, step))
-            if has_begun and remark.kind in _RELAUNCHES and remark.row not in self.breaks[-1:]:
-                self.breaks.append(remark.row)
+            if has_begun and remark.kind in _RELAUNCHES and remark.row not in self._gaps[-1:]:
+                self._gaps.append(remark.row)
         # Between the files of two attempts lies a wait, unless one merely took over from the other.
         new = table.stretches[self._stretches_seen - 1 :]
-        self.breaks += (
-            b.first_row for a, b in zip(new, new[1:], strict=False) if a.source != b.source
-        )
+        self._gaps += (b.first_row for a, b in pairwise(new) if a.source != b.source)
         self._stretches_seen = max(len(table.stretches), 1)
+        # It breaks the clock only once the run has gone on.
+        self.breaks += (row for row in self._gaps if row <= self.last_progress_row)
+        self._gaps = [row for row in self._gaps if row > self.last_progress_row]

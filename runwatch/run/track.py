@@ -128,9 +128,10 @@ def _metrics(table: Table, timeline: Timeline, series: Mapping[str, Series]) -> 
     begin = timeline.first_progress_row or 0
 
     def is_shown(key: str) -> bool:
-        column, quantity = table.columns[key], meaning_of(key).quantity
-        is_preamble = column.rows[-1] < begin and quantity not in RESULTS
-        return key not in hidden and column.unit != "date" and not is_preamble
+        column, (quantity, _, evaluation) = table.columns[key], meaning_of(key)
+        is_preamble = column.rows[-1] < begin and not (quantity in RESULTS and evaluation)
+        counts_batches = quantity is Quantity.STEP and evaluation
+        return not (key in hidden or column.unit == "date" or is_preamble or counts_batches)
 
     def interest(key: str) -> int:
         column, quantity = table.columns[key], meaning_of(key).quantity
