@@ -50,16 +50,17 @@ def _healthy(_: float) -> Writes:
 def _dipping(started_at: float) -> Writes:
     """Trains a classifier from a file system that is busy now and then, and logs plain text."""
     noise, total, seconds = random.Random(2), 30_000, 0.0
-    dips = (range(3_100, 3_220), range(7_450, 7_630), range(9_700, 9_760), range(16_300, 16_420))
+    dips = {3_100: 0.5, 6_200: 0.3, 8_850: 0.9, 10_150: 0.6, 16_300: 0.4}  # the wait, by first step
 
     def line(text: str) -> tuple[float, str]:
         stamp = datetime.fromtimestamp(started_at + seconds).isoformat(" ", "milliseconds")
         return seconds, f"{stamp} INFO {text}\n"
 
     yield line("training ViT-B/16 on one NVIDIA A100-SXM4-40GB")
-    for step in range(5, total + 1, 5):
-        waited = (0.42 if any(step in dip for dip in dips) else 0.01) * noise.uniform(0.9, 1.1)
-        seconds += 5 * (0.19 * noise.lognormvariate(0, 0.02) + waited)
+    for step in range(10, total + 1, 10):
+        waited = max(0.01, *(wait * (0 <= step - first < 50) for first, wait in dips.items()))
+        waited *= noise.uniform(0.9, 1.1)
+        seconds += 10 * (0.19 * noise.lognormvariate(0, 0.02) + waited)
         trend = 1.9 + 5 / (1 + step / 2_500)
         yield line(
             f"step {step}/{total} | loss {trend * noise.lognormvariate(0, 0.025):.4f}"

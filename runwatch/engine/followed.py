@@ -56,6 +56,7 @@ class FollowedRun:
         self._is_history = is_original
         self._is_focused = False
         self._stale_at = math.inf
+        self._changes_at = math.inf  # with no news, by the passing of time alone
         self._refreshed_at = -math.inf
         self._config_hints: tuple[str, ...] = ()
         self.lineup = self._new_lineup()
@@ -113,33 +114,40 @@ class FollowedRun:
 
     def refresh(self, now: float) -> None:
         with self._guarded():
+            if self._stale_at < math.inf and self.lineup.is_about_to_trust_open_line(now):
+                self._renew_snapshot(now)  # or the alerts of the whole lines would wait with it
             if self._stale_at <= now:
                 self._refreshed_at = now
             self._stale_at = math.inf
             self.lineup.settle(now)
             self.lineup.advance()
-            snapshot = self.lineup.snapshot(
-                Surroundings(
-                    now,
-                    ruling=self.found.ruling,
-                    deadline=self.found.deadline,
-                    device=self.gpu.device,
-                    unmatched_gpus=self.gpu.unmatched,
-                )
-            )
-            self.logged_name = self.lineup.logged_name
-            hints = tuple(map(printable, (*self._config_hints, *snapshot.hints)))
-            reason = printable(snapshot.reason)
-            self.snapshot = replace(snapshot, name=self.name, reason=reason, hints=hints)
-            if snapshot.loading is None:
-                self._raise_alerts()
+            self._renew_snapshot(now)
             self._schedule()
-            if snapshot.stalls_at and snapshot.stalls_at <= now:  # never spin on a past moment
-                self.due_at = min(self.lineup.settles_at, now + BACKGROUND_REFRESH_SECONDS)
+
+    def _renew_snapshot(self, now: float) -> None:
+        outside = Surroundings(
+            now,
+            ruling=self.found.ruling,
+            deadline=self.found.deadline,
+            device=self.gpu.device,
+            unmatched_gpus=self.gpu.unmatched,
+        )
+        snapshot = self.lineup.snapshot(outside)
+        self.logged_name = self.lineup.logged_name
+        hints = tuple(map(printable, (*self._config_hints, *snapshot.hints)))
+        reason = printable(snapshot.reason)
+        self.snapshot = replace(snapshot, name=self.name, reason=reason, hints=hints)
+        self._changes_at = math.inf
+        if snapshot.loading is None:
+            # A stall that rounding has put in the past is looked at again, but not in a spin.
+            stalls_at = max(snapshot.stalls_at or math.inf, now + FOCUSED_REFRESH_SECONDS)
+            moments = (stalls_at, self.lineup.doubted_until)
+            self._changes_at = min((each for each in moments if each > now), default=math.inf)
+            if self._is_history or self.lineup.doubted_until <= now:
+                self._raise_alerts()
 
     def _schedule(self) -> None:
-        stalls_at = self.snapshot.stalls_at if self.snapshot.loading is None else None
-        self.due_at = min(self._stale_at, self.lineup.settles_at, stalls_at or math.inf)
+        self.due_at = min(self._stale_at, self.lineup.settles_at, self._changes_at)
 
     def _raise_alerts(self) -> None:
         alerts = self._judge.alerts(self.snapshot)

@@ -12,6 +12,8 @@ from runwatch.sources.pieces import Fault, Piece, Preview, Send, Spooled, Troubl
 
 # After this much quiet, a last line with no newline is taken to be all there is.
 SETTLE_SECONDS = 1.0
+# More of it may yet come, so it raises an alert only after this much longer.
+OPEN_LINE_DOUBT_SECONDS = 30.0
 
 
 class Intake:
@@ -26,6 +28,8 @@ class Intake:
         self.preview: Preview | None = None
         self.last_write_at: float | None = None
         self.settles_at = math.inf
+        self.doubted_until = -math.inf
+        self.is_mid_line = False
         self.share_read = 0.0
         self.is_opened = False
         self.is_caught_up = False
@@ -59,26 +63,28 @@ class Intake:
                 self._write(piece, now)
             case pieces.Opened(modified_at):
                 self.is_opened = True
-                self.last_write_at = modified_at and min(modified_at, now)
+                self.last_write_at = self._feed.modified_at = modified_at and min(modified_at, now)
                 self.is_history = (modified_at or now) < self.history_ends_at
             case pieces.Preview():
                 self.preview = piece
             case pieces.CaughtUp():
                 self.is_caught_up, self.share_read, self.preview = True, 1.0, None
-                self.settle()
+                self.settle(now)
             case pieces.BeginAgain():
                 self.refusal = None
                 self._feed.begin_again()
             case pieces.Ended():
                 self.has_ended = True
-                self.settle()
+                self.settle(now)
             case pieces.Spooled():
                 self._spooled = piece
             case _:
                 self.trouble = piece if isinstance(piece, Trouble) else None
 
-    def settle(self) -> None:
+    def settle(self, now: float) -> None:
         self.settles_at = math.inf
+        is_doubted = self.is_mid_line and not self.has_ended
+        self.doubted_until = now + OPEN_LINE_DOUBT_SECONDS if is_doubted else -math.inf
         if not self.refusal:
             try:
                 self._feed.settle()
@@ -91,6 +97,7 @@ class Intake:
 
     def _write(self, data: pieces.Data, now: float) -> None:
         self.has_data = True
+        self.is_mid_line, self.doubted_until = not data.content.endswith(b"\n"), -math.inf
         if self.is_caught_up or self.last_write_at is None:
             self.last_write_at = now
         if self.is_caught_up:

@@ -42,6 +42,11 @@ class Lineup:
         return min((intake.settles_at for intake in self.intakes), default=math.inf)
 
     @property
+    def doubted_until(self) -> float:
+        """Until then, the snapshot may rest on a line that is only half written."""
+        return max((intake.doubted_until for intake in self.intakes), default=-math.inf)
+
+    @property
     def has_ended(self) -> bool:
         return bool(self.main and self.main.has_ended)
 
@@ -72,10 +77,13 @@ class Lineup:
             if intake.source:
                 intake.source.hurry(is_urgent)
 
+    def is_about_to_trust_open_line(self, now: float) -> bool:
+        return any(each.is_mid_line and each.settles_at <= now for each in self.intakes)
+
     def settle(self, now: float) -> None:
         for intake in self.intakes:
             if intake.settles_at <= now:
-                intake.settle()
+                intake.settle(now)
 
     def close(self) -> None:
         for intake in self.intakes:

@@ -33,7 +33,7 @@ _SURELY_LOG = re.compile(
 )
 _PERHAPS_LOG = re.compile(rf"(?:\.(?:txt|jsonl?|ndjson|[ct]sv)|^[^.]+){_AFTER_EXTENSION}")
 _NEVER_LOG = re.compile(
-    r"^\.|^a\.out$|\.profile-empty$|^(?:readme|licen[cs]e|changelog|notes|makefile|dockerfile"
+    r"^\.|\.profile-empty$|^(?:readme|licen[cs]e|changelog|notes|makefile|dockerfile"
     r"|cmakelists|requirements|tokenizer|vocab|merges|package|manifest)\b"
     r"|(?:^|[-_.])(?:config|args|hparams|params|opts?|options|settings|index)\.(?:json|txt)$"
 )

@@ -4,6 +4,7 @@ import math
 import os
 
 from runwatch.engine.hook import Hook
+from runwatch.engine.intake import OPEN_LINE_DOUBT_SECONDS
 from support.logs import append, record, records, write
 from support.watching import watching
 
@@ -63,6 +64,14 @@ def test_half_a_line_raises_none(tmp_path):
         watch.advance()
         append(log, "o unavailable\n")
         assert kinds(watch) == []
+
+
+def test_a_last_line_that_never_gets_its_newline_raises_one_in_the_end(tmp_path):
+    log = write(tmp_path / "train.log", records(1, 50))
+    with watching(log) as watch:
+        append(log, records(51, 55, loss=math.nan) + OOM.rstrip())
+        assert kinds(watch) == ["nan"]
+        assert kinds(watch.advance(OPEN_LINE_DOUBT_SECONDS)) == ["nan", "oom"]
 
 
 def finished(command, *payloads, **options):

@@ -41,7 +41,7 @@ def test_a_log_that_does_not_exist_yet_is_waited_for(tmp_path):
 def test_history_is_kept_when_a_requeued_job_truncates_its_log(tmp_path):
     log = write(tmp_path / "train.log", records(1, 50))
     with watching(log) as watch:
-        write(log, records(41, 60))
+        write(log, "".join(record(step, elapsed_sec=500 + 2 * step) for step in range(41, 61)))
         assert steps_of(watch.advance().run) == up_to(60)
         assert [event.step for event in watch.run.events if event.kind is EventKind.RESTART] == [41]
 

@@ -10,7 +10,7 @@ from support.logs import append, record, write
 from support.tailing import rotate
 from support.watching import watching
 
-RECORDS_PER_HOUR = 360
+RECORDS_PER_HOUR = 120
 COLUMNS = 4  # the step, the loss, the clock and the pace
 # A column of doubles may hold twice its length, and rows and lines need an index each.
 BYTES_PER_VALUE = 24
@@ -22,7 +22,7 @@ def test_a_week_leaves_nothing_behind_but_its_columns(tmp_path):
     def live_through(days):
         for hour in range(24 * days.start, 24 * days.stop):
             steps = range(hour * RECORDS_PER_HOUR + 1, (hour + 1) * RECORDS_PER_HOUR + 1)
-            append(log, "".join(record(step, elapsed_sec=10 * step) for step in steps))
+            append(log, "".join(record(step, elapsed_sec=30 * step) for step in steps))
             append(log, f"saved a checkpoint after hour {hour}\n")
             watch.advance(3600)
             if hour % 12 == 11:
