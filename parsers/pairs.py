@@ -7,6 +7,7 @@ from runwatch.core.units import SECONDS
 from runwatch.core.vocabulary import (
     COUNTERS,
     EVALUATION_WORDS,
+    INDEX,
     RESULTS,
     TRAINING_WORDS,
     Quantity,
@@ -116,7 +117,7 @@ class _Scan:
             self._name(value, after[1])
             return after.end()
         elif not self._keys and text[start - 1 : value.end + 1 : 2] == "[]":
-            self._name(value, "index")
+            self._name(value, INDEX)
         else:
             self._pairs.unnamed += 1
         return value.end

@@ -11,6 +11,7 @@ from runwatch.core.notes import NoteKind
 from runwatch.core.vocabulary import (
     COUNTERS,
     EVALUATION_WORDS,
+    INDEX,
     RESULTS,
     SETTINGS,
     TRAINING_WORDS,
@@ -127,7 +128,7 @@ class Planner:
             if row and use is not Use.COUNTED:
                 use = Use.RESULT if _has_result(pairs) else Use.PLAIN
             plan = replace(_plan_pairs(pairs, use, message, remark), is_row=bool(row))
-        if plan.is_firm and remark in (NoteKind.EVALUATION, NoteKind.LAUNCH):
+        if plan.is_firm and remark in (NoteKind.EVALUATION, NoteKind.LAUNCH, NoteKind.RESUME):
             remark = None
         if plan.use is Use.SETTINGS and len(plan.fields) > 1 and remark not in _ENDINGS:
             remark = None
@@ -144,7 +145,7 @@ class Planner:
             return Use.TALK
         is_named = any(words_of(key) in self._named_keys for key in keys)
         has_result = is_named or not RESULTS.isdisjoint(quantities)
-        is_counted = ("index" in keys and has_result) or not COUNTERS.isdisjoint(quantities)
+        is_counted = (INDEX in keys and has_result) or not COUNTERS.isdisjoint(quantities)
         if remark and not has_result and remark is not NoteKind.EVALUATION:
             return Use.TALK
         if is_counted and (has_result or _is_status(pairs, quantities, prefix.level)):

@@ -54,10 +54,14 @@ _RULES = tuple(
             r"|\*\*\* best metric|^wandb: run summary",
         ),
         (
+            NoteKind.RESUME,
+            r"\bresum(?:e|ed|ing)\b(?: \w+){0,2} (?:from|at)\b|continuing training from"
+            r"|start(?:ing)? training from|training starts at",
+        ),
+        (
             NoteKind.LAUNCH,
-            r"\bresum(?:e|ed|ing)\b(?: \w+){0,2} (?:from|at)\b|(?:loaded|loading|restor\w+)"
-            r"(?: \w+){0,3} checkpoint(?! shards)|continuing training from|\* running training \*"
-            r"|start(?:ing)? training from|training starts at|before the start of training",
+            r"(?:loaded|loading|restor\w+)(?: \w+){0,3} checkpoint(?! shards)|\* running training \*"
+            r"|before the start of training",
         ),
         (
             NoteKind.CHECKPOINT,

@@ -9,7 +9,8 @@ from runwatch.core.axes import Place
 class NoteKind(StrEnum):
     CHECKPOINT = "checkpoint"
     EVALUATION = "evaluation"
-    LAUNCH = "launch"  # a job starts or resumes
+    LAUNCH = "launch"  # a job starts, or loads a checkpoint
+    RESUME = "resume"  # it says where it goes on from
     FINISHED = "finished"
     NAN = "nan"  # the trainer says in words that the loss is not finite
     SKIPPED_STEP = "skipped_step"  # fp16 overflow, which is routine

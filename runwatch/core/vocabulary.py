@@ -60,6 +60,7 @@ BAR_REMAINING = "bar remaining"
 TIMESTAMP = "timestamp"
 TIME_OF_DAY = "time of day"
 RANK = "rank"
+INDEX = "index"
 ARRIVAL = "\0arrival"  # when we read the record
 FLAG = "flag"  # the unit of true and false
 _OF = " (of)"

@@ -108,7 +108,7 @@ class EndingWatch:
             last.add(note)
         elif note.kind is NoteKind.FINISHED and not is_ongoing:
             self._finish = note  # after an error, it is only a trainer's `finally`
-        elif note.kind is NoteKind.LAUNCH and last and is_ongoing:
+        elif note.kind in (NoteKind.LAUNCH, NoteKind.RESUME) and last and is_ongoing:
             last.is_over = True
 
 

@@ -52,6 +52,8 @@ def progress_of(counts: Counts, history: History, settings: Settings) -> Progres
         )
         total = next((each for each in fitting if each.amount > 0 or counts.unit == "epoch"), None)
     end = total and (max(total.amount, position or 0) if total.is_inferred else total.amount)
+    if epochs is None and total and counts.steps_per_epoch == 1 and counts.unit == "step":
+        epochs = total  # as in `Epoch 3 (3/100)`
     return Progress(
         unit=counts.unit,
         position=position,

@@ -27,7 +27,7 @@ BUFFERS_TO_A_STALL = 1.5
 EVENT_FILE_STALL_SECONDS = 300
 
 _DEAD = (State.FAILED, State.OOM, State.CANCELLED)
-_BUSY = (NoteKind.EVALUATION, NoteKind.CHECKPOINT, NoteKind.LAUNCH)
+_BUSY = (NoteKind.EVALUATION, NoteKind.CHECKPOINT, NoteKind.LAUNCH, NoteKind.RESUME)
 _UNBUFFER = "run the job with `python -u` to see each line as it is printed"
 
 

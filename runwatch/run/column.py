@@ -4,7 +4,7 @@ import numpy as np
 
 from runwatch.core.column import Column, Flags, Floats, IndexColumn, Indices
 
-# How a key behaves is judged on this many of its values, so that judging costs the same at any size.
+# How a key behaves is judged on this many values, which costs the same at any size.
 SAMPLE = 64
 _MOST_TURNS = 32
 
@@ -63,6 +63,10 @@ class RawColumn:
         found: Flags = self.rows[self.rows.searchsorted(rows, "right") - 1] == rows
         return found
 
+    def among(self, rows: Indices) -> Indices:
+        """Those of these rows that it is in."""
+        return rows[self.is_in(rows)]
+
     def covers(self, rows: Indices) -> bool:
         """Whether it is in half of these rows at least."""
         return 2 * int(self.is_in(rows).sum()) >= len(rows) > 0
@@ -103,6 +107,12 @@ def filled(values: Floats, before: float) -> Floats:
         return values
     last = np.maximum.accumulate(np.where(is_missing, -1, np.arange(len(values))))
     return np.where(last >= 0, values[last], before)
+
+
+def usual_rise(values: Floats) -> float:
+    rises = np.diff(values)
+    rises = np.sort(rises[rises > 0])
+    return float(rises[len(rises) // 2]) if len(rises) else 1.0
 
 
 def resolution_of(values: Floats) -> float:

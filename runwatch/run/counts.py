@@ -8,7 +8,7 @@ from runwatch.core.axes import Axes, Axis
 from runwatch.core.vocabulary import BAR, Quantity, total_key
 from runwatch.insight.progress import Counts, Total
 from runwatch.run.clocks import Reading
-from runwatch.run.column import SAMPLE, RawColumn, resolution_of
+from runwatch.run.column import SAMPLE, RawColumn, resolution_of, usual_rise
 from runwatch.run.counting import Counting, Mode
 from runwatch.run.table import Table
 from runwatch.run.timeline import Timeline
@@ -23,6 +23,10 @@ def counts_of(table: Table, timeline: Timeline, axes: Axes) -> Counts:
     position = _position(timeline, axes, stride)
     epoch = table.columns[counting.epoch] if counting.epoch else None
     percent = next((table.columns[key] for key in table.keys(Quantity.PERCENT)), None)
+    if percent and not (
+        counting.lead and percent.covers(table.columns[counting.lead].sampled_rows())
+    ):
+        percent = None
     return Counts(
         unit=counting.unit,
         position=position,
@@ -60,9 +64,7 @@ def _stride(table: Table, counting: Counting, axes: Axes) -> float:
     """The usual distance between two points."""
     steps, key = axes.columns[Axis.STEP], counting.lead or counting.step or counting.epoch
     rows = table.columns[key].rows[-SAMPLE:] if key else np.empty(0, np.int32)
-    gaps = np.diff(steps[rows[rows < len(steps)]])
-    gaps = np.sort(gaps[gaps > 0])
-    return float(gaps[len(gaps) // 2]) if len(gaps) else 1.0
+    return usual_rise(steps[rows[rows < len(steps)]])
 
 
 def _position(timeline: Timeline, axes: Axes, stride: float) -> float | None:

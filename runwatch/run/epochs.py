@@ -4,94 +4,108 @@ import numpy as np
 
 from runwatch.core.column import Indices
 from runwatch.core.vocabulary import Quantity, meaning_of, total_key
+from runwatch.run.column import SAMPLE, RawColumn, usual_rise
 from runwatch.run.table import Table
 
 _TURNS_JUDGED = 6
 _NEARBY = 6
+_FIRST_RECORDS = 2048
 _BATCH_RANK = 2  # of names such as `batch`, which seldom count a whole run
+# A round that was logged up to this share of its length ran to its end.
+_FULL = 0.75
 
 
-def wraps_with_epochs(table: Table, key: str, epoch_key: str | None, lead: str | None) -> bool:
+def wraps_with_epochs(table: Table, key: str, epoch_key: str, lead: str | None) -> bool:
     """`lead` is given where its records carry the step, and then only those are asked."""
-    if epoch_key is None or not table.columns[epoch_key].is_whole_numbers():
+    step, epoch, asked = table.columns[key], table.columns[epoch_key], table.columns[lead or key]
+    if not epoch.is_whole_numbers():
         return False
-    step, epoch = table.columns[key], table.columns[epoch_key]
-    asked = table.columns[lead or key]
     wrapped = []
     for rise in epoch.turns()[0][:_TURNS_JUDGED]:
         index = asked.index(int(epoch.rows[rise]))
-        before, after = (
-            asked.rows[max(0, index - _NEARBY) : index],
-            asked.rows[index : index + _NEARBY],
-        )
-        before, after = before[step.is_in(before)], after[step.is_in(after)]
+        before = step.among(asked.rows[max(0, index - _NEARBY) : index])
+        after = step.among(asked.rows[index : index + _NEARBY])
         if len(before) and len(after):
-            last, first = step.latest(before[-1:])[0], step.latest(after[:1])[0]
-            is_alone = len(before) < 2 or epoch.latest(before[-2:-1]) != epoch.latest(before[-1:])
+            is_alone = len(set(epoch.latest(before[-2:]).tolist())) == len(before[-2:])
             # With one record an epoch, only `n/N` shows that the number counts anything.
-            wrapped.append(first <= last and (not is_alone or total_key(key) in table.columns))
-    return 2 * sum(wrapped) > len(wrapped) if wrapped else _is_likely_to_wrap(table, key)
+            counts = not is_alone or total_key(key) in table.columns
+            wrapped.append(counts and step.latest(after[:1]) <= step.latest(before[-1:]))
+    if wrapped:
+        return 2 * sum(map(bool, wrapped)) > len(wrapped)
+    return _is_likely_to_wrap(table, key, epoch_key)
 
 
-def _is_likely_to_wrap(table: Table, key: str) -> bool:
-    """In the first epoch, the N of `n/N` is an epoch's length unless it is the planned steps."""
+def _is_likely_to_wrap(table: Table, key: str, epoch_key: str) -> bool:
+    """In the first epoch, the N of `n/N` is an epoch's length unless something says otherwise."""
     total = table.columns.get(total_key(key))
     if total is None or meaning_of(key).rank == 0:
         return False
+    # The outer counter is printed first.
+    order = [each for each in table.key_order if each in (key, epoch_key)]
+    is_outer = order[:1] == [key] and meaning_of(key).rank < _BATCH_RANK
     planned = [steps for _, steps in table.stated.totals(Quantity.TOTAL_STEPS)]
-    return total.values[-1] not in planned
+    return not (is_outer and total.rows[0] == table.columns[epoch_key].rows[0]) and (
+        total.values[-1] not in planned
+    )
 
 
-def wraps_by_itself(table: Table, key: str, lead: str | None) -> bool:
+def wraps_by_itself(table: Table, key: str, lead: str) -> bool:
     """With no epoch in the log: each round is as long as the last, and the loss goes on."""
     step, total = table.columns[key], table.columns.get(total_key(key))
-    falls = np.array(step.turns()[1][:_TURNS_JUDGED], np.intp)
-    falls = falls[falls > 1]
-    if not len(falls) or lead is None:
+    if not step.turns()[1]:
         return False
-    ends, starts = step.values[falls - 1], step.values[falls]
-    stride = np.abs(ends - step.values[falls - 2])
-    is_wrap = (starts <= step.values[0] + stride) & (ends == ends[0])
-    if total is not None:
-        lengths = total.latest(step.rows[falls - 1])
-        is_wrap &= (ends >= lengths - np.maximum(stride, 1)) & (
-            total.latest(step.rows[falls]) == lengths
+    rows = step.among(table.columns[lead].rows[:_FIRST_RECORDS])
+    falls = np.flatnonzero(np.diff(step.latest(rows)) < 0) + 1
+    if not len(falls) and len(rows) in (0, _FIRST_RECORDS):
+        rows, falls = step.rows, np.array(step.turns()[1], np.intp)
+    falls = falls[falls > 1][:_TURNS_JUDGED]
+    if not len(falls):
+        return False
+    ends, starts = step.latest(rows[falls - 1]), step.latest(rows[falls])
+    stride = np.abs(ends - step.latest(rows[falls - 2]))
+    is_wrap = starts <= step.latest(rows[:1]) + stride
+    if total is None:
+        is_wrap &= (ends == ends[0]) & (len(falls) > 1 or meaning_of(key).rank == _BATCH_RANK)
+    else:
+        lengths = total.latest(rows[falls - 1])
+        is_wrap &= (ends >= np.minimum(_FULL * lengths, lengths - stride)) & (
+            total.latest(rows[-1:]) <= lengths.max()
         )
     if meaning_of(key).rank == _BATCH_RANK:
-        return bool(
-            2 * is_wrap.sum() > len(falls)
-            or (total is not None and _has_full_rounds(table, key, falls))
-        )
-    loss = table.columns[lead]
-    index = loss.index(int(step.rows[falls[0]]))
-    spans = (
-        loss.values[:2],
-        loss.values[max(0, index - 3) : index],
-        loss.values[index : index + 2],
-    )
-    if not all(map(len, spans)) or (total is None and len(falls) < 2):
+        return 2 * int(is_wrap.sum()) > len(falls)
+    return bool(is_wrap.all()) and _goes_on(table.columns[lead], int(rows[falls[0]]))
+
+
+def _goes_on(loss: RawColumn, row: int) -> bool:
+    """A new run starts with the loss that the old one started with; a new epoch does not."""
+    index = loss.index(row)
+    spans = loss.values[:2], loss.values[max(0, index - 3) : index], loss.values[index : index + 2]
+    if not all(map(len, spans)):
         return False
     initial, before, after = (float(span.mean()) for span in spans)
-    return bool(is_wrap.all()) and abs(after - before) < abs(after - initial)
+    return abs(after - before) < abs(after - initial)
 
 
-def _has_full_rounds(table: Table, key: str, falls: np.ndarray) -> bool:
-    """Bars for training and for validation take turns, and each runs to its end."""
+def validation_lengths(table: Table, key: str) -> frozenset[float]:
+    """Each N of `n/N` that took over from a full, longer round: validation, with no label."""
     step, total = table.columns[key], table.columns[total_key(key)]
-    lengths = total.latest(step.rows[falls - 1])
-    is_full = step.values[falls - 1] >= lengths
-    return bool((is_full & (lengths == lengths.max())).any()) and total.values[-1] in lengths
+    falls = np.array(total.turns()[1], np.intp)
+    is_full = step.latest(total.rows[falls - 1]) >= _FULL * total.values[falls - 1]
+    return frozenset(total.values[falls[is_full]].tolist())
 
 
-def epoch_length(table: Table, key: str, rows: Indices) -> float:
-    """Estimated from the last step of the first epochs, for a log that does not state it."""
-    step = table.columns[key]
+def stated_length(table: Table, key: str, rows: Indices, others: frozenset[float]) -> float | None:
+    """The N of the latest `n/N`, since a new launch may change it."""
+    total = table.columns[total_key(key)]
+    lengths = (n for n in reversed(total.latest(rows[-2 * SAMPLE :]).tolist()) if n not in others)
+    return next((length for length in lengths if 0 < length < np.inf), None)
+
+
+def estimated_length(step: RawColumn, rows: Indices) -> float:
+    """From the first epochs' last steps, with the gap across their end as long as any other."""
     values = step.latest(rows)
     values = values[np.isfinite(values)]
-    rises = np.sort(np.diff(values)[np.diff(values) > 0])
-    stride = float(rises[len(rises) // 2]) if len(rises) else 1.0
     falls = np.array(step.turns()[1], np.intp)
     ends, starts = step.values[falls - 1], step.values[falls]
-    # The gap across the end of an epoch is taken to be as long as any other.
-    lengths = np.maximum(ends, ends + stride - starts)
+    lengths = np.maximum(ends, ends + usual_rise(values) - starts)
     return float(max(1.0, *lengths[np.isfinite(lengths)], values.max(initial=0)))

@@ -118,17 +118,28 @@ class Placer:
             return np.where(has_lead, self._epochs(stated), stated), is_foreign
         assert counting.step
         steps = columns[counting.step].dense(start, stop)
-        if counting.totals and (totals := columns.get(total_key(counting.step))):
+        if totals := columns.get(total_key(counting.step)):
             lengths = totals.dense(start, stop)
-            is_foreign = ~np.isnan(lengths) & ~np.isin(lengths, list(counting.totals))
+            is_foreign = self._counts_something_else(lengths, has_lead)
+            if counting.epoch_length_is_stated:  # an earlier launch's epochs had another length
+                steps *= np.where(lengths > 0, counting.epoch_length / lengths, 1)
         # A bar shows 0 before it knows where a resumed run stands.
-        least = 1 if counting.step == BAR else 0
-        steps[is_foreign | (steps < least) | (steps > _LARGEST_STEP)] = np.nan
+        is_unsure = steps <= 0 if counting.step == BAR else steps < 0
+        steps[is_foreign | is_unsure | (steps > _LARGEST_STEP)] = np.nan
         if counting.mode is Mode.STEPS:
             return steps, is_foreign
         steps[is_evaluation] = np.nan
         done = self._epochs_done(steps, start, stop)
         return done * counting.epoch_length + np.minimum(steps, counting.epoch_length), is_foreign
+
+    def _counts_something_else(self, lengths: Floats, has_lead: Flags) -> Flags:
+        counting, is_stated = self._counting, ~np.isnan(lengths)
+        if counting.totals:
+            return is_stated & ~np.isin(lengths, [*counting.totals])
+        if not counting.epoch_length_is_stated:
+            return np.zeros(len(lengths), np.bool_)
+        is_other = is_stated & (lengths != counting.epoch_length)
+        return is_other & (~has_lead | np.isin(lengths, [*counting.other_totals]))
 
     def _epochs(self, stated: Floats) -> Floats:
         epochs = filled(stated, self._epoch)

@@ -9,19 +9,19 @@ import numpy as np
 from runwatch.core.axes import Axes, Axis
 from runwatch.core.column import Column, Floats, Indices, counting
 from runwatch.core.history import Restart
-from runwatch.core.notes import Note, NoteKind
+from runwatch.core.notes import Note
 from runwatch.core.series import Series, SeriesBuilder
 from runwatch.core.vocabulary import is_bookkeeping
 from runwatch.run.clocks import Reading, Stopwatch
 from runwatch.run.column import filled
 from runwatch.run.counting import Mode
+from runwatch.run.interruptions import Interruptions
 from runwatch.run.layout import Layout
 from runwatch.run.placing import Placement, Placer
 from runwatch.run.table import Table
 
 # Rows are placed this many at a time, which bounds the memory of a cold read.
 _SLICE_ROWS = 2**15
-_RELAUNCHES = (NoteKind.LAUNCH, NoteKind.CANCELLED, NoteKind.AFTERMATH)
 
 
 class Timeline:
@@ -41,8 +41,7 @@ class Timeline:
         self._table = table
         self._placer = Placer(table, layout.counting)
         self._builders: dict[str, SeriesBuilder] = {}
-        self._stretches_seen = 1
-        self._gaps: list[int] = []
+        self._interruptions = Interruptions(table)
         self._axes = {Axis.STEP: self._axis_like(layout.counting.step)}
         if layout.counting.epoch or layout.counting.mode is Mode.STEPS_IN_EPOCHS:
             self._axes[Axis.EPOCH] = self._axis_like(layout.counting.epoch)
@@ -81,11 +80,10 @@ class Timeline:
         self._axes[Axis.STEP].extend(placed.positions)
         self._extend_counts(placed)
         timed_rows, seconds = self._extend_time(placed)
-        self._note_progress(placed)
-        edges = [0, *(index for index, _ in placed.restarts), size]
-        for number, (first, stop) in enumerate(pairwise(edges)):
+        restarts = self._note_progress(placed)
+        for number, (first, stop) in enumerate(pairwise([0, *restarts, size])):
             if number:
-                self._restart(start + first, placed.restarts[number - 1][1])
+                self._restart(start + first, restarts[first])
             for key, column in self._table.columns.items():
                 if column.rows[-1] >= start + first and not is_bookkeeping(key):
                     self._extend_series(key, *column.between(start + first, start + stop), placed)
@@ -126,17 +124,28 @@ class Timeline:
         self._extend_axis(Axis.TIME, times, min(first, float(seconds[0])) if len(rows) else first)
         return rows, seconds
 
-    def _note_progress(self, placed: Placement) -> None:
+    def _note_progress(self, placed: Placement) -> dict[int, float]:
+        """Gives the indices at which the run restarted, each with the position it had reached."""
         indices = np.flatnonzero(placed.is_progress)
-        if len(indices):
-            positions = placed.positions[indices]
-            before = math.nan if self.position is None else self.position
-            moved = indices[np.diff(positions, prepend=before) != 0]
-            self.position = float(positions[-1])
-            if self.first_progress_row is None:
-                self.first_progress_row = placed.start + int(indices[0])
-            if len(moved):
-                self.last_progress_row = placed.start + int(moved[-1])
+        restarts = dict(placed.restarts)
+        if not len(indices):
+            return restarts
+        positions = placed.positions[indices]
+        before = np.append(math.nan if self.position is None else self.position, positions[:-1])
+        has_moved = positions != before
+        moved, before = indices[has_moved], before[has_moved]
+        self.position = float(positions[-1])
+        if self.first_progress_row is None:
+            self.first_progress_row = placed.start + int(indices[0])
+        if len(moved):
+            self.last_progress_row = placed.start + int(moved[-1])
+        for row, is_resume in self._interruptions.up_to(self.last_progress_row):
+            after = int(moved.searchsorted(row - placed.start))
+            if not math.isnan(before[after]):
+                self.breaks.append(placed.start + int(moved[after]))
+                if is_resume:  # from its very last step, so that nothing falls
+                    restarts.setdefault(int(moved[after]), float(before[after]))
+        return dict(sorted(restarts.items()))
 
     def _restart(self, row: int, reached: float) -> None:
         axes = self.axes()
@@ -152,7 +161,7 @@ class Timeline:
         # The checkpoint lies between the last point that is kept and the first new one.
         resumed = kept if step - kept <= reached - step + 1 else step
         self.restarts.append(
-            Restart(row, step, reached, reached - resumed, downtime, axes.place(row))
+            Restart(row, step, reached, max(reached - resumed, 0), downtime, axes.place(row))
         )
         self.breaks.append(row)
         self.revision += 1
@@ -236,12 +245,3 @@ class Timeline:
             step = float(steps[remark.row - 1]) if has_begun else None
             place = table.place(remark, stretch)
             self.notes.append(Note(remark.kind, remark.text, place, remark.row, step))
-            if has_begun and remark.kind in _RELAUNCHES and remark.row not in self._gaps[-1:]:
-                self._gaps.append(remark.row)
-        # Between the files of two attempts lies a wait, unless one merely took over from the other.
-        new = table.stretches[self._stretches_seen - 1 :]
-        self._gaps += (b.first_row for a, b in pairwise(new) if a.source != b.source)
-        self._stretches_seen = max(len(table.stretches), 1)
-        # It breaks the clock only once the run has gone on.
-        self.breaks += (row for row in self._gaps if row <= self.last_progress_row)
-        self._gaps = [row for row in self._gaps if row > self.last_progress_row]
