@@ -32,6 +32,7 @@ _INKS: Mapping[Ink, tuple[str, str, int, int, str, str]] = {
     Ink.RANGE: ("#35608a", "#9dc1e6", 24, 110, "bright_black", "dim"),
     Ink.PACE: ("#27836e", "#6cc3aa", 29, 79, "green", ""),
     Ink.MEMORY: ("#6559ad", "#ab9fe8", 61, 147, "magenta", ""),
+    Ink.STRAIN: ("#d9a93c", "#eda63a", 178, 214, "yellow", "bold"),
     Ink.BLUE: ("#5cb8ff", "#0a6ccc", 75, 26, "cyan", ""),
     Ink.ORANGE: ("#ffa94d", "#d05a00", 215, 166, "yellow", ""),
     Ink.GREEN: ("#2fb792", "#0c9670", 36, 30, "green", ""),

@@ -25,7 +25,7 @@ from runwatch.wording.clauses import Tone
 
 # From this many runs on, their names no longer fit in the strip, so the fleet opens first.
 MANY_RUNS = 6
-# Runs found within this time of the first count as having been there at the start.
+# Until this long after the runs have been read, the screen opens as if all had been known at once.
 _OPENING_SECONDS = 3
 # In less room than this, as in a sliver of a tmux window, the verdict stands alone.
 _SMALLEST_BODY = Size(24, 3)
@@ -56,6 +56,7 @@ class Workbench:
             View.HELP: HelpScreen(desk),
         }
         self._opening_ends_at: float | None = None
+        self._has_user_acted = False
 
     @property
     def screen(self) -> Screen:
@@ -78,9 +79,10 @@ class Workbench:
         desk.runs, desk.notices, desk.now = runs, notices, now
         if not runs:
             return
-        if self._opening_ends_at is None:
+        is_reading = any(run.loading is not None for run in runs)
+        if self._opening_ends_at is None or is_reading:
             self._opening_ends_at = now + _OPENING_SECONDS
-        if now < self._opening_ends_at and len(runs) >= MANY_RUNS:
+        if not self._has_user_acted and now < self._opening_ends_at and len(runs) >= MANY_RUNS:
             desk.trail = [View.FLEET]
             desk.chosen = self._fleet.rows()[0].key
         desk.chosen = desk.run.key
@@ -177,7 +179,7 @@ class Workbench:
 
     def _take_over(self) -> None:
         """Once the user has acted, nothing opens by itself."""
-        self._opening_ends_at = 0.0
+        self._has_user_acted = True
         self.desk.clear_message()
 
     def _type(self, key: str) -> None:

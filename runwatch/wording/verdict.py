@@ -1,6 +1,7 @@
 """The one line that says whether a run is alive, what is wrong, and when it will end."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from runwatch.core import phrases
 from runwatch.core.snapshot import Event, EventKind, Kind, RunSnapshot, Severity, State
@@ -8,15 +9,24 @@ from runwatch.core.text import shortened
 from runwatch.wording import events, figures, times
 from runwatch.wording.clauses import Clause, Tone
 
+
+class Standing(NamedTuple):
+    mark: str
+    name: str
+    tone: Tone
+
+
+_READING = Standing("○", "Reading", Tone.QUIET)
+_SWEEP = Standing("▦", "Sweep", Tone.GOOD)
 STATES = {
-    State.PENDING: ("○", "Waiting", Tone.QUIET),
-    State.RUNNING: ("●", "Running", Tone.GOOD),
-    State.STALLED: ("◆", "Stalled", Tone.WARNING),
-    State.DISCONNECTED: ("◇", "Disconnected", Tone.WARNING),
-    State.FINISHED: ("✓", "Finished", Tone.GOOD),
-    State.FAILED: ("✗", "Failed", Tone.BAD),
-    State.OOM: ("✗", "Out of memory", Tone.BAD),
-    State.CANCELLED: ("■", "Cancelled", Tone.WARNING),
+    State.PENDING: Standing("○", "Waiting", Tone.QUIET),
+    State.RUNNING: Standing("●", "Running", Tone.GOOD),
+    State.STALLED: Standing("◆", "Stalled", Tone.WARNING),
+    State.DISCONNECTED: Standing("◇", "Disconnected", Tone.WARNING),
+    State.FINISHED: Standing("✓", "Finished", Tone.GOOD),
+    State.FAILED: Standing("✗", "Failed", Tone.BAD),
+    State.OOM: Standing("✗", "Out of memory", Tone.BAD),
+    State.CANCELLED: Standing("■", "Cancelled", Tone.WARNING),
 }
 _ENDINGS = {
     State.FAILED: EventKind.ERROR,
@@ -31,14 +41,22 @@ _BRIEF_REASON = 44
 _CAUSE, _CRITICAL, _FINISH, _WARNING, _AGE = 5, 4, 3, 2, 1
 
 
+def standing(run: RunSnapshot) -> Standing:
+    """Its state, unless that is not known yet or means nothing for a table."""
+    if run.loading is not None:
+        return _READING
+    return _SWEEP if run.sweep is not None and run.state not in _ENDINGS else STATES[run.state]
+
+
 def state(run: RunSnapshot) -> Clause:
-    mark, name, tone = STATES[run.state]
-    return Clause(f"{mark} {figures.about(run.state_is_inferred)}{name}", tone)
+    mark, name, tone = found = standing(run)
+    about = figures.about(run.state_is_inferred and found in STATES.values())
+    return Clause(f"{mark} {about}{name}", tone)
 
 
 def badge(run: RunSnapshot) -> Clause:
     """One character for a run: its state, unless it goes on in spite of a critical incident."""
-    mark, _, tone = STATES[run.state]
+    mark, _, tone = standing(run)
     worst = run.worst_event
     if tone is Tone.GOOD and worst and worst.severity is Severity.CRITICAL:
         return Clause("▲", Tone.BAD)
@@ -51,7 +69,7 @@ def verdict(run: RunSnapshot, now: float) -> list[Clause]:
     if run.sweep is not None:
         return list(_sweep(run))
     if run.loading is not None:
-        return [Clause("○ Reading", Tone.QUIET), *_last_line(run, now)]
+        return [state(run), *_last_line(run, now)]
     clauses = [state(run), *_cause(run), *_last_line(run, now), *_troubles(run), *_finish(run, now)]
     if run.kind is Kind.TEXT and run.state is not State.PENDING:
         clauses.append(Clause("no metrics found", Tone.QUIET, weight=_WARNING))
@@ -60,7 +78,7 @@ def verdict(run: RunSnapshot, now: float) -> list[Clause]:
 
 def _sweep(run: RunSnapshot) -> Iterator[Clause]:
     assert run.sweep is not None
-    yield state(run) if run.state in _ENDINGS else Clause("▦ Sweep", Tone.GOOD)
+    yield state(run)
     yield Clause(phrases.plural(len(run.sweep.rows), "configuration"))
     failures = [row.failure for row in run.sweep.rows]
     if out_of_memory := failures.count("OOM"):
@@ -75,7 +93,7 @@ def _cause(run: RunSnapshot) -> Iterator[Clause]:
     if run.state in _ENDINGS and run.progress.position is not None:
         where = figures.at_step(run.progress.position, run.progress.unit)
         yield Clause(f"at {where}", weight=_WARNING)
-    if run.reason and run.reason.lower() != STATES[run.state][1].lower():
+    if run.reason and run.reason.lower() != STATES[run.state].name.lower():
         yield Clause(run.reason, brief=shortened(run.reason, _BRIEF_REASON), weight=_CAUSE)
 
 

@@ -61,8 +61,10 @@ def test_a_diverging_end_stays_in_view():
 def test_smoothing_leaves_the_raw_range_visible():
     drawn = figure([Trace(series([0, 1] * 5000))], Viewport(smoothing=3), SIZE)
     inks = [{span.ink for span in line if BRAILLE.search(span.text)} for line in drawn.lines[:-2]]
+    inks = list(filter(None, inks))
+    assert len(inks) > 8
     assert inks[0] == inks[-1] == {Ink.RANGE}
-    assert Ink.BLUE in inks[5] | inks[6]
+    assert inks[len(inks) // 2] == {Ink.BLUE}
 
 
 def test_a_stretch_of_nan_is_a_gap():
@@ -100,6 +102,20 @@ def test_ticks_lie_in_the_range_and_read_as_their_values(one, other, most):
         )
         assert float(number) == pytest.approx(value, abs=(high - low) / 100, rel=0)
         assert low - (high - low) / 100 <= value <= high + (high - low) / 100
+
+
+@given(st.floats(-1e300, 1e300), st.floats(-1e300, 1e300), st.integers(2, 70))
+def test_a_y_axis_holds_its_range_and_has_each_tick_in_the_middle_of_a_row(one, other, rows):
+    scale = scales.row_scale(min(one, other), max(one, other), rows, overhang=0.375)
+    assert all(-1e-4 <= scale.share(value) <= 1 + 1e-4 for value in (one, other))
+    for value, _ in scale.ticks:
+        row = scale.share(value) * (rows - 0.25) - 0.375
+        assert row == pytest.approx(round(row), abs=0.01)
+
+
+def test_the_sparkline_of_mere_noise_is_level():
+    noise = np.random.default_rng(0).normal(2, 0.01, 10_000)
+    assert set(sparkline(series(noise), 10)) <= set("▃▄")
 
 
 def test_a_sparkline_follows_its_series():

@@ -1,6 +1,6 @@
 import re
 
-from runwatch.core.snapshot import Eta, EventKind, Memory, Score, State, Throughput
+from runwatch.core.snapshot import Eta, EventKind, Memory, Progress, Score, State, Throughput
 from runwatch.tui.workbench import MANY_RUNS
 from support.screens import BRAILLE, frame, piloted
 from support.snapshots import GIB, event, training
@@ -110,6 +110,18 @@ def test_only_the_settings_that_differ_are_compared():
 def test_a_value_from_an_earlier_step_is_marked_as_near():
     sparse = training("sparse", {"loss": [5, None, None, 6]})
     assert re.search(r"sparse . +~5\.000", frame(job(1, steps=3), sparse, keys="o"))
+
+
+def test_a_run_that_counts_tokens_joins_the_overlay_only_on_the_time_axis():
+    runs = job(1), job(2), job(3, progress=Progress("token", 100))
+    assert re.search("job3 . +counts tokens", frame(*runs, keys="o"))
+    assert re.search(r"C ━ job3 . +3\.010", frame(*runs, keys="o x"))
+
+
+def test_runs_that_are_still_being_read_are_given_no_state():
+    text = frame(job(1), job(2, loading=0.5), keys="f")
+    assert "1 running · ○ 1 reading" in text
+    assert re.search("job2 +○ reading", text)
 
 
 def test_the_overlay_pages_through_more_runs_than_fit():

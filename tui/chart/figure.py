@@ -10,7 +10,7 @@ from runwatch.core.axes import Axis
 from runwatch.core.snapshot import Event, EventKind
 from runwatch.tui.chart import scales
 from runwatch.tui.chart.canvas import Canvas
-from runwatch.tui.chart.plotter import DOTS_ACROSS
+from runwatch.tui.chart.plotter import DOTS_ACROSS, DOTS_DOWN
 from runwatch.tui.chart.reduction import Columns, height_at_cursor, heights_in_view, reduced
 from runwatch.tui.chart.scales import Scale
 from runwatch.tui.chart.viewport import Trace, Viewport
@@ -20,12 +20,12 @@ from runwatch.wording import events
 _AXIS_ROWS = 2
 _LEAST_LABEL_WIDTH = 4
 _SMALLEST_PLOT = 8, 2
-_CELLS_PER_X_TICK, _ROWS_PER_Y_TICK = 9, 2.4
-_MOST_Y_TICKS = 9
+_CELLS_PER_X_TICK, _ROWS_PER_LOG_TICK = 9, 2
+_MOST_DECADES = 305  # of the 308 that a double has
 # Limits move in steps of about this part of the range.
 _X_GRAINS, _Y_GRAINS = 80, 40
 # A trace with points further apart than this, in dots, has its symbol on each of them.
-_SPARSE_SPACING = 6
+_SPARSE_SPACING = 14
 _SYMBOLS_PER_CURVE = 3
 _SPACE_ABOVE_RATE = 1.1
 
@@ -98,14 +98,12 @@ def _y_scale(curves: Sequence[Columns], is_log: bool, is_from_zero: bool, rows: 
     heights = heights_in_view(curves)
     if heights is None:
         return Scale(0, 1)
-    if is_from_zero and not is_log:
-        heights = 0.0, heights[1] * _SPACE_ABOVE_RATE
-    low, high = scales.limits(*heights, _Y_GRAINS)
-    most = min(max(2, round(rows / _ROWS_PER_Y_TICK)), _MOST_Y_TICKS)
     if is_log:
-        low, high = max(low, -305), min(high, 305)
-        return Scale(low, high, scales.log_ticks(low, high, most))
-    return Scale(low, high, scales.ticks(low, high, most))
+        low, high = scales.limits(*heights, _Y_GRAINS)
+        low, high = max(low, -_MOST_DECADES), min(high, _MOST_DECADES)
+        return Scale(low, high, scales.log_ticks(low, high, max(2, rows // _ROWS_PER_LOG_TICK)))
+    low, high = (0.0, heights[1] * _SPACE_ABOVE_RATE) if is_from_zero else heights
+    return scales.row_scale(low, high, rows, overhang=(DOTS_DOWN - 1) / 2 / DOTS_DOWN)
 
 
 def _draw_curves(

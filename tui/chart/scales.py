@@ -13,6 +13,7 @@ _SUFFIXES = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"))
 # Doubles hold about 16 digits; a range narrower than this share of its size is rounding noise.
 _FINEST_SHARE = 1e-9
 _FINEST_RANGE = 1e-290
+_MOST_ROW_TICKS, _STEPS_TRIED = 9, 5
 
 Tick = tuple[float, str]
 
@@ -35,10 +36,7 @@ def round_step(least: float) -> float:
 
 def limits(low: float, high: float, grains: int) -> tuple[float, float]:
     """Widened to round numbers, so that a new point seldom moves the whole picture."""
-    size = max(abs(low), abs(high))
-    if high - low <= max(size * _FINEST_SHARE, _FINEST_RANGE):
-        margin = size / 10 if size > _FINEST_RANGE else 1.0
-        low, high = low - margin, high + margin
+    low, high = _widened(low, high)
     grain = round_step((high - low) / grains)
     return math.floor(low / grain + 1e-9) * grain, math.ceil(high / grain - 1e-9) * grain
 
@@ -48,6 +46,31 @@ def ticks(low: float, high: float, most: int, least_step: float = 0.0) -> list[T
     while len(values := _multiples(step, low, high)) < 2 and step > least_step:
         step = round_step(step * 0.4)
     return list(zip(values, _labels(values, step), strict=True))
+
+
+def row_scale(low: float, high: float, rows: int, overhang: float) -> Scale:
+    """The tightest scale over `rows` whose ticks are equally many rows apart, each in mid-row.
+
+    A row can show values up to `overhang` of its height above and below its middle.
+    """
+    low, high = _widened(low, high)
+    least_apart = max(min(2, rows - 2), -(-rows // _MOST_ROW_TICKS), 1)
+    step, candidates = round_step((high - low) / rows), []
+    for _ in range(_STEPS_TRIED):
+        for apart in range(least_apart, 3 * least_apart):
+            pitch = step / apart
+            bottom, top = math.floor(low / pitch + overhang), math.ceil(high / pitch - overhang)
+            spare = rows - 1 - (top - bottom)
+            if spare >= 0:
+                bottom -= min(spare // 2, bottom) if low >= 0 else spare // 2
+                has_one_tick = (bottom + rows - 1) // apart - (bottom - 1) // apart < 2
+                candidates.append((has_one_tick, pitch, step, bottom))
+        step = round_step(step * 1.5)
+    _, pitch, step, bottom = min(candidates)
+    top = bottom + rows - 1
+    values = _multiples(step, bottom * pitch, top * pitch)
+    marks = list(zip(values, _labels(values, step), strict=True))
+    return Scale((bottom - overhang) * pitch, (top + overhang) * pitch, marks)
 
 
 def time_ticks(low: float, high: float, most: int) -> list[Tick]:
@@ -79,6 +102,15 @@ def elapsed(seconds: float) -> str:
         whole, rest = divmod(rest, size)
         parts += [f"{whole}{unit}"] if whole else []
     return ("-" if seconds < 0 else "") + "".join(parts) if parts else "0"
+
+
+def _widened(low: float, high: float) -> tuple[float, float]:
+    """A constant is given some room on both sides."""
+    size = max(abs(low), abs(high))
+    if high - low > max(size * _FINEST_SHARE, _FINEST_RANGE):
+        return low, high
+    margin = size / 10 if size > _FINEST_RANGE else 1.0
+    return low - margin, high + margin
 
 
 def _multiples(step: float, low: float, high: float) -> list[float]:

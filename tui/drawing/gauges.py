@@ -24,15 +24,21 @@ def sparkline(series: Series, width: int) -> str:
         return ""
     drawn_width, text = _sparklines.get(series, (0, ""))
     if drawn_width != width:
-        _, means, _ = profile(series, width)
-        low, high = np.fmin.reduce(means), np.fmax.reduce(means)
-        if low < high and series.min != series.max:
-            shares = (means * _HALF - low * _HALF) / (high * _HALF - low * _HALF)
-            text = bars(shares * _SPARKLINE_HEIGHT)[0]
-        else:
-            text = "".join("─" if is_known else _NOT_FINITE for is_known in np.isfinite(means))
+        text = _spark(*(part * _HALF for part in profile(series, width)))
         _sparklines[series] = width, text
     return text
+
+
+def _spark(lows: Floats, means: Floats, highs: Floats) -> str:
+    is_known = np.isfinite(means)
+    low, high = np.fmin.reduce(means), np.fmax.reduce(means)
+    if not low < high:
+        return "".join("─" if known else _NOT_FINITE for known in is_known)
+    # Means that differ by less than the values within each part do are noise, and stay level.
+    spreads = np.sort((highs - lows)[is_known])
+    height = max(high - low, spreads[(len(spreads) - 1) // 2] / 2)
+    shares = (means - low) / height + (1 - (high - low) / height) / 2
+    return bars(shares * _SPARKLINE_HEIGHT)[0]
 
 
 def profile(series: Series, width: int) -> tuple[Floats, Floats, Floats]:

@@ -21,6 +21,7 @@ class Ink(IntEnum):
     RANGE = auto()  # the raw values behind a smoothed curve
     PACE = auto()  # large areas, which must not outshine the text
     MEMORY = auto()
+    STRAIN = auto()
     BLUE = auto()
     ORANGE = auto()
     GREEN = auto()

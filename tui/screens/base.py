@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from textual.geometry import Region
 
-from runwatch.tui.desk import Desk
+from runwatch.tui.desk import Desk, View
 from runwatch.tui.drawing.box import Tile
 from runwatch.tui.drawing.line import Line
 from runwatch.tui.keys import Scope
@@ -37,7 +37,11 @@ class Screen(ABC):
         """The keys for the footer, the most useful first."""
 
     def heading(self, width: int) -> list[Line]:
-        return header.verdict_lines(self.desk.run, self.desk.now, width) if self.desk.runs else []
+        desk = self.desk
+        is_brief = (
+            desk.trail[-1] is not View.RUN
+        )  # the events and the log show the cause themselves
+        return header.verdict_lines(desk.run, desk.now, width, is_brief) if desk.runs else []
 
     def remarks(self) -> list[Clause]:
         return [Clause(notice, Tone.WARNING) for notice in self.desk.notices]

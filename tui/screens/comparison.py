@@ -39,7 +39,7 @@ class ComparisonScreen(ChartedScreen):
         self._runs_per_page = min(max(room, 1), len(comparison.LETTERS))
         page = self._page()
         above, below = region.split_horizontal(max(0, region.height - len(page) - ENDS - 1))
-        entries = comparison.entries(runs, page, name)
+        entries = comparison.entries(runs, page, name, self._viewport.axis)
         viewport = self._viewport.suited_to(self._traces())
         place = self._place()
         chart = comparison.chart(entries, name, place, viewport, above.size, self.desk.ascii_only)
@@ -81,4 +81,5 @@ class ComparisonScreen(ChartedScreen):
         name = self._name()
         if name is None:
             return []
-        return comparison.traces(comparison.entries(self._runs(), self._page(), name))[::-1]
+        entries = comparison.entries(self._runs(), self._page(), name, self._viewport.axis)
+        return comparison.traces(entries)[::-1]

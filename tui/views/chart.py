@@ -11,7 +11,7 @@ from runwatch.tui.chart import scales
 from runwatch.tui.chart.figure import Figure, figure
 from runwatch.tui.chart.viewport import Trace, Viewport, extent
 from runwatch.tui.drawing.box import ENDS, SIDES, aside, box
-from runwatch.tui.drawing.line import TONE_INKS, Ink, Line, Span, abridged, joined, width_of
+from runwatch.tui.drawing.line import TONE_INKS, Ink, Line, Span, joined, width_of
 from runwatch.tui.views import metrics
 from runwatch.wording import events, figures
 
@@ -65,8 +65,10 @@ def framed(
     if viewport.span:
         first, last = extent(traces, viewport.axis)
         settings.insert(0, f"zoom {figures.compact((last - first) / viewport.span)}×")
-    settings[:0] = ["log"] * bool(drawn and drawn.is_log)
-    settings[:0] = [f"smoothing {viewport.smoothing}"] * bool(viewport.smoothing)
+    if drawn and drawn.is_log:
+        settings.insert(0, "log scale")
+    if viewport.smoothing and any(trace.is_smoothed for trace in traces):
+        settings.insert(0, f"smoothing {viewport.smoothing}")
     left = reading or off_chart(drawn)
     while len(settings) > 1 and width_of(left) + len(" · ".join(settings)) > size[0] - 7:
         del settings[0]
@@ -97,11 +99,12 @@ def _legend(run: RunSnapshot, traces: Sequence[Trace], viewport: Viewport, width
         value = _value(trace, viewport)
         swatch = f"{trace.symbol or '━'} " if len(traces) > 1 else ""
         room = max(width // len(traces) - len(value) - len(swatch) - 3, 8)
-        name = abridged(trace.series.name, room)
+        name = metrics.short_name(trace.series.name, room)
         parts.append([Span(swatch + name, trace.ink), Span(f" {value}", Ink.STRONG)])
     legend = joined(parts, "  ")
     if run.score and run.score.key == traces[0].series.name:
-        with_best = joined([legend, aside(f"best {phrases.value(run.score.best)}")])
+        parts[0] += aside(f" (best {phrases.value(run.score.best)})")
+        with_best = joined(parts, "  ")
         return with_best if width_of(with_best) <= width else legend
     return legend
 

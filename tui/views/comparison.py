@@ -2,6 +2,7 @@
 
 import math
 import string
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -16,6 +17,7 @@ from runwatch.tui.drawing.box import SIDES, aside, box, title
 from runwatch.tui.drawing.line import CURVE_INKS, Ink, Line, Span, abridged, inked, joined
 from runwatch.tui.drawing.table import Column, table
 from runwatch.tui.views.chart import Chart, exactly, framed, inside, place_on_axis
+from runwatch.tui.views.metrics import short_name
 from runwatch.wording import figures
 from runwatch.wording.verdict import badge
 
@@ -26,16 +28,19 @@ _FAINT_CURVES_EACH_WAY = 15
 _MOST_RANGES = 3
 # Runs may call these by different names.
 _SHARED_ROLES = (Role.LOSS, Role.EVAL_LOSS, Role.LR, Role.GRAD_NORM)
-_MOST_OTHER_METRICS, _MOST_SETTINGS = 3, 12
-_LONGEST_SETTING = 18
+# How late each metric's column gives way, from the charted one on.
+_METRIC_WEIGHTS = (8, 5, 2, 1)
+_MOST_SETTINGS = 12
+_LONGEST_HEADING, _LONGEST_SETTING = 16, 18
 
 
 @dataclass(frozen=True)
 class Entry:
-    """`trace` is None for a run that lacks the metric, or is not drawn."""
+    """`trace` is None for a run that is not drawn, and `absence` says why if it cannot be."""
 
     run: RunSnapshot
     trace: Trace | None
+    absence: str
 
 
 def metric_names(runs: Sequence[RunSnapshot]) -> list[str]:
@@ -48,17 +53,25 @@ def metric_names(runs: Sequence[RunSnapshot]) -> list[str]:
     return list(dict.fromkeys(names.values()))
 
 
-def entries(runs: Sequence[RunSnapshot], page: range, name: str) -> list[Entry]:
+def entries(runs: Sequence[RunSnapshot], page: range, name: str, axis: Axis) -> list[Entry]:
+    """Steps cannot share an axis with tokens or epochs, so the commonest unit has it alone."""
+    named = _series_named(runs, name)
+    units = Counter(run.progress.unit for run, series in zip(runs, named, strict=True) if series)
+    is_shared = axis is not Axis.STEP and all(axis in one.axes.columns for one in named if one)
     found = []
     near_page = range(page.start - _FAINT_CURVES_EACH_WAY, page.stop + _FAINT_CURVES_EACH_WAY)
-    for at, (run, series) in enumerate(zip(runs, _series_named(runs, name), strict=True)):
-        trace = None
-        if series and at in page:
+    for at, (run, series) in enumerate(zip(runs, named, strict=True)):
+        trace, absence = None, ""
+        if not series:
+            absence = "not logged"
+        elif not is_shared and run.progress.unit != units.most_common(1)[0][0]:
+            absence = f"counts {run.progress.unit}s"
+        elif at in page:
             ink, letter = CURVE_INKS[(at - page.start) % len(CURVE_INKS)], LETTERS[at - page.start]
             trace = Trace(series, ink, letter, shows_range=len(runs) <= _MOST_RANGES)
-        elif series and at in near_page:
+        elif at in near_page:
             trace = Trace(series, Ink.FAINT, shows_range=False)
-        found.append(Entry(run, trace))
+        found.append(Entry(run, trace, absence))
     return found
 
 
@@ -85,7 +98,7 @@ def chart(
     curves, unit = traces(compared), _unit(compared)
     top = joined([title(name), aside(f"metric {place[0] + 1} of {place[1]}")])
     if not curves:
-        return Chart(box([aside("none of these runs has it")], size, (top, [])), None)
+        return Chart(box([aside("none of the listed runs has it")], size, (top, [])), None)
     drawn = figure(curves, viewport, inside(size), ascii_only=ascii_only)
     reading = []
     if viewport.cursor is not None:
@@ -106,14 +119,19 @@ def legend(
     runs = [entry.run for entry in listed]
     ends = [entry.trace.x_at(-1, axis) for entry in listed if entry.trace]
     x = min(ends, default=0.0) if viewport.cursor is None else viewport.cursor
-    others = [other for other in names if other != name][:_MOST_OTHER_METRICS]
+    others = [other for other in names if other != name][: len(_METRIC_WEIGHTS) - 1]
     columns = [Column("    run", [_name(entry, size[0] // 3) for entry in listed], 9)]
     for rank, metric in enumerate([name, *others]):
         series = _series_named([entry.run for entry in compared], metric)[page.start : page.stop]
+        heading = short_name(metric, _LONGEST_HEADING)
+        is_exact = not rank and viewport.cursor is not None
         values = [
-            _value_at(one, x, axis, is_exact=not rank and not viewport.is_whole) for one in series
+            _value_at(one, x, axis, is_exact)
+            if entry.trace
+            else aside("" if rank else entry.absence)
+            for entry, one in zip(listed, series, strict=True)
         ]
-        columns.append(Column(metric, values, (8, 5, 2, 1)[rank], True, 14, is_sorted=not rank))
+        columns.append(Column(heading, values, _METRIC_WEIGHTS[rank], True, is_sorted=not rank))
     bests = [[Span(figures.tabular(run.score.best))] if run.score else [] for run in runs]
     reached = [aside(phrases.count(run.progress.position or 0)) for run in runs]
     columns += [Column("best score", bests, 4, True), Column("now at", reached, 3, True)]
@@ -129,16 +147,16 @@ def legend(
 
 
 def differing_settings(runs: Sequence[RunSnapshot]) -> list[str]:
-    """Those that every run states come first, and numbers before names and paths."""
+    """Of those that most runs state: the most widely stated first, and numbers before paths."""
     keys = dict.fromkeys(key for run in runs for key in run.config)
     stated = {key: [run.config[key] for run in runs if key in run.config] for key in keys}
-    differing = [key for key, values in stated.items() if len(set(values)) > 1]
+    common = {key: values for key, values in stated.items() if 2 * len(values) >= len(runs)}
+    differing = [key for key, values in common.items() if len(set(values)) > 1]
     return sorted(differing, key=lambda key: (-len(stated[key]), not stated[key][0][:1].isdigit()))
 
 
 def _unit(compared: Sequence[Entry]) -> str:
-    units = dict.fromkeys(entry.run.progress.unit for entry in compared if entry.trace)
-    return " or ".join(units) or "step"
+    return next((entry.run.progress.unit for entry in compared if entry.trace), "step")
 
 
 def _series_named(runs: Sequence[RunSnapshot], name: str) -> list[Series | None]:

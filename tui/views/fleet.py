@@ -23,13 +23,14 @@ from runwatch.tui.drawing.line import (
 from runwatch.tui.drawing.table import Column, table
 from runwatch.tui.views.fleet_order import Order
 from runwatch.wording import events, figures, times
-from runwatch.wording.clauses import Clause
-from runwatch.wording.verdict import STATES, badge
+from runwatch.wording.clauses import Clause, Tone
+from runwatch.wording.verdict import STATES, Standing, badge, standing
 
 # The cells at the left of the box in which a click picks a run.
 PICK_MARGIN = 4
 # From this width on, the gauges are at their full size and incidents say where they were.
 _WIDE = 130
+_UNIT_SUFFIXES = {"token": " tok", "epoch": " ep", "sample": " smp", "record": " rec"}
 
 
 @dataclass(frozen=True)
@@ -44,11 +45,12 @@ class Listing:
 
 
 def tally(runs: Sequence[RunSnapshot], picked: int, width: int) -> Line:
-    counts = Counter(run.state for run in runs)
+    counts = Counter(map(standing, runs))
     clauses = [Clause(phrases.plural(len(runs), "run"))]
-    for state, (mark, name, tone) in STATES.items():
-        if count := counts[state]:
-            clauses.append(Clause(f"{mark} {count} {name.lower()}", tone, f"{mark} {count}"))
+    for found in dict.fromkeys([*STATES.values(), *counts]):
+        if counts[found]:
+            brief, is_bad = f"{found.mark} {counts[found]}", found.tone is Tone.BAD
+            clauses.append(Clause(f"{brief} {_word(found)}", found.tone, brief, weight=is_bad))
     clauses += [Clause(f"{picked} picked")] if picked else []
     return [Span(" "), *clause_line(clauses, width - 2, Ink.STRONG)]
 
@@ -92,31 +94,31 @@ def _columns(listing: Listing, now: float, width: int) -> list[Column]:
         column("done", _share, 10, Order.PROGRESS),
         column("", lambda run: _bar(run, 10 if is_wide else 6), 1),
         column("loss", _loss, 12, Order.LOSS),
-        column("", lambda run: _trend(run, 14 if is_wide else 6), 6, to_right=False),
+        column("", lambda run: _trend(run, 14 if is_wide else 5), 6, to_right=False),
         column("score", lambda run: _value(run.score.latest) if run.score else [], 3),
-        column("best", lambda run: _value(run.score.best) if run.score else [], 11, Order.SCORE),
+        column("best", lambda run: _value(run.score.best) if run.score else [], 8, Order.SCORE),
         column("speed", lambda run: [Span(figures.speed(run) or "")], 4, Order.SPEED),
         column("ETA", lambda run: _eta(run, now), 9, Order.ETA),
         column("headroom", _headroom, 5, Order.HEADROOM),
-        column("incident", lambda run: _incident(run, is_wide), 7, to_right=False),
+        column("incident", lambda run: _incident(run, is_wide), 11, to_right=False),
     ]
 
 
 def _state(run: RunSnapshot) -> Line:
-    if run.sweep is not None:
-        return aside("▦ sweep")
-    if run.loading is not None:
-        return aside("○ reading")
-    name = "OOM" if run.state is State.OOM else STATES[run.state][1].lower()
-    word = Span(f" {figures.about(run.state_is_inferred)}{name}", TONE_INKS[STATES[run.state][2]])
-    return [inked(badge(run)), word]
+    found = standing(run)
+    about = figures.about(run.state_is_inferred and found is STATES[run.state])
+    return [inked(badge(run)), Span(f" {about}{_word(found)}", TONE_INKS[found.tone])]
+
+
+def _word(found: Standing) -> str:
+    return "OOM" if found is STATES[State.OOM] else found.name.lower()
 
 
 def _step(run: RunSnapshot) -> Line:
     position, unit = run.progress.position, run.progress.unit
     if position is None:
         return []
-    return [Span(phrases.count(position)), *aside("" if unit == "step" else f" {unit[:3]}")]
+    return [Span(phrases.count(position)), *aside(_UNIT_SUFFIXES.get(unit, ""))]
 
 
 def _bar(run: RunSnapshot, width: int) -> Line:

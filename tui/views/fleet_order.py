@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from enum import StrEnum
 
 from runwatch.core.roles import Role
-from runwatch.core.snapshot import RunSnapshot, State
+from runwatch.core.snapshot import RunSnapshot, Severity, State
 from runwatch.wording import events, figures
 from runwatch.wording.clauses import Tone
-from runwatch.wording.verdict import STATES, badge
+from runwatch.wording.verdict import badge, standing
 
 
 class Order(StrEnum):
@@ -32,7 +32,7 @@ def matches(run: RunSnapshot, text: str) -> bool:
     if not text:
         return True
     incident = events.label(run.worst_event) if run.worst_event else ""
-    about = f"{run.name} {run.state} {STATES[run.state][1]} {incident}".lower()
+    about = f"{run.name} {run.state} {standing(run).name} {incident}".lower()
     return all(word in about for word in text.lower().split())
 
 
@@ -90,12 +90,13 @@ def _furthest(run: RunSnapshot) -> float | None:
 
 
 def _trouble(run: RunSnapshot) -> int:
-    worst = run.worst_event
+    worst, tone = run.worst_event, badge(run).tone
+    severity = worst.severity if worst else Severity.INFO
     signs = (
         run.state in (State.FAILED, State.OOM),
-        badge(run).tone is Tone.BAD,
-        badge(run).tone is Tone.WARNING,
-        run.state is State.RUNNING and worst is not None and worst.severity.rank > 0,
+        severity is Severity.CRITICAL,
+        tone is Tone.WARNING,
+        run.state is State.RUNNING and severity is Severity.WARNING,
         run.state is State.RUNNING,
         run.state is State.PENDING,
         True,

@@ -25,8 +25,8 @@ _LOADING_BAR_WIDTH = 24
 _SCREEN_ROWS_PER_REMARK = 12
 
 
-def verdict_lines(run: RunSnapshot, now: float, width: int) -> list[Line]:
-    lines = _verdict(run, now, width - 2, _MOST_CAUSE_LINES)
+def verdict_lines(run: RunSnapshot, now: float, width: int, is_brief: bool) -> list[Line]:
+    lines = _verdict(run, now, width - 2, 0 if is_brief else _MOST_CAUSE_LINES)
     return [[Span(" "), *line] for line in lines]
 
 
@@ -64,7 +64,7 @@ def _verdict(run: RunSnapshot, now: float, width: int, cause_lines: int) -> list
         share = Span(f" {figures.percent(run.loading)} of its history", Ink.QUIET)
         return [[*clause_line(clauses[:1], width), Span(" "), *bar, share]]
     cause = next((clause for clause in clauses if clause.text == run.reason), None)
-    if cause is None or cause in fitted(clauses, width, cells):
+    if cause is None or not cause_lines or cause in fitted(clauses, width, cells):
         return [clause_line(clauses, width)]
     rest = [clause for clause in clauses if clause is not cause]
     parts = wrapped(cause.text, width - 2, cause_lines)

@@ -1,7 +1,7 @@
 """A run's events: the digest on the dashboard, the full list, and one in detail."""
 
 from runwatch.core import phrases
-from runwatch.core.snapshot import Event, Kind, RunSnapshot
+from runwatch.core.snapshot import Event, RunSnapshot
 from runwatch.tui.drawing.box import ENDS, SIDES, aside, box, title
 from runwatch.tui.drawing.line import TONE_INKS, Ink, Line, Span, joined, spread, wrapped
 from runwatch.tui.drawing.table import Column, table
@@ -14,7 +14,7 @@ _LEAST_MESSAGE_WIDTH = 36
 def why_none(run: RunSnapshot) -> str:
     if run.loading is not None:
         return "known once all is read"
-    return "nothing has gone wrong" if run.kind is Kind.TRAINING else "none"
+    return "no incidents found"
 
 
 def digest(run: RunSnapshot, size: tuple[int, int]) -> list[Line]:

@@ -8,7 +8,7 @@ from runwatch.tui.drawing.box import ENDS, side_by_side
 
 # From each height of the body on, the panes are this tall.
 _PANE_HEIGHTS = ((36, 7), (26, 6), (12, 5), (0, 3))
-_SIDE_SHARE, _SIDE_WIDTHS = 0.3, (30, 52)
+_SIDE_SHARE, _SIDE_WIDTHS = 0.3, (32, 52)
 # On a narrower screen the chart needs all of the width.
 _LEAST_WIDTH_FOR_SIDE = 64
 _SMALL_CHART_WIDTH, _SMALL_CHART_HEIGHT = 36, 11

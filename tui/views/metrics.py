@@ -1,5 +1,6 @@
 """Which metrics a run lists and charts, and the list itself."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -16,7 +17,9 @@ from runwatch.wording import figures
 _PACE_EVENTS = (EventKind.DIP, EventKind.SLOWDOWN, EventKind.PERIODIC_PAUSE)
 _LOSS_EVENTS = (EventKind.NAN, EventKind.LOSS_SPIKE, EventKind.DIVERGENCE, EventKind.RESTART)
 _BOOKKEEPING = (Role.STEP, Role.CLOCK, Role.EPOCH, Role.TOKENS)
+_NOISELESS = (*_BOOKKEEPING, Role.LR, Role.MEMORY)
 _TELLING = (Role.LOSS, Role.EVAL_LOSS, Role.SCORE, Role.LR, Role.GRAD_NORM)
+_GROUP = re.compile(r"\b([a-zA-Z])[a-zA-Z_]++([/.])(?=\D)")
 _LEAST_SPARKLINE, _LEAST_VALUE_WIDTH = 5, 6
 # Smoothing a few rates would only blur their dips.
 _MOST_UNSMOOTHED_RATES = 500
@@ -45,7 +48,7 @@ def traces(run: RunSnapshot, name: str) -> list[Trace]:
         return [Trace(series, is_smoothed=len(series) > _MOST_UNSMOOTHED_RATES, is_from_zero=True)]
     loss, held_out = run.series_for(Role.LOSS), run.series_for(Role.EVAL_LOSS)
     if not (loss and held_out and loss is not held_out and series in (loss, held_out)):
-        return [Trace(series)]
+        return [Trace(series, is_smoothed=name not in _keys(run, _NOISELESS))]
     pair = [Trace(loss), Trace(held_out, Ink.ORANGE, "•", shows_range=False, is_smoothed=False)]
     return pair if series is loss else pair[::-1]
 
@@ -90,7 +93,7 @@ def panel(
     lines = []
     for at, value in values.items():
         is_chosen = at == chosen
-        name = Span(abridged(names[at], name_width), Ink.STRONG if is_chosen else Ink.TEXT)
+        name = Span(short_name(names[at], name_width), Ink.STRONG if is_chosen else Ink.TEXT)
         line = [
             Span("▸" if is_chosen else " ", Ink.ACCENT),
             *padded([name], name_width),
@@ -104,6 +107,11 @@ def panel(
     place = f"{chosen + 1} of {len(names)}" if len(rows) < len(names) else ""
     top = title("Metrics"), [Span(f"/{filter_text}", Ink.ACCENT)] if filter_text else []
     return box(lines, size, top, ([], aside(place)))
+
+
+def short_name(name: str, width: int) -> str:
+    """The groups before a name give way first, to their initials: `train/loss` to `t/loss`."""
+    return name if cells(name) <= width else abridged(_GROUP.sub(r"\1\2", name), width)
 
 
 def _keys(run: RunSnapshot, roles: Sequence[Role]) -> set[str]:

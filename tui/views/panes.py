@@ -6,7 +6,7 @@ import numpy as np
 
 from runwatch.core.column import Floats
 from runwatch.core.series import Series
-from runwatch.core.snapshot import RunSnapshot
+from runwatch.core.snapshot import EventKind, RunSnapshot
 from runwatch.tui.drawing.box import ENDS, SIDES, box, title
 from runwatch.tui.drawing.gauges import bars, profile, progress_bar
 from runwatch.tui.drawing.line import (
@@ -29,7 +29,8 @@ Size = tuple[int, int]
 
 # With this many rows inside it, a pane's gauge takes two.
 _ROWS_FOR_TALL_GAUGE = 5
-# A part of the run this much below the typical pace is drawn as slow.
+# The pace of the better parts of a run nearly fills the gauge; one this far below it is slow.
+_GOOD_PACE_QUANTILE, _GOOD_PACE_HEIGHT = 0.8, 6 / 7
 _SLOW_SHARE = 0.8
 # With no capacity to measure it by, the peak must not look like a full gauge.
 _SHARE_WITHOUT_CAPACITY = 0.6
@@ -38,7 +39,7 @@ _SHARE_WITHOUT_CAPACITY = 0.6
 def progress(run: RunSnapshot, size: Size, now: float) -> list[Line]:
     width, gauge = size[0] - SIDES, list[Line]()
     if run.progress.fraction is not None and width > 0:
-        tone = STATES[run.state][2]
+        tone = STATES[run.state].tone
         ink = Ink.BLUE if tone is Tone.GOOD and run.progress.fraction < 1 else TONE_INKS[tone]
         gauge = [_milestones(run, width), progress_bar(run.progress.fraction, width, ink)]
     return _pane("Progress", panes.progress(run, now), gauge[-_gauge_rows(size) :], size, True)
@@ -47,22 +48,14 @@ def progress(run: RunSnapshot, size: Size, now: float) -> list[Line]:
 def throughput(run: RunSnapshot, size: Size) -> list[Line]:
     rates, gauge = run.throughput.rates, list[Line]()
     if rates and rates.points and size[0] > SIDES:
-        low, mean, _ = profile(rates, size[0] - SIDES)
-        typical = run.throughput.typical_steps_per_second or float(np.fmax.reduce(mean))
-        # A short dip shows as its depth, but the noise of a dense log must not.
-        has_dips = any(event.depth for event in run.events) or len(rates) <= 8 * len(low)
-        pace = np.where(has_dips & (low < typical * _SLOW_SHARE), low, mean)
-        top = max(typical * 8 / 7, float(np.nanmedian(pace))) or 1.0
-        is_slow = (pace < typical * _SLOW_SHARE) & any(event.depth for event in run.events)
-        inks = [Ink.WARNING if slow else Ink.PACE for slow in is_slow]
-        gauge = _coloured(bars(pace / top, _gauge_rows(size)), inks)
+        gauge = _pace_gauge(run, rates, size[0] - SIDES, _gauge_rows(size))
     return _pane("Throughput", panes.throughput(run), gauge, size, False)
 
 
 def memory(run: RunSnapshot, size: Size) -> list[Line]:
     figure, width, gauge = run.memory, size[0] - SIDES, list[Line]()
     is_rising = figure.growth_bytes_per_step is not None
-    ink = Ink.WARNING if figure.is_thin or is_rising else Ink.MEMORY
+    ink = Ink.STRAIN if figure.is_thin or is_rising else Ink.MEMORY
     full = (figure.peak_bytes or 0) / figure.capacity_bytes if figure.capacity_bytes else None
     if figure.usage and (figure.usage.max or 0) > 0 and width > 0:
         shares = _shares_of_peak(figure.usage, width) * (
@@ -77,6 +70,19 @@ def memory(run: RunSnapshot, size: Size) -> list[Line]:
 
 def _gauge_rows(size: Size) -> int:
     return 2 if size[1] - ENDS >= _ROWS_FOR_TALL_GAUGE else 1
+
+
+def _pace_gauge(run: RunSnapshot, rates: Series, width: int, rows: int) -> list[Line]:
+    low, pace, _ = profile(rates, width)
+    good = float(np.nanquantile(pace, _GOOD_PACE_QUANTILE, method="higher"))
+    # A dip shows at its depth, however short it was; noise and regular pauses do not.
+    for dip in events.of_kind(run, EventKind.DIP):
+        if dip.step is not None:
+            column = min(((rates.index_of(dip.step) + 1) * width - 1) // len(rates), width - 1)
+            pace[column] = low[column]
+    has_fallen = any(event.depth for event in run.events)
+    inks = [Ink.STRAIN if has_fallen and one < good * _SLOW_SHARE else Ink.PACE for one in pace]
+    return _coloured(bars(pace / (good or 1) * _GOOD_PACE_HEIGHT, rows), inks)
 
 
 def _shares_of_peak(usage: Series, width: int) -> Floats:

@@ -23,7 +23,7 @@ from runwatch.tui.drawing.line import (
 from runwatch.wording.grid import Cell, Grid, GridRow
 
 _HEADING_ROWS = 2
-_LONGEST_LABEL, _WIDEST_CELL, _TALLEST_CELL = 20, 28, 5
+_LONGEST_LABEL, _WIDEST_CELL, _TALLEST_CELL = 20, 28, 6
 _LONGEST_MEASUREMENT = 30
 # Values that span more than this factor are shaded by their logarithms.
 _WIDE_RATIO = 10
@@ -56,7 +56,7 @@ def panel(
     rows, columns = parts[part % len(parts)]
     width = max(1, min(room // across - 1, max(_WIDEST_CELL, _least_cell_width(grid))))
     height = min(down // max(1, len(grid.rows[rows])), _TALLEST_CELL)
-    height -= height > 1 and not height % 2  # so that the text is in the middle
+    height -= height > 1 and height % 2  # an odd number of shaded lines, and a gap
     names = [Span(" " * label_width), *centred(aside(grid.across), across * (width + 1))]
     heading = padded(aside(abridged(grid.down, label_width - 1)), label_width)
     for column in grid.columns[columns]:
@@ -115,7 +115,8 @@ def _row(grid: Grid, row: GridRow, columns: slice, cell_size: tuple[int, int]) -
         middle += [*on(shade, padded(centred(text, width), width)), Span(" ")]
     if reach_width:
         middle.append(Span(f" {row.reach}", Ink.QUIET if row.reach == "all" else Ink.WARNING))
-    return [middle if at == height // 2 else blank for at in range(max(1, height))]
+    around = [blank] * (height // 2 - 1)
+    return [*around, middle, *around, []] if height > 1 else [middle]
 
 
 def _extremes(grid: Grid) -> tuple[float, float]:
