@@ -59,7 +59,7 @@ def looks_planned(delay: np.void, cause: Cause | None) -> bool:
     """With no cause, one long wait at a round step is most likely a job's first regular pause."""
     if cause is not None:
         return cause.is_planned
-    return bool(delay["intervals"] == 1) and any(_is_due(delay, every) for every in ROUND_STEPS)
+    return bool(delay["is_one_wait"]) and any(_is_due(delay, every) for every in ROUND_STEPS)
 
 
 def _is_due(delay: np.void, every_steps: float | None) -> bool:

@@ -25,6 +25,12 @@ UNKNOWN_NOISE = 0.05
 # Compilation and autotuning can strike again in the first few steps of a launch.
 WARM_UP_INTERVALS = 4
 WARM_UP_STEPS = 10
+# Warm-up wears off. An interval this many times slower than the one before is something else.
+WARM_UP_RELAPSE = 2.0
+# Beside a change of pace, an interval is on the slow side if it is this far towards it.
+SPILL_SHARE = 0.25
+# The steps after a pause are often slow too, but one interval holds this share of the loss.
+ONE_WAIT_SHARE = 0.7
 # A delay that has gone on for this many intervals, up to the last record, is the new pace.
 LASTING_INTERVALS = 8
 
@@ -42,6 +48,7 @@ DELAY = np.dtype(
         ("due_seconds", float),  # what its steps should have taken
         ("lost_seconds", float),
         ("margin_seconds", float),  # what noise could add to one interval, if it is skewed
+        ("is_one_wait", bool),  # like a pause, and unlike a stretch of slow steps
         ("is_overrun", bool),  # it is what is left of a regular pause that took longer than usual
     ]
 )
@@ -71,6 +78,8 @@ def separate_delays(spans: Intervals, is_start_of_run: bool) -> Timing:
         return Timing(spans.steps, spans.seconds, NO_DELAYS, np.empty(0, np.intp))
 
     due = np.where(is_slow, spans.steps * _ordinary_pace(spans, is_slow, pace), spans.seconds)
+    is_slow &= ~_is_warm_up(spans, is_slow, is_start_of_run)
+    lost = (spans.seconds - due) * is_slow
     starts, stops = stretches(is_slow)
     delays = np.zeros(len(starts), DELAY)
     delays["step_before"] = spans.tick_steps[starts]
@@ -83,9 +92,11 @@ def separate_delays(spans: Intervals, is_start_of_run: bool) -> Timing:
     margins = _margin(spans, stride, pace, share - skewed + np.expm1(skewed))
     delays["margin_seconds"] = margins[starts]
     delays["due_seconds"] = np.add.reduceat(due * is_slow, starts)
-    delays["lost_seconds"] = np.add.reduceat(spans.seconds - due, starts)
-    delays["peak_step"] = spans.tick_steps[_peaks(spans.seconds - due, is_slow, stops - starts) + 1]
-    is_kept = ~_is_warm_up(spans, starts, is_start_of_run) & (delays["lost_seconds"] > 0)
+    delays["lost_seconds"] = np.add.reduceat(lost, starts)
+    peaks = _peaks(lost, is_slow, stops - starts)
+    delays["peak_step"] = spans.tick_steps[peaks + 1]
+    delays["is_one_wait"] = lost[peaks] >= ONE_WAIT_SHARE * delays["lost_seconds"]
+    is_kept = delays["lost_seconds"] > 0
     return Timing(spans.steps, due, delays[is_kept], starts[is_kept])
 
 
@@ -117,28 +128,45 @@ def _local_pace(spans: Intervals) -> tuple[Floats, float]:
     spread = (ordered[:, BLOCK_INTERVALS // 2 - 1] - ordered[:, 0]) / level
     noise = median(spread[np.isfinite(spread)]) / FASTER_HALF_SIGMAS
     lasting = np.fmin(level[1:], level[:-1]) if blocks > 1 else level
-    # A block in which the pace changes is held against the slower side.
     padded = np.concatenate((lasting[:1], lasting[:1], lasting, lasting[-1:].repeat(3)))
-    pairs = np.fmax(padded[1:], padded[:-1])
-    return np.fmax(pairs[2:], pairs[:-2]).repeat(BLOCK_INTERVALS)[: len(paces)], noise
+    levels = np.fmax(padded[1:], padded[:-1])[: blocks + 3, None]
+    table = np.full((blocks + 1, BLOCK_INTERVALS), np.nan)
+    table.flat[: len(paces)] = paces
+    own = levels[1:-1]
+    from_before = _spilt(table, own, levels[:-2])
+    from_after = _spilt(table[:, ::-1], own, levels[2:])[:, ::-1]
+    return np.fmax(from_before, from_after).ravel()[: len(paces)], noise
 
 
-def _ordinary_pace(spans: Intervals, is_slow: Flags, least: Floats) -> Floats:
-    """The mean pace of the nearby intervals that are not slow, which rounding does not bias."""
+def _spilt(table: Floats, own: Floats, beside: Floats) -> Floats:
+    """A slower neighbour's pace reaches into each block, up to its first fast interval."""
+    is_fast = table < own + SPILL_SHARE * (beside - own)
+    return np.where(np.logical_or.accumulate(is_fast, axis=1), own, np.fmax(own, beside))
+
+
+def _ordinary_pace(spans: Intervals, is_slow: Flags, pace: Floats) -> Floats:
+    """`pace` is on the fast side. This makes it the mean of nearby intervals that are not slow."""
     reach = 2 * BLOCK_INTERVALS
+    is_ordinary = ~is_slow & np.isfinite(pace)
 
     def nearby(values: Floats) -> Floats:
-        total = running_total(np.concatenate((np.zeros(reach), values * ~is_slow, np.zeros(reach))))
+        ordinary = np.where(is_ordinary, values, 0.0)
+        total = running_total(np.concatenate((np.zeros(reach), ordinary, np.zeros(reach))))
         return total[2 * reach + 1 :] - total[: -2 * reach - 1]
 
-    steps = nearby(spans.steps)
-    return np.fmax(np.where(steps > 0, nearby(spans.seconds) / steps, np.nan), least)
+    due = nearby(spans.steps * pace)
+    return pace * np.fmax(np.where(due > 0, nearby(spans.seconds) / due, 1.0), 1.0)
 
 
-def _is_warm_up(spans: Intervals, starts: NDArray[np.intp], is_start_of_run: bool) -> Flags:
+def _is_warm_up(spans: Intervals, is_slow: Flags, is_start_of_run: bool) -> Flags:
+    """The slow intervals in the first steps of a launch, and those in which it wears off."""
     launches = np.flatnonzero(np.concatenate(([is_start_of_run], spans.is_broken)))
     if not len(launches):
-        return np.zeros(len(starts), bool)
-    launch = launches[np.searchsorted(launches, starts, side="right") - 1]
-    age, steps = starts - launch, spans.tick_steps[starts] - spans.tick_steps[launch]
-    return (age >= 0) & (age < WARM_UP_INTERVALS) & (steps < WARM_UP_STEPS)
+        return np.zeros(len(is_slow), bool)
+    each = np.arange(len(is_slow))
+    launch = launches[np.searchsorted(launches, each, side="right") - 1]
+    age, steps = each - launch, spans.tick_steps[:-1] - spans.tick_steps[launch]
+    is_early = is_slow & (age >= 0) & (age < WARM_UP_INTERVALS) & (steps < WARM_UP_STEPS)
+    paces = spans.seconds / spans.steps
+    is_sequel = is_slow & ~is_early & (paces <= WARM_UP_RELAPSE * np.roll(paces, 1))
+    return is_early[np.maximum.accumulate(np.where(is_sequel, 0, each))]

@@ -129,7 +129,7 @@ def _guessed_pauses(
         return None
     cause, seconds = cause_of_delay(history, alike[-1]), float(alike["lost_seconds"].mean())
     is_modest = cause is not None or seconds <= MOST_GUESSED_SHARE * pace.trained_seconds
-    is_pair = len(alike) == 2 and alike["intervals"].max() == 1
+    is_pair = len(alike) == 2 and alike["is_one_wait"].all()
     if not (is_pair or (is_modest and looks_planned(alike[-1], cause))):
         return None
     before, last = np.append(history.clock.seconds.x_at(0), alike["peak_step"])[-2:]

@@ -64,11 +64,12 @@ def _is_routine(spike: Spike, history: History, loss: Series) -> bool:
         return True
     if spike.rise >= EPOCH_START_RISE or Axis.EPOCH not in loss.axes.columns:
         return False
-    earlier, before, epoch = (
-        math.floor(loss.x_at(max(spike.point - back, 0), Axis.EPOCH))
-        for back in (EPOCH_START_POINTS + BLOCK_POINTS, EPOCH_START_POINTS, 0)
-    )
-    return earlier == before != epoch
+
+    def epoch(back: int) -> int:
+        return math.floor(loss.x_at(max(spike.point - back, 0), Axis.EPOCH))
+
+    # They must be the first few of many, or each record of a short epoch would be excused.
+    return any(epoch(4 * n) == epoch(n) != epoch(0) for n in range(1, EPOCH_START_POINTS + 1))
 
 
 def _is_new_cycle(rise: Divergence, lr: Series | None, loss: Series) -> bool:
@@ -129,7 +130,7 @@ def _divergence_event(rise: Divergence, history: History, loss: Series) -> Event
     return Event(
         # Named by the loss's best, because the step at which it began is an estimate that may move.
         id=f"divergence-{attempt}-{loss.rows[rise.best_point]}",
-        kind=EventKind.DIVERGENCE,
+        kind=EventKind.LOSS_SPIKE if rise.course is Course.RECOVERED else EventKind.DIVERGENCE,
         severity=severity,
         step=loss.x_at(rise.point),
         place=loss.place(rise.point),

@@ -13,35 +13,21 @@ from runwatch.insight.causes import (
     Cause,
     cause_of_delay,
     common_cause,
-    looks_planned,
     measured_cause,
 )
-from runwatch.insight.delays import BLOCK_INTERVALS, NO_DELAYS, Delays
+from runwatch.insight.dips import MIN_DIP_DEPTH, find_dips, may_be_a_pause
 from runwatch.insight.merging import MOST_OF_A_KIND, fit_on_screen, total_lost_seconds
 from runwatch.insight.pace import Pace
 from runwatch.insight.pauses import KEPT_LONGEST, Rhythm
-from runwatch.insight.slowdowns import MIN_SLOWDOWN, Slowdown
-from runwatch.insight.stats import median
+from runwatch.insight.slowdowns import Slowdown
 
-MIN_DIP_DEPTH = 0.2
-# From this many intervals on, a dip need be no deeper than a slowdown.
-LONG_DIP_INTERVALS = 6
-MIN_DIP_SECONDS = 2.0
-# A dip must clear the margin of the noise by this factor, as every interval is a chance for one.
-MIN_DIP_MARGINS = 1.4
-# Where this share of the intervals has a stray delay, such delays are the run's own noise...
-HABIT_SHARE, HABIT_COUNT = 0.03, 8
-# ...and only one that is this many times their usual length stands out.
-BEYOND_HABIT = 6.0
-# The same goes for pauses that overran this often, as when only the best models are saved.
-HABIT_OVERRUNS = 3
 # A loss of time deserves a warning only if it is both this long and this share of the run.
 WARNING_SECONDS, WARNING_SHARE = 60.0, 0.02
-# Many jobs evaluate without a word. One shorter wait is more likely that than trouble.
-LONGEST_SILENT_PAUSE_SECONDS = 900.0
 # A cool GPU and a warm cache can make the first minutes faster than the run will ever be.
 SETTLING_SECONDS = 600.0
 MOST_RHYTHMS_NAMED = 2
+# Pauses that used to be this many times as long would not add up to their total.
+SHRUNK = 2.0
 
 
 def pace_events(history: History, pace: Pace, axes: Axes) -> list[Event]:
@@ -52,29 +38,8 @@ def pace_events(history: History, pace: Pace, axes: Axes) -> list[Event]:
     ]
 
 
-def _dips(pace: Pace) -> Delays:
-    """The stray delays that are over, and well beyond the run's noise."""
-    strays, total = pace.ledger.strays, pace.ledger.stray_count
-    if pace.intervals < BLOCK_INTERVALS or not len(strays):
-        return NO_DELAYS
-    lost = strays["lost_seconds"]
-    shortest = MIN_DIP_SECONDS
-    if total >= max(HABIT_COUNT, HABIT_SHARE * pace.intervals):
-        shortest = max(shortest, BEYOND_HABIT * median(lost[-2 * HABIT_COUNT :]))
-    overruns = lost[strays["is_overrun"]]
-    usual_overrun = median(overruns) if len(overruns) >= HABIT_OVERRUNS else 0.0
-    depth = np.where(strays["intervals"] < LONG_DIP_INTERVALS, MIN_DIP_DEPTH, MIN_SLOWDOWN)
-    is_dip = (
-        (lost >= np.maximum(MIN_DIP_MARGINS * strays["margin_seconds"], shortest))
-        & (lost >= BEYOND_HABIT * usual_overrun * strays["is_overrun"])
-        & (lost >= depth * (lost + strays["due_seconds"]))
-        & (strays["last_row"] < pace.last_row)
-    )
-    return strays.compress(is_dip)
-
-
 def _dip_events(history: History, pace: Pace, axes: Axes) -> list[Event]:
-    dips = _dips(pace)
+    dips = find_dips(pace)
     if len(dips) <= MOST_OF_A_KIND:
         return [_dip_event(dip, history, pace, axes) for dip in dips]
     ranking = np.argsort(-dips["lost_seconds"], kind="stable")
@@ -98,8 +63,7 @@ def _dip_event(dip: np.void, history: History, pace: Pace, axes: Axes) -> Event:
     lost, step = float(dip["lost_seconds"]), float(dip["step"])
     seconds = lost + float(dip["due_seconds"])
     depth, cause = lost / seconds, cause_of_delay(history, dip)
-    may_be_a_pause = cause is None and dip["intervals"] == 1 and lost < LONGEST_SILENT_PAUSE_SECONDS
-    is_warning = lost >= _costly_seconds(pace) and not (may_be_a_pause or looks_planned(dip, cause))
+    is_warning = lost >= _costly_seconds(pace) and not may_be_a_pause(dip, cause, pace)
     return Event(
         id=f"dip-{step:.15g}",
         kind=EventKind.DIP,
@@ -159,9 +123,13 @@ def _pause_events(history: History, pace: Pace, axes: Axes) -> list[Event]:
     if not rhythms:
         return []
     first = min((rhythm.first for rhythm in rhythms), key=lambda pause: int(pause["row"]))
-    ranking = sorted(rhythms, key=lambda rhythm: -rhythm.lost_seconds)
+    # Pauses that have changed their length are one kind, which the latest describe.
+    latest = {round(each.every_steps): each for each in sorted(rhythms, key=lambda r: r.last_step)}
+    ranking = sorted(latest.values(), key=lambda rhythm: -rhythm.lost_seconds)
     longest = ranking[0]
     kinds = " and ".join(_describe_rhythm(history, each) for each in ranking[:MOST_RHYTHMS_NAMED])
+    pauses = sum(rhythm.count for rhythm in rhythms)
+    have_shrunk = lost > SHRUNK * pauses * max(each.pause_seconds for each in ranking)
     due = float(longest.recent["due_seconds"].mean())
     return [
         Event(
@@ -170,8 +138,8 @@ def _pause_events(history: History, pace: Pace, axes: Axes) -> list[Event]:
             severity=Severity.INFO,
             step=float(first["step"]),
             place=axes.place(int(first["row"])),
-            message=f"pauses {kinds}, {duration(lost)} in all",
-            count=sum(rhythm.count for rhythm in rhythms),
+            message=f"{'now ' * have_shrunk}pauses {kinds}, {duration(lost)} in all",
+            count=pauses,
             lost_seconds=lost,
             depth=longest.pause_seconds / (longest.pause_seconds + due),
         )

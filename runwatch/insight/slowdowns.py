@@ -22,6 +22,8 @@ MIN_LAPS = 4
 DEEP_SLOWDOWN = 0.25
 RECENT_LAPS = 64
 SAMPLED_LAPS = 15
+# A slow interval may hold a pause, so a fast one says more about where a slowdown began.
+FAST_WEIGHT = 2.5
 
 
 class Laps(NamedTuple):
@@ -115,7 +117,8 @@ def _measure(laps: Laps, ticks: Ticks, start: int, stop: int, log_pace_before: f
     early_pace = pace_over(start, min(start + 2 * MIN_LAPS, stop))
     halfway = (pace_before + early_pace) / 2
     slowness = np.clip(spans.seconds / spans.steps, pace_before, early_pace) - halfway
-    onset = int(np.argmax(np.cumsum(np.where(spans.is_broken, 0.0, slowness)[::-1])[::-1]))
+    evidence = np.where(spans.is_broken, 0.0, np.minimum(slowness, FAST_WEIGHT * slowness))
+    onset = int(np.argmax(np.cumsum(evidence[::-1])[::-1]))
     end = int(laps.first_intervals[stop - 1])
     return Slowdown(
         first_lap=start,

@@ -125,7 +125,7 @@ def test_divergence_that_mends_stays_in_the_list_under_its_id():
     loss = falling_loss(RECORDS) * (1 + np.exp(-(((RECORD - 500) / 100) ** 2)))
     [during], [after] = events(history(loss=loss[:490])), events(history(loss=loss))
     assert (during.severity, after.severity) == (Severity.CRITICAL, Severity.INFO)
-    assert after.id == during.id
+    assert (after.id, after.kind) == (during.id, "loss_spike")
     assert "came back" in after.message
 
 

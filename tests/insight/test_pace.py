@@ -72,6 +72,19 @@ def test_long_hang_stands_out_of_heavy_noise():
     assert [(dip.kind, dip.step) for dip in events(history(durations))] == [("dip", step_of(250))]
 
 
+def test_dip_right_after_the_warm_up_is_not_part_of_it():
+    durations = steady(noise=0.001)
+    durations[1:3] += [3, 60]
+    [dip] = events(history(durations))
+    assert (dip.step, dip.lost_seconds) == (step_of(2), approx(60, rel=0.01))
+
+
+def test_slowdown_between_pauses_is_found_where_it_began():
+    durations = steady() * np.where(RECORD < 204, 1, 1.9) + 36 * (RECORD % 2)
+    _, slowdown = events(history(durations))
+    assert (slowdown.kind, slowdown.step) == ("slowdown", approx(step_of(204), abs=STRIDE))
+
+
 def test_wait_before_a_resume_is_not_a_dip():
     durations = steady()
     durations[200] += 7200
