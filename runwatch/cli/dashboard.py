@@ -1,10 +1,10 @@
 """The default mode on a terminal."""
 
-import gc
 import os
 from functools import partial
 
 from runwatch.cli.following import follow
+from runwatch.cli.startup import loading_modules
 from runwatch.core.errors import UsageError
 from runwatch.engine.assembly import Request
 from runwatch.engine.options import Preferences
@@ -17,11 +17,11 @@ def show_dashboard(request: Request) -> int:
 
 
 def _show(preferences: Preferences, keyboard: int | None, watcher: LiveWatcher) -> int:
-    from runwatch.tui.launch import show
+    with loading_modules():
+        from runwatch.tui.launch import show
 
     if keyboard is not None:  # or the pipe's bytes would be read as keys
         os.dup2(keyboard, 0)
-    gc.freeze()
     return show(watcher, theme=preferences.get("theme"), ascii_only=bool(preferences.get("ascii")))
 
 

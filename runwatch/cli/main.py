@@ -1,7 +1,6 @@
 """The `runwatch` command: picks a mode, and turns every failure into one line."""
 
 import argparse
-import gc
 import os
 import signal
 import stat
@@ -12,10 +11,8 @@ from contextlib import ExitStack
 
 from runwatch.cli.arguments import parse, reads_once
 from runwatch.cli.output import EXIT_USAGE, complain, prepare_streams, silence_stdout
+from runwatch.cli.startup import import_numpy_without_threads, loading_modules
 from runwatch.core.errors import UsageError
-
-# Parsers make and drop millions of small containers and no cycles, so the collector can idle.
-YOUNG_COLLECTION_THRESHOLD = 50_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -39,10 +36,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    gc.set_threshold(YOUNG_COLLECTION_THRESHOLD)
-    _import_numpy_without_threads()
-    from runwatch.engine.assembly import Request
-    from runwatch.engine.options import OPTION_NAMES, Preferences
+    with loading_modules():
+        import_numpy_without_threads()
+        from runwatch.engine.assembly import Request
+        from runwatch.engine.options import OPTION_NAMES, Preferences
 
     preferences = Preferences(
         {name: getattr(arguments, name) for name in OPTION_NAMES}, time.time()
@@ -73,20 +70,6 @@ def _run(arguments: argparse.Namespace) -> int:
         from runwatch.cli.once import report_once
 
         return report_once(request, arguments)
-
-
-def _import_numpy_without_threads() -> None:
-    """OpenBLAS would start a thread for each core of a login node, and we use none of them."""
-    name = "OPENBLAS_NUM_THREADS"
-    before = os.environ.get(name)
-    os.environ[name] = "1"
-    try:
-        import numpy  # noqa: F401
-    finally:
-        if before is None:
-            del os.environ[name]
-        else:
-            os.environ[name] = before
 
 
 def _exit_in_order_on(*signals: signal.Signals) -> None:

@@ -10,6 +10,8 @@ from runwatch.core.text import printable
 from runwatch.sources.writers import ProcessTable
 
 ASK_SECONDS = 5.0
+# Keeps the loading of the binding out of the way of the first frame.
+START_DELAY_SECONDS = 1.0
 # The process table is read again when the GPUs' processes change, or after this many rounds.
 ROUNDS_PER_MATCH = 12
 
@@ -53,6 +55,8 @@ class GpuProbe:
         self._is_closed.set()
 
     def _run(self) -> None:
+        if self._repeats and self._is_closed.wait(START_DELAY_SECONDS):
+            return
         try:
             import pynvml
 

@@ -1,0 +1,35 @@
+"""Loading the libraries quickly, and with no cost to the others on a shared machine."""
+
+import gc
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+# Parsers make and drop millions of small containers and no cycles, so the collector can idle.
+YOUNG_COLLECTION_THRESHOLD = 50_000
+
+
+@contextmanager
+def loading_modules() -> Iterator[None]:
+    """What imports create lives for ever, so the collector is kept from ever looking at it."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.set_threshold(YOUNG_COLLECTION_THRESHOLD)
+        gc.enable()
+
+
+def import_numpy_without_threads() -> None:
+    """OpenBLAS would start a thread for each core of a login node, and we use none of them."""
+    name = "OPENBLAS_NUM_THREADS"
+    before = os.environ.get(name)
+    os.environ[name] = "1"
+    try:
+        import numpy  # noqa: F401
+    finally:
+        if before is None:
+            del os.environ[name]
+        else:
+            os.environ[name] = before
