@@ -2,6 +2,7 @@
 
 import queue
 import threading
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice
@@ -14,6 +15,8 @@ from runwatch.tui.drawing.line import cells
 
 # Lines that hold no metric change no snapshot, so the file is also looked at this often.
 _POLL_SECONDS = 0.5
+# A filter that has far to look for its lines is renewed less often, to spare the processor.
+_CORE_SHARE, _LONGEST_REST_SECONDS = 0.02, 5.0
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,11 @@ class Request:
     keeps: str = ""
     hides_metrics: bool = False
     needle: str = ""
+
+    @property
+    def sought(self) -> tuple[str, bool, str]:
+        """When this changes, a search that is under way is no longer wanted."""
+        return self.keeps, self.hides_metrics, self.needle
 
 
 @dataclass(frozen=True)
@@ -52,13 +60,15 @@ class Pager:
         self._top: int | None = None  # None follows the end
         self._marked: int | None = None
         self._remark = ""
+        self._rest_seconds = _POLL_SECONDS
         threading.Thread(target=self._serve, name="pager", daemon=True).start()
 
     def ask(self, request: Request) -> None:
         old, self._request = self._request, request
-        if request != old:
-            is_new_sieve = replace(old, source=request.source) != request
-            self._send(lambda: None, interrupts=is_new_sieve)
+        if replace(old, source=request.source) != request:
+            self._send(lambda: None, interrupts=request.sought != old.sought)
+        elif request != old and self._rest_seconds == _POLL_SECONDS:  # the file has grown
+            self._send(lambda: None)
 
     def scroll(self, lines: int) -> None:
         self._send(lambda: self._scroll(lines))
@@ -98,10 +108,13 @@ class Pager:
                 self._refresh()
                 if command:
                     command()
+                started = time.thread_time()
                 page = self._page()
+                rest = min((time.thread_time() - started) / _CORE_SHARE, _LONGEST_REST_SECONDS)
+                self._rest_seconds = max(rest, _POLL_SECONDS)
                 if not self._is_interrupted():
                     self._publish(page)
-                wait = _POLL_SECONDS if self._log.share_indexed == 1 else 0
+                wait = self._rest_seconds if self._log.share_indexed == 1 else 0
             except OSError as error:
                 self._publish(Page(status=f"cannot be read: {error.strerror or error}"))
                 wait = _POLL_SECONDS
@@ -178,6 +191,8 @@ class Pager:
 
     def _go_to(self, line: int, remark: str = "") -> None:
         self._index_up_to(line + self._request.height)
+        if self._is_interrupted():
+            return
         if not self._log.first_line <= line <= self._log.last_line:
             self._place(self._top, None, f"line {line:,} is no longer kept")
             return

@@ -114,8 +114,7 @@ class Workbench:
 
     def tiles(self, width: int, height: int) -> list[Tile]:
         screen, desk = self.screen, self.desk
-        if screen is not self._log:
-            self._log.close()
+        self.close(but=screen)
         heading = [*screen.heading(width), *header.remarks(screen.remarks(), width, height)]
         del heading[max(0, height - 2) :]
         body = Region(0, 1 + len(heading), width, max(0, height - 2 - len(heading)))
@@ -127,8 +126,10 @@ class Workbench:
             footer.tile(desk, screen.scopes, hints, Region(0, height - 1, width, 1), self.press),
         ]
 
-    def close(self) -> None:
-        self._log.close()
+    def close(self, but: Screen | None = None) -> None:
+        for screen in self._screens.values():
+            if screen is not but:
+                screen.close()
 
     def step_run(self, direction: int) -> None:
         if self.desk.runs:

@@ -20,7 +20,7 @@ LONGEST_LINE_BYTES = 4 * BLOCK_BYTES
 LONGEST_SHOWN = 4000
 _BYTES_PER_REFRESH = 256 * BLOCK_BYTES
 _FINGERPRINT_BYTES = 256
-_BLOCKS_REMEMBERED = 4
+_BLOCKS_REMEMBERED = _SEARCHES_REMEMBERED = 4
 
 NumberedLine = tuple[int, str]
 
@@ -43,6 +43,8 @@ class RawLog:
         self._size = 0
         self._known_fingerprint = b""
         self._block = lru_cache(_BLOCKS_REMEMBERED)(self._read_block)
+        # The blocks that some needles are not in, so that a filter reads each block only once.
+        self._misses = lru_cache(_SEARCHES_REMEMBERED)(lambda _: set[tuple[int, int]]())
         self._forget()
 
     @property
@@ -86,7 +88,8 @@ class RawLog:
         self, start: int, direction: int, sieve: Sieve, should_stop: Callable[[], bool]
     ) -> Iterator[NumberedLine]:
         """The lines that pass the sieve, from `start` on, forward (1) or backward (-1)."""
-        needles = [needle.lower() for needle in sieve.needles]
+        needles = tuple(needle.lower() for needle in sieve.needles)
+        misses = self._misses(needles)
         number = max(start, self.first_line) if direction > 0 else min(start, self.last_line)
         while self.first_line <= number <= self.last_line and not should_stop():
             block = bisect_right(self._counts, number - self.first_line) - 1
@@ -95,13 +98,15 @@ class RawLog:
             last = first if is_open else self.first_line + self._counts[block + 1] - 1
             wanted = range(number, last + 1) if direction > 0 else range(number, first - 1, -1)
             number = wanted.stop
+            span = self._ends[block], self._scanned if is_open else self._ends[block + 1]
+            if span in misses:
+                continue
             hidden = _within(sieve.hidden, first, last)
             if len(hidden) > last - first:
                 continue
-            text = self._block(
-                self._ends[block], self._scanned if is_open else self._ends[block + 1]
-            )
-            if needles and not _holds(text, needles):
+            text = self._block(*span)
+            if not _holds(text, needles):
+                misses.add(span)
                 continue
             texts, skipped = text.split("\n"), set(hidden.tolist())
             for candidate in wanted:
@@ -120,6 +125,7 @@ class RawLog:
         self._scanned = 0
         self._known_fingerprint = b""
         self._block.cache_clear()
+        self._misses.cache_clear()
 
     def _fingerprint(self) -> bytes:
         size = min(_FINGERPRINT_BYTES, self._scanned)
@@ -166,7 +172,7 @@ def shown(raw: str, needle: str = "") -> str:
     return printable(text.expandtabs()).rstrip()
 
 
-def _holds(text: str, needles: list[str]) -> bool:
+def _holds(text: str, needles: tuple[str, ...]) -> bool:
     return all(needle in without_escapes(text).lower() for needle in needles)
 
 

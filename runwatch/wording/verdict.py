@@ -135,8 +135,10 @@ def _trouble(run: RunSnapshot, alike: list[Event]) -> tuple[str, str]:
         return (f"{dips} cost {phrases.duration(lost)}" if lost else dips), dips
     if worst.kind is EventKind.MEMORY_GROWTH:
         step = run.memory.runs_out_at_step
-        if step is None or run.memory.runs_out_before_end is False or run.state in _ENDINGS:
-            return "memory kept rising" if run.state in _ENDINGS else "memory is rising", "leak?"
+        if run.state is not State.RUNNING:
+            return "memory kept rising", "memory rose"
+        if step is None or run.memory.runs_out_before_end is False:
+            return "memory is rising", "memory rising"
         near = phrases.count(round(step))
         return f"memory runs out near {unit} {near}", f"OOM near {near}"
     if count > 1 and worst.kind in (EventKind.RESTART, EventKind.LOSS_SPIKE, EventKind.ERROR):

@@ -103,12 +103,36 @@ def test_a_deleted_file_is_reported_and_read_again_when_it_is_back(screen, log):
 
 def test_events_open_at_the_worst_and_enter_goes_there_in_log_and_chart(screen):
     screen.press("e")
-    screen.see("NaN loss · critical · step 1,234")
+    screen.see("step 1,234 · NaN loss")
     screen.press("enter")
-    screen.see("1234✗ step=1234 ")
+    screen.see("(?s)1234✗ step=1234 .*/ search")
     screen.press("d")
     screen.see("step 1,234 · NaN loss")
     assert "loss 1234.5" in screen.text
+
+
+def test_the_line_behind_the_chosen_event_is_shown_below_the_list(screen):
+    screen.press("e")
+    screen.see("(?s)it went wrong.*1234✗ step=1234 ")
+    screen.press("j")
+    screen.see("4321▲ step=4321 ")
+
+
+def test_a_message_too_long_for_the_list_is_shown_whole_below_it():
+    message = " ".join(f"word{number}" for number in range(25))
+    text = frame(training(events=(event(EventKind.DIP, 5, message),)), keys="e", size=SMALL)
+    assert message in " ".join(text.replace("│", " ").split())
+
+
+def test_an_event_far_into_a_large_log_is_reached(tmp_path):
+    log = tmp_path / "run.log"
+    log.write_text(("x" * 99 + "\n") * 1_000_000 + "the cause\n")
+    with piloted(training(path=log, events=(event(EventKind.ERROR, 1_000_001),))) as screen:
+        screen.press("e")
+        screen.see("1000001✗ the cause")
+        screen.press("enter")
+        screen.see("(?s)1000001✗ the cause.*/ search")
+    log.unlink()
 
 
 def test_c_shows_the_chosen_event_on_the_dashboard(screen):

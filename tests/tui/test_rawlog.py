@@ -56,6 +56,15 @@ def test_the_sieve_ignores_case_and_colour_and_skips_hidden_lines(opened):
     assert [number for number, _ in found] == [11, 13]
 
 
+def test_a_filter_that_found_nothing_finds_what_is_written_later(opened, tmp_path):
+    log = opened(b"plain\n" * 50_000)
+    assert read(log, needles=("saved",)) == []
+    with (tmp_path / "log").open("ab") as file:
+        file.write(b"saved\n")
+    log.refresh()
+    assert read(log, needles=("saved",)) == [(50_001, "saved")]
+
+
 def test_a_huge_line_is_read_by_its_ends(opened):
     log = opened(b"a\nhead" + b"x" * 20 * BLOCK_BYTES + b"tail\nb\n")
     (_, first), (_, huge), last = read(log)

@@ -22,6 +22,10 @@ class Column:
     least: int | None = None
     is_sorted: bool = False
 
+    @property
+    def width(self) -> int:
+        return max(cells(self.heading), *map(width_of, self.cells))
+
 
 def table(columns: Sequence[Column], width: int, selected: int | None = None) -> list[Line]:
     """The headings, then the rows. A column with nothing in it is left out."""
@@ -39,6 +43,11 @@ def table(columns: Sequence[Column], width: int, selected: int | None = None) ->
     return rows
 
 
+def full_width(columns: Sequence[Column]) -> int:
+    """What the table needs to cut nothing."""
+    return sum(column.width + _GAP for column in columns) - _GAP
+
+
 def window(top: int, selected: int, count: int, height: int) -> range:
     """The rows to show: from `top`, moved as little as keeps the selected one in view."""
     top = max(0, min(max(top, selected - height + 1), selected, count - height))
@@ -46,7 +55,7 @@ def window(top: int, selected: int, count: int, height: int) -> range:
 
 
 def _widths(columns: Sequence[Column], width: int) -> tuple[dict[int, int], int]:
-    wanted = [max(cells(column.heading), *map(width_of, column.cells)) for column in columns]
+    wanted = [column.width for column in columns]
     least = [min(size, column.least or size) for size, column in zip(wanted, columns, strict=True)]
     by_weight = sorted(range(len(columns)), key=lambda at: -columns[at].weight)
     kept: dict[int, int] = {}

@@ -50,6 +50,9 @@ class Screen(ABC):
         """Clear what Esc clears here. False if there was nothing, so that Esc goes back."""
         return False
 
+    def close(self) -> None:  # noqa: B027 (most screens hold nothing)
+        """Let go of files and threads, as the screen is no longer shown."""
+
     def _run_remarks(self) -> list[Clause]:
         run = self.desk.run
         return [

@@ -1,4 +1,4 @@
-"""A run's incidents, with the chosen one shown on a chart."""
+"""A run's incidents, with the chosen one shown in the log and on a chart."""
 
 from textual.geometry import Region
 
@@ -10,11 +10,11 @@ from runwatch.tui.drawing.table import window
 from runwatch.tui.keys import Scope
 from runwatch.tui.screens.base import Hint, ListScreen
 from runwatch.tui.screens.dashboard import DashboardScreen
+from runwatch.tui.screens.excerpt import Excerpt, readable_source
 from runwatch.tui.screens.log import LogScreen
 from runwatch.tui.views import incidents, metrics
 from runwatch.tui.views.chart import metric_chart
-
-_LEAST_CHART_HEIGHT = 9
+from runwatch.tui.views.layout import events_layout
 
 
 class EventsScreen(ListScreen):
@@ -25,6 +25,7 @@ class EventsScreen(ListScreen):
         self._dashboard, self._log = dashboard, log
         self._chosen: tuple[str, str] | None = None  # the run's key and the event's id
         self._rows = range(0)
+        self._excerpt = Excerpt(desk)
 
     def tiles(self, region: Region) -> list[Tile]:
         run, event = self.desk.run, self._event()
@@ -32,30 +33,31 @@ class EventsScreen(ListScreen):
             return [Tile(region, notice("Events", incidents.why_none(run), region.size))]
         index, count = self._place()
         name = metrics.showing(run, event) or next(iter(metrics.listed(run)), None)
+        source = readable_source(run, event.place)
         detail = incidents.detail(run, event, region.width, max(ENDS + 1, region.height // 3))
-        height = max(0, region.height - len(detail))
-        if name is not None and height - _LEAST_CHART_HEIGHT > ENDS + min(count, 4):
-            height = min(count + ENDS + 1, height - _LEAST_CHART_HEIGHT)
-        above, rest = region.split_horizontal(height)
-        middle, below = rest.split_horizontal(min(len(detail), rest.height))
-        self.page_length = height - ENDS - 1
+        if incidents.are_whole_in_list(run, region.width):
+            detail = []
+        layout = events_layout(region, count, len(detail), source is not None, name is not None)
+        self.page_length = layout.listing.height - ENDS - 1
         rows = self._rows = window(self._rows.start, index, count, self.page_length)
-        listing = incidents.panel(run, rows, index, above.size)
+        listing = incidents.panel(run, rows, index, layout.listing.size)
         tiles = [
-            Tile(above, listing, lambda _, row: self._click_row(rows, row - 2), self.move),
-            Tile(middle, detail, lambda *_: self.show_line()),
+            Tile(layout.listing, listing, lambda _, row: self._click_row(rows, row - 2), self.move),
+            Tile(layout.detail, detail),
         ]
-        if name is not None and below.height:
-            viewport = Viewport()
-            if event.step is not None:
-                viewport = viewport.with_cursor_at_step(event.step, metrics.traces(run, name))
-            chart = metric_chart(run, name, viewport, below.size, self.desk.ascii_only)
-            tiles.append(Tile(below, chart.lines, lambda *_: self.show_chart()))
+        if source and event.place and event.place.line and layout.excerpt.height:
+            lines = self._excerpt.lines(source, event.place.line, layout.excerpt)
+            tiles.append(Tile(layout.excerpt, lines, lambda *_: self.show_line()))
+        if name is not None and layout.chart.height:
+            tiles.append(self._chart(name, event, layout.chart))
         return tiles
 
     def hints(self) -> list[Hint]:
         own = [("move", "event"), ("show_line", "log line"), ("show_chart", "chart")]
         return [*self._back_hint(), *(own if self.desk.run.events else []), *self._run_hint()]
+
+    def close(self) -> None:
+        self._excerpt.close()
 
     def show_line(self) -> None:
         event = self._event()
@@ -69,6 +71,13 @@ class EventsScreen(ListScreen):
         if event := self._event():
             self._dashboard.point_at(event)
             self.desk.open(View.RUN)
+
+    def _chart(self, name: str, event: Event, region: Region) -> Tile:
+        run, viewport = self.desk.run, Viewport()
+        if event.step is not None:
+            viewport = viewport.with_cursor_at_step(event.step, metrics.traces(run, name))
+        chart = metric_chart(run, name, viewport, region.size, self.desk.ascii_only)
+        return Tile(region, chart.lines, lambda *_: self.show_chart())
 
     def _event(self) -> Event | None:
         run = self.desk.run

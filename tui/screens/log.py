@@ -54,6 +54,7 @@ class LogScreen(Screen):
             ("wrap", "wrap"),
             *([] if request.needle else self._run_hint()),
             ("move", "scroll"),
+            *([] if request.wraps else [("shift", "sideways")]),
             ("open_events", "events"),
         ]
 

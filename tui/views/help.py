@@ -9,7 +9,10 @@ from runwatch.tui.keys import BINDINGS
 _LABEL_WIDTH, _COLUMN_WIDTH, _WIDEST_COLUMN = 9, 38, 50
 _MARKS = (
     ("~", Ink.STRONG, "inferred; --explain says how"),
-    ("✗", Ink.BAD, "critical"),
+    ("● ✓", Ink.GOOD, "running; finished"),
+    ("◆ ◇", Ink.WARNING, "stalled; disconnected"),
+    ("■", Ink.WARNING, "cancelled"),
+    ("✗", Ink.BAD, "dead; a critical incident"),
     ("▲", Ink.WARNING, "a warning"),
     ("• ↻", Ink.QUIET, "for information; a restart"),
     ("↑ ↓", Ink.QUIET, "values lie off the chart"),

@@ -1,10 +1,12 @@
 """A run's events: the digest on the dashboard, the full list, and one in detail."""
 
+from collections.abc import Sequence
+
 from runwatch.core import phrases
 from runwatch.core.snapshot import Event, RunSnapshot
 from runwatch.tui.drawing.box import ENDS, SIDES, aside, box, title
 from runwatch.tui.drawing.line import TONE_INKS, Ink, Line, Span, joined, spread, wrapped
-from runwatch.tui.drawing.table import Column, table
+from runwatch.tui.drawing.table import Column, full_width, table
 from runwatch.wording import events, figures
 
 _MOST_DIGEST_LINES = 4
@@ -37,16 +39,14 @@ def digest(run: RunSnapshot, size: tuple[int, int]) -> list[Line]:
 
 
 def panel(run: RunSnapshot, rows: range, chosen: int, size: tuple[int, int]) -> list[Line]:
-    shown = [run.events[at] for at in rows]
-    messages = [[Span(event.message)] for event in shown]
-    columns = [
-        Column(run.progress.unit, [[Span(events.step_of(e))] for e in shown], 3, to_right=True),
-        Column("event", [_heading(event) for event in shown], 4),
-        Column("what happened", messages, 2, least=_LEAST_MESSAGE_WIDTH),
-        Column("where", [aside(events.line_of(event.place, run)) for event in shown]),
-    ]
+    columns = _columns(run, run.events[rows.start : rows.stop])
     lines = table(columns, size[0] - SIDES, chosen - rows.start)
     return box(lines, size, (title("Events"), aside(f"{chosen + 1} of {len(run.events)}")))
+
+
+def are_whole_in_list(run: RunSnapshot, width: int) -> bool:
+    """Whether the list cuts no message short, so that none needs a box of its own."""
+    return full_width(_columns(run, run.events)) <= width - SIDES
 
 
 def detail(run: RunSnapshot, event: Event, width: int, most_height: int) -> list[Line]:
@@ -58,6 +58,16 @@ def detail(run: RunSnapshot, event: Event, width: int, most_height: int) -> list
     return box(
         [[Span(part)] for part in parts], (width, len(parts) + ENDS), (top, []), ([], bottom)
     )
+
+
+def _columns(run: RunSnapshot, shown: Sequence[Event]) -> list[Column]:
+    messages = [[Span(event.message)] for event in shown]
+    return [
+        Column(run.progress.unit, [[Span(events.step_of(e))] for e in shown], 3, to_right=True),
+        Column("event", [_heading(event) for event in shown], 4),
+        Column("what happened", messages, 2, least=_LEAST_MESSAGE_WIDTH),
+        Column("where", [aside(events.line_of(event.place, run)) for event in shown]),
+    ]
 
 
 def _heading(event: Event) -> Line:

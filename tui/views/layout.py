@@ -14,6 +14,7 @@ _LEAST_WIDTH_FOR_SIDE = 64
 _SMALL_CHART_WIDTH, _SMALL_CHART_HEIGHT = 36, 11
 _LEAST_MAIN_CHART_HEIGHT = 17
 _PREVIEW_WIDTH, _PREVIEW_HEIGHT = 50, 12
+_LEAST_EVENT_ROWS, _LEAST_EVENT_CHART, _EXCERPT_HEIGHTS = 4, 9, (5, 14)
 
 
 class DashboardLayout(NamedTuple):
@@ -22,6 +23,13 @@ class DashboardLayout(NamedTuple):
     small_charts: list[Region]
     metrics: Region
     events: Region
+
+
+class EventsLayout(NamedTuple):
+    listing: Region
+    detail: Region
+    excerpt: Region
+    chart: Region
 
 
 def dashboard_layout(region: Region, metrics: int, events: int, others: int) -> DashboardLayout:
@@ -43,6 +51,23 @@ def dashboard_layout(region: Region, metrics: int, events: int, others: int) -> 
     if not events:
         for_metrics = side.height - for_events
     return DashboardLayout(panes, chart, small, *side.split_horizontal(max(0, for_metrics)))
+
+
+def events_layout(
+    region: Region, events: int, detail_height: int, has_line: bool, has_chart: bool
+) -> EventsLayout:
+    """The list keeps a few rows at least. Of the other parts, the chart is the last to go."""
+    detail = min(detail_height, region.height)
+    room = region.height - detail - (ENDS + 1 + min(events, _LEAST_EVENT_ROWS))
+    chart = _LEAST_EVENT_CHART if has_chart and room >= _LEAST_EVENT_CHART else 0
+    excerpt = _EXCERPT_HEIGHTS[0] if has_line and room - chart >= _EXCERPT_HEIGHTS[0] else 0
+    listing = region.height - detail - chart - excerpt
+    spare = max(0, listing - (ENDS + 1 + events)) if chart or excerpt else 0
+    if excerpt:
+        excerpt = min(excerpt + spare // 2, _EXCERPT_HEIGHTS[1]) if chart else excerpt + spare
+    above, rest = region.split_horizontal(listing - spare)
+    middle, rest = rest.split_horizontal(detail)
+    return EventsLayout(above, middle, *rest.split_horizontal(excerpt))
 
 
 def preview_regions(region: Region, wanted: int) -> list[Region]:

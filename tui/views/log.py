@@ -1,6 +1,7 @@
 """A page of the raw log, with line numbers, incidents and matches picked out."""
 
 import re
+from bisect import bisect_left
 
 from runwatch.core.snapshot import RunSnapshot, SourceInfo
 from runwatch.core.text import printable
@@ -49,7 +50,10 @@ def panel(
     lines = []
     for number, starts, text in page.rows:
         event, is_marked = incidents.get(number), number == page.marked
-        ink = TONE_INKS[events.TONES[event.severity]] if event and event.severity.rank else Ink.TEXT
+        # Lines of metrics recede, so that what else was said stands out.
+        ink = Ink.QUIET if _is_record(source, number) and not is_marked else Ink.TEXT
+        if event and event.severity.rank:
+            ink = TONE_INKS[events.TONES[event.severity]]
         mark = events.mark(event) if event else "▸" if is_marked else " "
         line = [
             Span(f"{number if starts else '':>{digits}}", Ink.ACCENT if is_marked else Ink.QUIET),
@@ -66,6 +70,11 @@ def panel(
     return box(
         lines, size, top, ([Span(page.status, Ink.WARNING)] * bool(page.status), _place(page))
     )
+
+
+def _is_record(source: SourceInfo, line: int) -> bool:
+    at = bisect_left(source.record_lines, line)
+    return at < len(source.record_lines) and bool(source.record_lines[at] == line)
 
 
 def _number_width(page: Page) -> int:

@@ -23,7 +23,7 @@ from runwatch.tui.drawing.line import (
 from runwatch.wording.grid import Cell, Grid, GridRow
 
 _HEADING_ROWS = 2
-_LONGEST_LABEL, _WIDEST_CELL, _TALLEST_CELL = 20, 28, 6
+_LONGEST_LABEL, _WIDEST_CELL, _TALLEST_CELL = 20, 38, 6
 _LONGEST_MEASUREMENT = 30
 # Values that span more than this factor are shaded by their logarithms.
 _WIDE_RATIO = 10
