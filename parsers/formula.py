@@ -30,12 +30,16 @@ class Formula:
         )
 
     def values(self, numbers: Numbers) -> Floats:
-        total = np.full(len(numbers), self.constant)
+        total = np.full(len(numbers), self.constant, np.float64)
         with np.errstate(all="ignore"):
             for index, factor in self.terms:
                 column = numbers.column(index, self.comma_is_decimal)
                 total += (column % 12 if index == self.clock_hour else column) * factor
-            return total if self.divisor is None else total / numbers.column(self.divisor)
+            if self.divisor is None:
+                return total
+            # `90/100` is a share, but `0.9/0.8` is two values.
+            whole = numbers.column(self.divisor)
+            return np.where((total % 1 == 0) & (whole % 1 == 0), total / whole, total)
 
 
 @dataclass(frozen=True)

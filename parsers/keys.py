@@ -69,7 +69,17 @@ def _name_length(words: list[str], sign: str | None) -> int:
     if lower[-1] in _COUNTER_WORDS and previous != "per":
         return 2 if previous in _COUNTER_QUALIFIERS else 1
     if sign == "=" or any(mark in words[-1] for mark in "_."):
-        spaced = previous in ("avg", "average", "mean", "best", "total", "grad", "learning", "max")
+        spaced = previous in (
+            "avg",
+            "average",
+            "mean",
+            "best",
+            "total",
+            "grad",
+            "learning",
+            "max",
+            "time",
+        )
         spaced |= previous == "loss" and sign == ":"
         return 2 if is_phase or spaced else 1
     kept = 1

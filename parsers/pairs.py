@@ -32,6 +32,11 @@ _NESTING = re.compile(r"""['"]([^'"]{1,60})['"]: ?\{|\{|\}""")
 _SPELLINGS = tuple(
     (masked_pattern(pattern), plain)
     for pattern, plain in (
+        (r"[：≈]", ": "),
+        (r"[，；、]", ", "),
+        (r"第 ?(#(?:/#)?) ?(?:轮|个?epoch)", r" epoch \1 "),
+        (r"第 ?(#(?:/#)?) ?[步次]", r" step \1 "),
+        (r"\b(train|training|valid|validation|test)(?:_\d)?'s ", r"\1 "),
         (r"(?i)\b(epoch|iter|step)\((\w+)\)", r"\2 | \1"),
         (r"\[ *(#/#) *\] ?\[ *(#/#) *\]", r"epoch \1 | step \2 |"),
         (r"^[\W_]{0,8}\[ *(#), +(#) *\]", r"epoch \1 | step \2 |"),

@@ -159,6 +159,9 @@ class Planner:
 
 def _is_dump(pairs: Pairs, quantities: list[Quantity], message: str) -> bool:
     settings = sum(quantity in SETTINGS for quantity in quantities)
+    # Among records, a lone `total steps` is the count so far.
+    if quantities == [Quantity.TOTAL_STEPS] and meaning_of(pairs.fields[0].key).rank:
+        return False
     settings += len(_WORDY_VALUE.findall(message))
     known = sum(
         quantity not in SETTINGS and quantity is not Quantity.OTHER for quantity in quantities

@@ -21,6 +21,7 @@ _ROUTINE = (None, NoteKind.CHECKPOINT, NoteKind.EVALUATION, NoteKind.SKIPPED_STE
 # Names that no row follows within this many lines were no header.
 _HEADER_REACH = 4
 _CUT_NUMBER = re.compile(rb"(?:\0(?:[eE][-+]?|\.)|[-.])$")
+_BAR_FILL = re.compile(rb"%\|[ #\d\x80-\xff]{1,900}+\|")
 _SHORTENED_BYTES = 2000
 
 
@@ -36,7 +37,7 @@ class TextReader:
         self._record_shapes: set[bytes] = set()
 
     def take(self, lines: Lines, out: Collector) -> Lines:
-        lines = _without_overlong(lines, out)
+        lines = _with_empty_bars(_without_overlong(lines, out))
         groups = by_shape(lines.texts, lines.joined)
         plans = [self._planner.plan(group.shape) for group in groups]
         group_of, position = np.empty((2, len(lines)), np.intp)
@@ -69,7 +70,7 @@ class TextReader:
 
     def is_whole(self, text: bytes) -> bool:
         """A line with no newline yet is cut short if it is only the start of an earlier one."""
-        shape = shape_of(text[:LONGEST_TEXT_BYTES]).replace(b" ", b"")
+        shape = shape_of(_BAR_FILL.sub(b"%||", text[:LONGEST_TEXT_BYTES])).replace(b" ", b"")
         if shape in self._record_shapes:
             return True
         start = _CUT_NUMBER.sub(b"", shape)
@@ -131,6 +132,13 @@ class TextReader:
         if plan.is_firm and len(self._record_shapes) < Planner.MOST_PLANS:
             self._record_shapes.add(group.shape.replace(b" ", b""))
         out.fields((*plan.fields, *plan.prefix), places, group.numbers, chosen)
+
+
+def _with_empty_bars(lines: Lines) -> Lines:
+    """How full a bar is drawn would make a new shape of each redraw."""
+    if b"%" not in lines.joined:
+        return lines
+    return Lines(_BAR_FILL.sub(b"%||", lines.joined).split(b"\n"), lines.places)
 
 
 def _without_overlong(lines: Lines, out: Collector) -> Lines:

@@ -22,7 +22,7 @@ _TIME_UNIT = "|".join(sorted(SECONDS, key=len, reverse=True))
 _RATE_UNIT = r"[A-Za-z]{0,12}(?:/| / | per )(?:s|sec|second|it|iter|step|batch|epoch)(?:/(?i:gpu))?"
 _UNIT = (
     rf"(?: ?(?P<unit>%|(?:{_RATE_UNIT}|(?i:[KMGT]i?B)|bytes|{_TIME_UNIT})(?![\w/]| ?[:=]))"
-    r"|(?P<suffix>[kKMGBT])\b)?"
+    r"|(?P<suffix>[kKMGBT])\b|(?:st|nd|rd|th)\b)?"
 )
 _PLAIN = masked_pattern(rf"(?:(?P<number>#)\.?|(?P<word>{NOT_FINITE})){_UNIT}(?![^\W_]|\.#|_)")
 _TOTAL = masked_pattern(rf"(?: *+/ *+| of | out of )(?P<number>#){_UNIT}(?!\w|/#)")

@@ -50,7 +50,7 @@ TRAINING_WORDS = frozenset({"train", "training", "trn", "tr"})
 # In the order in which they are preferred for the evaluation loss.
 EVALUATION_WORDS = (
     *("eval", "val", "valid", "validation", "evaluation", "validate", "validating"),
-    *("evaluate", "evaluating", "dev", "test", "testing"),
+    *("evaluate", "evaluating", "vali", "dev", "test", "testing"),
 )
 
 # Keys that parsers make up for values to which a log gives no name.
@@ -152,6 +152,7 @@ _NAMES = (
     (Q.SCORE, 1, r"\bmean (?:iou|dice|ap)\b|\bm ap(?:50 95)?(?: b)?$|\b(?:bleu|f1|auc|psnr)$"),
     (Q.SCORE, 2, r"\b(?:acc|accuracy|accuracies|top ?1|score|success|win rate|auroc|rouge\w*)\b"),
     (Q.SCORE, 3, r"\b(?:acc\d|top ?\d|prec|precision|recall|m?ap\d*|io ?u|dice|ssim|r2|f1|auc)\b"),
+    (Q.SCORE, 3, r"\b(?:bleu ?\d|log likelihood)$"),
     (Q.ERROR, 2, r"\b(?:ppl|perplexity|wer|cer|eer|bpb|bpc|fid|rmse|mae|mse)\b"),
     (Q.ERROR, 3, r"\b(?:err|error)(?: rate)?$"),
 )  # fmt: skip
@@ -195,6 +196,18 @@ _WORD_BREAK = re.compile(
 )
 _PER = re.compile(r"(?i)\s?/\s?(?=(?:s|sec|second|it|iter|step|batch)\b)")
 _NOT_A_WORD = re.compile(r"[\W_]+")
+_CHINESE = {
+    **{
+        "训练集": "train",
+        "训练": "train",
+        "验证集": "val",
+        "验证": "val",
+        "测试集": "test",
+        "测试": "test",
+    },
+    **{"损失值": "loss", "损失": "loss", "准确率": "acc", "学习率": "lr", "奖励": "reward"},
+    **{"平均": "mean", "轮次": "epoch", "步数": "step", "迭代次数": "iter", "耗时": "time"},
+}
 # No real name is longer, and the rules need not be linear on one that is.
 _LONGEST_NAME = 120
 
@@ -203,6 +216,8 @@ _LONGEST_NAME = 120
 def words_of(key: str) -> tuple[str, ...]:
     """`train/MaxMemAllocated` gives train, max, mem, allocated."""
     spaced = _WORD_BREAK.sub(" ", _PER.sub(" per ", key[-_LONGEST_NAME:]))
+    for word, english in () if key.isascii() else _CHINESE.items():
+        spaced = spaced.replace(word, f" {english} ")
     return tuple(_NOT_A_WORD.sub(" ", spaced).lower().split())
 
 

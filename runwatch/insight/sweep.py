@@ -41,6 +41,9 @@ def as_sweep(columns: Mapping[str, Cells], lines: Sequence[int]) -> Sweep | None
         meaning_of(key).quantity is not Quantity.LR or not _is_schedule(columns[key])
         for key in parameters
     )
+    # Beside a training loss, a column of small whole numbers is more likely some counter.
+    if any(meaning_of(key)[::2] == (Quantity.LOSS, None) for key in columns):
+        is_varied &= any(_is_named(key, columns[key]) for key in parameters)
     measurements = [
         key
         for key, cells in columns.items()
@@ -105,6 +108,11 @@ def _may_be_parameter(key: str, cells: Cells) -> bool:
         return all(math.isfinite(float(value)) for value in values)
     is_whole = all(float(value).is_integer() for value in values)
     return is_whole and (2 * distinct <= len(values) or _doubles(values))
+
+
+def _is_named(key: str, cells: Cells) -> bool:
+    is_worded = any(isinstance(cell, str | bool) for cell in cells.values())
+    return is_worded or meaning_of(key).quantity in (*SETTINGS, Quantity.LR)
 
 
 def _doubles(values: list[Cell]) -> bool:

@@ -135,10 +135,21 @@ def _is_evaluation(table: Table, key: str) -> bool:
     return key.startswith("v_") and sum(1 for _ in twins) > 1
 
 
+def rewards(table: Table) -> list[str]:
+    """Without the one `return 1` of a script that prints its own source."""
+    most = max((len(table.columns[key]) for key in table.keys(Quantity.LOSS)), default=0)
+    keys = table.keys(Quantity.REWARD)
+    return [
+        key
+        for key in keys
+        if table.columns[key].varies or most < _RARE or len(table.columns[key]) > 2
+    ]
+
+
 def _score(table: Table, eval_loss: Casting | None) -> Casting | None:
     scores = table.keys(Quantity.SCORE)
     held_out = [key for key in scores if meaning_of(key).evaluation]
-    for keys in (table.keys(Quantity.REWARD), held_out, scores if not eval_loss else ()):
+    for keys in (rewards(table), held_out, scores if not eval_loss else ()):
         if key := best_of(table, keys):
             return Casting(key, _reason(table, key))
     if key := best_of(table, (key for key in scores if meaning_of(key).rank <= 1)):

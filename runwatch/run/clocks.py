@@ -29,6 +29,7 @@ _UNIX_SECONDS = 5e8  # no job runs so long, so a larger time is a date
 _JITTER_SECONDS = 5.0
 _ARRIVAL_RESOLUTION_SECONDS = 0.1
 _SLOW_SAMPLE = 1.5
+_LEAST_GROWTH = 0.02
 _RUNNING_WORDS = frozenset({"elapsed", "wall", "walltime", "total", "cumulative", "runtime"})
 
 
@@ -49,6 +50,7 @@ class Timing:
     reading: Reading
     scale: float = 1.0
     is_sample: bool = False  # of one step among those since the last record
+    is_apart: bool = False  # on other lines than the step
 
     @property
     def is_running(self) -> bool:
@@ -57,6 +59,8 @@ class Timing:
 
 def seconds_per_unit(table: Table, key: str) -> float:
     column = table.columns[key]
+    if column.unit == "date":
+        return 1.0
     for unit in (time_unit_in(column.unit or ""), time_unit_in(key)):
         if unit:
             return SECONDS[unit]
@@ -78,39 +82,28 @@ def step_time_key(table: Table, framework: Format | None) -> str | None:
 def choose_timing(
     table: Table, counting: Counting, given: Casting | None, framework: Format | None
 ) -> Timing | None:
-    counter = counting.lead if counting.lead_is_counted or not counting.step else counting.step
     if not table.columns:
         return None
-    column = table.columns[counter or counting.epoch or next(iter(table.columns))]
-    rows = column.rows[-SAMPLE:]
-    per_step = step_time_key(table, framework)
-    keys = [given.key] if given else _of_training(table, Quantity.TIME)
-    keys = [key for key in keys if given or table.columns[key].covers(rows)]
-    keys.sort(
-        key=lambda key: (
-            key not in (TIMESTAMP, TIME_OF_DAY),
-            key == BAR_ELAPSED,
-            meaning_of(key).rank,
-        )
-    )
-    for key in keys:
+    counter = table.columns[counting.counter or next(iter(table.columns))]
+    rows, per_step = counter.rows[-SAMPLE:], step_time_key(table, framework)
+    keys = sorted([given.key] if given else _of_training(table, Quantity.TIME), key=_preference)
+    together = [key for key in keys if table.columns[key].covers(rows)]
+    # In a record of several lines, the time may stand on one of its own.
+    apart = [key for key in keys if given or len(counter) <= 2 * len(table.columns[key])]
+    for key in dict.fromkeys(together + apart):
         if key != per_step and (reading := _running(table, key)):
-            return Timing(
-                key,
-                reading,
-                1.0 if table.columns[key].unit == "date" else seconds_per_unit(table, key),
-            )
-    if summed := _summed(
-        table,
-        counting,
-        rows,
-        keys,
-        None if given and given.key != per_step else per_step,
-        bool(given),
-        framework,
-    ):
-        return summed
-    return Timing(ARRIVAL, Reading.ARRIVAL) if ARRIVAL in table.columns else None
+            return Timing(key, reading, seconds_per_unit(table, key), is_apart=key not in together)
+    if given:
+        reading = Reading.PER_STEP if given.key == per_step else Reading.PER_RECORD
+        return Timing(given.key, reading, seconds_per_unit(table, given.key))
+    summed = _step_times(table, counting, rows, framework) or _others(
+        table, counting, rows, together
+    )
+    return summed or (Timing(ARRIVAL, Reading.ARRIVAL) if ARRIVAL in table.columns else None)
+
+
+def _preference(key: str) -> tuple[bool, bool, int]:
+    return key not in (TIMESTAMP, TIME_OF_DAY), key == BAR_ELAPSED, meaning_of(key).rank
 
 
 def _of_training(table: Table, quantity: Quantity) -> list[str]:
@@ -122,43 +115,37 @@ def _running(table: Table, key: str) -> Reading | None:
     values = column.recent()
     if not len(values) or (len(column) > SAMPLE and not column.varies):
         return None
-    if (
-        column.unit == "date"
-        or key == TIMESTAMP
-        or values[0] * seconds_per_unit(table, key) > _UNIX_SECONDS
-    ):
+    is_date = column.unit == "date" or key == TIMESTAMP
+    if is_date or values[0] * seconds_per_unit(table, key) > _UNIX_SECONDS:
         return Reading.STAMP
-    if key == BAR_ELAPSED:
-        return Reading.ELAPSED
-    if len(values) < 6 and _RUNNING_WORDS & {*words_of(key)} and (np.diff(values) >= 0).all():
+    is_named = bool(_RUNNING_WORDS & {*words_of(key)})
+    if key == BAR_ELAPSED or (is_named and len(values) < 6 and (np.diff(values) >= 0).all()):
         return Reading.ELAPSED
     # A mean over the run can creep up too, but it does not grow with the records.
-    grows = values.max() - values.min() > values.max() * len(values) / len(column) / 50
-    is_plain = meaning_of(key).rank > 0 and not _RUNNING_WORDS & {*words_of(key)}
-    return Reading.ELAPSED if adds_up(table, key) and (grows or not is_plain) else None
+    grows = np.ptp(values) > _LEAST_GROWTH * values.max() * len(values) / len(column)
+    is_clock = adds_up(table, key) and (grows or is_named or not meaning_of(key).rank)
+    return Reading.ELAPSED if is_clock else None
 
 
-def _summed(
-    table: Table,
-    counting: Counting,
-    rows: Indices,
-    times: list[str],
-    per_step: str | None,
-    is_given: bool,
-    framework: Format | None,
+def _step_times(
+    table: Table, counting: Counting, rows: Indices, framework: Format | None
 ) -> Timing | None:
-    counts_steps = counting.step is not None and counting.unit == "step"
-    if counts_steps and per_step and table.columns[per_step].covers(rows):
-        is_mean = framework.step_time_is_mean if framework else "per" in words_of(per_step)
-        return Timing(per_step, Reading.PER_STEP, seconds_per_unit(table, per_step), not is_mean)
-    # In a log of steps, such a time may be of one step or of all since the last record.
+    key = step_time_key(table, framework)
+    if not (key and counting.unit == "step" and table.columns[key].covers(rows)):
+        return None
+    is_mean = framework.step_time_is_mean if framework else "per" in words_of(key)
+    return Timing(key, Reading.PER_STEP, seconds_per_unit(table, key), is_sample=not is_mean)
+
+
+def _others(table: Table, counting: Counting, rows: Indices, times: list[str]) -> Timing | None:
+    # Where steps are left out, a plain `time` may be of one step or of all since the last record.
     steps = table.columns[counting.step].latest(rows) if counting.step else np.zeros(0)
-    if is_given or counting.mode is Mode.EPOCHS or (len(steps) > 2 and np.diff(steps).max() == 1):
-        whole = (k for k in times if is_given or meaning_of(k).rank <= 1 or "epoch" in words_of(k))
+    if counting.mode is Mode.EPOCHS or (len(steps) > 2 and np.diff(steps).max() == 1):
+        whole = (key for key in times if meaning_of(key).rank <= 1 or "epoch" in words_of(key))
         if key := next(whole, None):
             return Timing(key, Reading.PER_RECORD, seconds_per_unit(table, key))
     rate = best_of(table, _of_training(table, Quantity.STEP_RATE))
-    if counts_steps and rate and table.columns[rate].covers(rows):
+    if rate and counting.unit == "step" and table.columns[rate].covers(rows):
         return Timing(rate, Reading.RATE)
     return None
 

@@ -55,14 +55,16 @@ class Counting:
     epoch_trails: bool = False  # an epoch is named only once it is over
     slack: float = 0.0  # how far the step may fall without a restart
 
+    @property
+    def counter(self) -> str | None:
+        """The key whose records say where training stands."""
+        return (self.lead if self.lead_is_counted else self.step) or self.lead or self.epoch
+
 
 def choose_counting(
     table: Table, roles: Mapping[Role, Casting], framework: Format | None
 ) -> Counting:
-    leads = (Role.LOSS, Role.SCORE, Role.EVAL_LOSS)
-    lead = next((roles[role].key for role in leads if role in roles), None)
-    if lead and Role.LOSS not in roles and meaning_of(lead).evaluation and _has_steps(table, lead):
-        lead = None
+    lead = _lead(table, roles)
     epoch = roles[Role.EPOCH].key if Role.EPOCH in roles else _epoch_key(table, lead)
     base = Counting(Mode.RECORDS, "record", lead, epoch=epoch)
     if epoch:
@@ -78,9 +80,15 @@ def choose_counting(
     return base
 
 
-def _has_steps(table: Table, lead: str) -> bool:
-    counts = (len(table.columns[key]) for key in table.keys(Quantity.STEP))
-    return max(counts, default=0) > 2 * len(table.columns[lead])
+def _lead(table: Table, roles: Mapping[Role, Casting]) -> str | None:
+    """The loss, unless the log is mostly about something else."""
+    keys = [roles[role].key for role in (Role.LOSS, Role.SCORE, Role.EVAL_LOSS) if role in roles]
+    counts = {key: len(table.columns[key]) for key in keys}
+    lead = next((key for key in keys if counts[key] * _RARE >= max(counts.values())), None)
+    steps = max((len(table.columns[key]) for key in table.keys(Quantity.STEP)), default=0)
+    if lead and meaning_of(lead).evaluation and steps > 2 * counts[lead]:
+        return None
+    return lead
 
 
 def _epoch_key(table: Table, lead: str | None) -> str | None:
@@ -189,8 +197,13 @@ def _in_epochs(table: Table, counting: Counting, rows: Indices) -> Counting:
         other_totals=others,
         epoch_length=length,
         epoch_length_is_stated=stated is not None,
-        epoch_trails=epoch is not None and bool(epoch.rows[0] > rows[0]) and not epoch.covers(rows),
+        epoch_trails=epoch is not None and _trails(epoch, step, rows),
     )
+
+
+def _trails(epoch: RawColumn, step: RawColumn, rows: Indices) -> bool:
+    is_rare = 2 * len(epoch) <= len(step) and not epoch.covers(rows)
+    return is_rare and bool(epoch.rows[0] > rows[0])
 
 
 def _first_of(column: RawColumn) -> float:

@@ -40,13 +40,12 @@ def _is_likely_to_wrap(table: Table, key: str, epoch_key: str) -> bool:
     total = table.columns.get(total_key(key))
     if total is None or meaning_of(key).rank == 0:
         return False
-    # The outer counter is printed first.
-    order = [each for each in table.key_order if each in (key, epoch_key)]
-    is_outer = order[:1] == [key] and meaning_of(key).rank < _BATCH_RANK
-    planned = [steps for _, steps in table.stated.totals(Quantity.TOTAL_STEPS)]
-    return not (is_outer and total.rows[0] == table.columns[epoch_key].rows[0]) and (
-        total.values[-1] not in planned
-    )
+    if total.values[-1] in [steps for _, steps in table.stated.totals(Quantity.TOTAL_STEPS)]:
+        return False
+    # Of two counters that are printed together, the outer one comes first.
+    comes_first = next((each == key for each in table.key_order if each in (key, epoch_key)), False)
+    is_together = 2 * len(table.columns[epoch_key]) >= len(total) > 1
+    return not (comes_first and is_together) or total_key(epoch_key) in table.columns
 
 
 def wraps_by_itself(table: Table, key: str, lead: str) -> bool:

@@ -17,7 +17,7 @@ from runwatch.core.vocabulary import (
     total_key,
     words_of,
 )
-from runwatch.run.casting import adds_up, best_of, in_bytes
+from runwatch.run.casting import adds_up, best_of, in_bytes, rewards
 from runwatch.run.clocks import Reading, resolution_seconds, seconds_per_unit, step_time_key
 from runwatch.run.counting import Mode
 from runwatch.run.layout import Layout
@@ -84,7 +84,7 @@ def is_reinforcement(table: Table, layout: Layout) -> bool:
     counts_episodes = any(
         word.startswith("episode") for word in words_of(layout.counting.step or "")
     )
-    return counts_episodes or bool(table.keys(Quantity.REWARD))
+    return counts_episodes or bool(rewards(table))
 
 
 def _clock(table: Table, timeline: Timeline, axes: Axes) -> Clock | None:

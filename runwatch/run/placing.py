@@ -47,8 +47,7 @@ class Placer:
             bar = columns[BAR]
             after_bar = int(bar.rows[max(bar.index(stop) - 1, 0)]) + 1
             stop = after_bar if start < after_bar <= stop else stop if has_more else start
-        key = counting.lead if counting.lead_is_counted or not counting.step else counting.step
-        counter = counting.step or counting.epoch
+        key, counter = counting.counter, counting.step or counting.epoch
         if has_more and key and counter:
             rows = columns[key].between(start, stop)[0][-2:]
             if self._judge.ends_in_a_fall(columns[counter].latest(rows)):

@@ -22,6 +22,7 @@ from runwatch.run.table import Table
 
 # Rows are placed this many at a time, which bounds the memory of a cold read.
 _SLICE_ROWS = 2**15
+_LATEST = 1e30  # so that sums of times stay finite
 
 
 class Timeline:
@@ -111,7 +112,9 @@ class Timeline:
             return counting(0, 0), np.empty(0)
         column = self._table.columns[timing.key]
         values = column.dense(start, start + size)
-        indices = np.flatnonzero(placed.is_progress & (np.abs(values) < 1e30))
+        indices = np.flatnonzero(
+            (placed.is_progress | timing.is_apart) & (np.abs(values) < _LATEST)
+        )
         rows, seconds = (indices + start).astype(np.int32), values[indices]
         times = np.full(size, np.nan)
         if len(indices):
