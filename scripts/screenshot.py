@@ -143,8 +143,8 @@ def settle(terminal: Terminal) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("arguments", nargs="*", default=["--demo"], help="for runwatch")
-    parser.add_argument("--size", default="132x38", help="COLUMNSxROWS")
-    parser.add_argument("--keys", default="", help="pressed before the picture is taken")
+    parser.add_argument("--size", default="136x41", help="COLUMNSxROWS")
+    parser.add_argument("--keys", default="2", help="pressed before the picture is taken")
     parser.add_argument("--output", type=Path, default=ROOT / "docs" / "screenshot.svg")
     options = parser.parse_args()
     size = tuple(map(int, options.size.split("x")))

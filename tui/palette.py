@@ -52,10 +52,11 @@ _PAPERS: Mapping[Paper, tuple[str, str, int, int, str]] = {
     Paper.SHADE_4: ("#246db3", "#6aa9e4", 26, 75, "reverse"),
 }
 _BOLD_INKS = (Ink.STRONG, Ink.BAD)
+_GAUGE_INKS = (Ink.BLUE, Ink.RANGE, Ink.FAINT)
 # One character for one, so that nothing moves.
 _ASCII = str.maketrans(
     "╭╮╰╯└┬┴┤─│┊━╸▁▂▃▄▅▆▇█⣿●○◆◇■▦✓✗▲•↻▸›·–−…±×←→↑↓“”’—≈≥≤",
-    '+++++++|-|:==_.,-=+*#:*o!?#=+x!*R>>|--~~x<>^v""\'-~><',
+    '+++++++|-|:==_.,-=+*#:*o!?#=+x!*R>>|-->~x<>^v""\'-~><',
 )
 
 
@@ -72,7 +73,9 @@ class Palette:
         ]
 
     def spelled(self, text: str) -> str:
-        return text.translate(_ASCII) if self.ascii_only else text
+        if not self.ascii_only:
+            return text
+        return text.replace(" ± ", "+/-").replace(" ±", "+-").translate(_ASCII)
 
 
 def depth_of(color_system: str | None, environment: Mapping[str, str]) -> Depth:
@@ -100,6 +103,8 @@ def _style(ink: Ink, paper: Paper, is_dark: bool, depth: Depth) -> Style:
         colour, background = (f"color({both[2:4][not is_dark]})" for both in (inks, papers))
         return Style(color=colour, bgcolor=background, bold=is_bold)
     # These keep the terminal's own background, so they suit it be it light or dark.
+    if paper is Paper.SELECTED and ink in _GAUGE_INKS:  # reversed, a gauge would be upside down
+        papers = _PAPERS[Paper.PAGE]
     if papers[4].startswith("reverse"):
         return Style.parse(papers[4])
     own = inks[5] if depth is Depth.NONE else inks[4] + " bold" * is_bold

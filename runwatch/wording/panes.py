@@ -8,6 +8,9 @@ from runwatch.core.snapshot import EventKind, Memory, RunSnapshot, State
 from runwatch.wording import events, figures, times
 from runwatch.wording.clauses import Clause, Tone
 
+# The typical pace is named beside the present one only if they differ by more than this share.
+_NOTABLE_PACE_GAP = 0.05
+
 
 class PaneText(NamedTuple):
     headline: list[Clause]
@@ -99,10 +102,9 @@ def _pace(run: RunSnapshot) -> Iterator[Clause]:
         yield Clause("no dips", Tone.QUIET)
     if (slowdowns or dips) and figure.lost_seconds:
         yield Clause(f"{phrases.duration(figure.lost_seconds)} lost in all", Tone.QUIET)
-    if figure.typical_steps_per_second and (slowdowns or dips or has_pauses):
-        typical = figures.rate(figure.typical_steps_per_second, unit)
-        if typical != figures.speed(run):
-            yield Clause(f"typically {typical}", Tone.QUIET)
+    typical, shown = figure.typical_steps_per_second, figures.pace(run)
+    if typical and shown and abs(shown / typical - 1) > _NOTABLE_PACE_GAP:
+        yield Clause(f"typically {figures.rate(typical, unit)}", Tone.QUIET)
 
 
 def memory(run: RunSnapshot) -> PaneText:

@@ -160,7 +160,7 @@ def _finish(run: RunSnapshot, now: float) -> Iterator[Clause]:
         yield Clause("due about now", weight=_FINISH)
         return
     wait = f"done in {figures.about(run.progress.total_is_inferred)}{times.rough(left)}"
-    if run.eta.cutoff_step is not None:
+    if run.eta.cutoff_step is not None or run.memory.runs_out_before_end:
         yield Clause(wait.replace("done in", "needs"), weight=_AGE)
         return
     yield Clause(f"{wait}, {times.time_of_day(now + left, now)}", weight=_FINISH)

@@ -126,7 +126,7 @@ def test_a_message_too_long_for_the_list_is_shown_whole_below_it():
 
 def test_an_event_far_into_a_large_log_is_reached(tmp_path):
     log = tmp_path / "run.log"
-    log.write_text(("x" * 99 + "\n") * 1_000_000 + "the cause\n")
+    log.write_text(("x" * 39 + "\n") * 1_000_000 + "the cause\n")
     with piloted(training(path=log, events=(event(EventKind.ERROR, 1_000_001),))) as screen:
         screen.press("e")
         screen.see("1000001✗ the cause")

@@ -74,10 +74,10 @@ def test_regular_pauses_are_named_only_when_they_take_much():
 def test_a_leak_says_where_it_ends_only_if_that_is_before_the_run_does():
     def leaking(is_before_end):
         memory = Memory(GIB, runs_out_at_step=900, runs_out_before_end=is_before_end)
-        return said(memory=memory, events=(event(EventKind.MEMORY_GROWTH, 5),))
+        return said(eta=Eta(HOUR), memory=memory, events=(event(EventKind.MEMORY_GROWTH, 5),))
 
-    assert "memory runs out near step 900" in leaking(True)
-    assert "900" not in leaking(False)
+    assert leaking(True).endswith("memory runs out near step 900 · needs 1h 00m")
+    assert "memory is rising · done in 1h 00m" in leaking(False)
 
 
 def test_a_narrow_line_keeps_the_state_the_worst_incident_and_the_finish():

@@ -20,14 +20,14 @@ from runwatch.wording import events
 _AXIS_ROWS = 2
 _LEAST_LABEL_WIDTH = 4
 _SMALLEST_PLOT = 8, 2
-_CELLS_PER_X_TICK, _ROWS_PER_LOG_TICK = 9, 2
+_CELLS_PER_X_TICK, _ROWS_PER_LOG_TICK = 7, 2
+_MOST_X_TICKS = 12
 _MOST_DECADES = 305  # of the 308 that a double has
 # Limits move in steps of about this part of the range.
 _X_GRAINS, _Y_GRAINS = 80, 40
 # A trace with points further apart than this, in dots, has its symbol on each of them.
 _SPARSE_SPACING = 14
 _SYMBOLS_PER_CURVE = 3
-_SPACE_ABOVE_RATE = 1.1
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ def _x_scale(traces: Sequence[Trace], viewport: Viewport, width: int) -> Scale:
     low, high = scales.limits(first, last, _X_GRAINS)
     if 0 < low <= (high - low) / 10 and viewport.span is None:
         low = 0.0
-    most = max(2, width // _CELLS_PER_X_TICK)
+    most = min(max(2, width // _CELLS_PER_X_TICK), _MOST_X_TICKS)
     if viewport.axis is Axis.TIME:
         return Scale(low, high, scales.time_ticks(low, high, most))
     is_whole = viewport.axis is not Axis.EPOCH and last - first >= 1
@@ -102,7 +102,9 @@ def _y_scale(curves: Sequence[Columns], is_log: bool, is_from_zero: bool, rows: 
         low, high = scales.limits(*heights, _Y_GRAINS)
         low, high = max(low, -_MOST_DECADES), min(high, _MOST_DECADES)
         return Scale(low, high, scales.log_ticks(low, high, max(2, rows // _ROWS_PER_LOG_TICK)))
-    low, high = (0.0, heights[1] * _SPACE_ABOVE_RATE) if is_from_zero else heights
+    low, high = heights
+    if is_from_zero and low >= 0:
+        low = 0.0
     return scales.row_scale(low, high, rows, overhang=(DOTS_DOWN - 1) / 2 / DOTS_DOWN)
 
 

@@ -13,7 +13,9 @@ _SUFFIXES = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"))
 # Doubles hold about 16 digits; a range narrower than this share of its size is rounding noise.
 _FINEST_SHARE = 1e-9
 _FINEST_RANGE = 1e-290
-_MOST_ROW_TICKS, _STEPS_TRIED = 9, 5
+_ENOUGH_ROW_TICKS, _MOST_ROW_TICKS, _STEPS_TRIED = 4, 9, 5
+# One more tick is worth a curve that is this much flatter.
+_COST_OF_A_LACKING_TICK = 1.15
 
 Tick = tuple[float, str]
 
@@ -63,10 +65,12 @@ def row_scale(low: float, high: float, rows: int, overhang: float) -> Scale:
             spare = rows - 1 - (top - bottom)
             if spare >= 0:
                 bottom -= min(spare // 2, bottom) if low >= 0 else spare // 2
-                has_one_tick = (bottom + rows - 1) // apart - (bottom - 1) // apart < 2
-                candidates.append((has_one_tick, pitch, step, bottom))
+                count = (bottom + rows - 1) // apart - (bottom - 1) // apart
+                lacking = max(0, min(rows // 3, _ENOUGH_ROW_TICKS) - count)
+                cost = pitch * _COST_OF_A_LACKING_TICK**lacking
+                candidates.append((count < 2, cost, pitch, step, bottom))
         step = round_step(step * 1.5)
-    _, pitch, step, bottom = min(candidates)
+    *_, pitch, step, bottom = min(candidates)
     top = bottom + rows - 1
     values = _multiples(step, bottom * pitch, top * pitch)
     marks = list(zip(values, _labels(values, step), strict=True))

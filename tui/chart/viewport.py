@@ -26,7 +26,7 @@ class Trace:
     symbol: str = ""
     shows_range: bool = True
     is_smoothed: bool = True
-    is_from_zero: bool = False  # for a rate, whose dips must be seen at their true depth
+    is_from_zero: bool = False  # so that a fall is seen at its true depth
 
     def origin(self, axis: Axis) -> float:
         return float(self.series.axes.columns[axis][0]) if axis is Axis.TIME else 0.0

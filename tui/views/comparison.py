@@ -44,13 +44,13 @@ class Entry:
 
 
 def metric_names(runs: Sequence[RunSnapshot]) -> list[str]:
-    """Every metric once, under the name that the first run to have it gives it."""
-    names: dict[str | Role, str] = {}
+    """Every metric once, as the first run to have it names it. Those of most runs come first."""
+    names: dict[str | Role, list[str]] = {}
     for run in runs:
         roles = {run.roles[role].key: role for role in _SHARED_ROLES if role in run.roles}
         for name in run.metrics:
-            names.setdefault(roles.get(name, name), name)
-    return list(dict.fromkeys(names.values()))
+            names.setdefault(roles.get(name, name), []).append(name)
+    return list(dict.fromkeys(alike[0] for alike in sorted(names.values(), key=len, reverse=True)))
 
 
 def entries(runs: Sequence[RunSnapshot], page: range, name: str, axis: Axis) -> list[Entry]:
