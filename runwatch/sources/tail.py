@@ -11,8 +11,9 @@ from runwatch.sources.preview import preview_of
 
 # How long a shorter file with the same start may take to grow back to where we were.
 REWRITE_SECONDS = 1.0
-# A document that is rewritten often is read again at this rate: a few percent of a core.
-REREAD_BYTES_PER_SECOND = 2 * 2**20
+# A document that is rewritten often is read again at this rate: about a tenth of a core.
+REREAD_BYTES_PER_SECOND = 2**20
+MAX_REREAD_PAUSE_SECONDS = 60.0
 # A deleted file may still be written to, but holding it for ever would pin its disk space.
 HOLD_DELETED_SECONDS = 60.0
 # NFS, and a crashed node, show NULs where data has yet to arrive. No format ends in this many.
@@ -108,8 +109,9 @@ class Tail:
             self._shrank_at = now
         if now - self._shrank_at < REWRITE_SECONDS and self._bookmark.may_grow_back(file):
             return True
-        is_large = file.status.size > self._chunk_bytes
-        return is_large and now - self._began_at < file.status.size / REREAD_BYTES_PER_SECOND
+        size = min(file.status.size, self._bookmark.offset)
+        pause = min(MAX_REREAD_PAUSE_SECONDS, size / REREAD_BYTES_PER_SECOND)
+        return size > self._chunk_bytes and now - self._began_at < pause
 
     def _rest_of_moved_file(self, now: float) -> Iterator[Piece]:
         with suppress(FileNotFoundError, PermissionError):

@@ -113,13 +113,14 @@ def test_a_file_that_moves_between_opening_and_reading_is_still_the_one_read(dis
     assert file.read(Span(0, 6)) == [b"before"]
 
 
-def test_posix_tools_are_enough_and_a_greeting_does_no_harm(sshd, tmp_path):
+def test_a_few_posix_tools_are_enough_and_a_greeting_does_no_harm(sshd, tmp_path):
     tools = tmp_path / "bin"
     tools.mkdir()
-    for tool in ("sh", "ls", "awk", "dd", "find", "printf", "date"):
+    for tool in ("sh", "ls", "awk", "dd", "find", "printf", "head"):
         (tools / tool).symlink_to(shutil.which(tool))
     log = write(tmp_path / "train.log", records(1, 9))
     with disk_whose_sessions_begin_with(sshd, f"printf Welcome; export PATH={tools};") as disk:
+        assert str(log) in next(disk.walk(str(tmp_path)))
         tailed = Tailed(disk, log).look()
         append(log, records(10, 19))
         write(log.rename(tmp_path / "old").with_name(log.name), records(20, 29))

@@ -10,6 +10,7 @@ from runwatch.sources.address import host_and_path
 from support.command import complaint, reports
 from support.logs import append, record, records, steps_of, write
 from support.tailing import rotate
+from support.terminal import runwatch_on_terminal
 from support.watching import watching_live
 
 
@@ -75,6 +76,18 @@ def test_local_and_remote_runs_mix_and_a_host_gets_one_connection(sshd, tmp_path
     assert found[0]["sources"] == [f"box:{tmp_path}/a.out"]
     assert found[3]["progress"]["total_steps"] == 99
     assert sshd.logins == logins + 1
+
+
+def test_ssh_may_ask_before_the_dashboard_opens_but_never_over_it(sshd, tmp_path):
+    log = write(tmp_path / "train.log", records(1, 137))
+    with runwatch_on_terminal(f"asking:{log}") as terminal:
+        terminal.wait_for("Enter passphrase")
+        terminal.press("sesame\n")
+        terminal.wait_for(r"\b137\b")
+        sshd.stop()
+        sshd.start()
+        terminal.wait_for("Disconnected.*Permission denied")
+        assert terminal.output.count(b"Enter passphrase") == 1
 
 
 def test_a_refused_login_or_a_missing_file_is_one_line(sshd, tmp_path):

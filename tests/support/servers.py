@@ -59,7 +59,8 @@ def _stop(process):
 class Sshd:
     """With `bin` first on the PATH, `ssh box` reaches it through a configuration of our own.
 
-    `stranger` is the same server with a key that it refuses, and `impostor` with another host key.
+    The same server is `asking` with a key whose passphrase is "sesame", `stranger` with a key
+    that it refuses, and `impostor` with another host key.
     """
 
     def __init__(self, folder):
@@ -69,6 +70,9 @@ class Sshd:
             subprocess.run(
                 [keygen, "-q", "-t", "ed25519", "-N", "", "-f", folder / key], check=True
             )
+        shutil.copy(folder / "user", folder / "locked")
+        lock = [keygen, "-p", "-a", "1", "-P", "", "-N", "sesame", "-f", folder / "locked"]
+        subprocess.run(lock, check=True, capture_output=True)
         self.bin = folder / "bin"
         self.bin.mkdir()
         (self.bin / "ssh").write_text(f'#!/bin/sh\nexec {ssh} -F {folder}/ssh_config "$@"\n')
@@ -78,6 +82,7 @@ class Sshd:
         )
         hosts = {
             "box": ("user", "real"),
+            "asking": ("locked", "real"),
             "stranger": ("other", "real"),
             "impostor": ("user", "fake"),
         }

@@ -124,7 +124,7 @@ class RemoteDisk:
         known_sum, paths = self._listings.get(folder, ("", []))
         script = call("changed_files", operand(folder), known_sum)
         new_sum, listing = self._link.ask(script, SEARCH_SECONDS)
-        if new_sum.decode() != known_sum:
+        if new_sum.decode() != known_sum or not new_sum:  # a BusyBox may lack `cksum`
             paths = [posixpath.join(folder, path.removeprefix("./")) for path in _split(listing)]
             self._listings[folder] = new_sum.decode(), paths
         yield paths

@@ -44,7 +44,7 @@ files() (
 )
 changed_files() {{
     sum=$(files "$1" | cksum); printf %s "$sum"; part
-    [ "$sum" = "$2" ] || files "$1"
+    [ "${{sum:-none}}" = "$2" ] || files "$1"
 }}
 by_inode() {{ find "$1/." ! -name . -prune -type f -inum "$2" -exec printf '%s\0' {{}} +; }}
 date +%s
