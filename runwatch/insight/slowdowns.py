@@ -1,13 +1,14 @@
 """Slowdowns: the pace between delays fell by a tenth or more, and stayed there."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from runwatch.core.column import Floats
+from runwatch.insight.delays import BLOCK_INTERVALS, separate_delays
 from runwatch.insight.stats import MEDIAN_GAP_SIGMAS, despiked, first_raised, median, row_medians
 from runwatch.insight.ticks import Ticks
 
@@ -22,8 +23,8 @@ MIN_LAPS = 4
 DEEP_SLOWDOWN = 0.25
 RECENT_LAPS = 64
 SAMPLED_LAPS = 15
-# A slow interval may hold a pause, so a fast one says more about where a slowdown began.
-FAST_WEIGHT = 2.5
+# The laps of a noisy run, or of a coarse clock, are joined until this much noise is left.
+JOINED_NOISE, MOST_LAPS_JOINED = 0.03, 16
 
 
 class Laps(NamedTuple):
@@ -57,11 +58,33 @@ class Slowdown:
 
 def find_slowdowns(laps: Laps, ticks: Ticks, resolution_seconds: float) -> list[Slowdown]:
     """Each stretch of laps that stayed slower than the run had been before it."""
+    if np.count_nonzero(laps.steps) < MIN_LAPS_BEFORE + MIN_LAPS // 2:
+        return []
+    noise = median(_noise(laps, resolution_seconds)[:RECENT_LAPS])
+    needed = min((noise / JOINED_NOISE) ** 2, MOST_LAPS_JOINED)
+    if not needed >= 2:
+        return _slowdowns(laps, ticks, resolution_seconds)
+    # A shallow one shows in a noisy run only over longer laps. The last takes what is left over.
+    intervals = int(laps.first_intervals[1]) << int(math.log2(needed))
+    starts = np.flatnonzero(np.diff(laps.first_intervals // intervals, prepend=-1))[:-1]
+    joined = Laps(laps.first_intervals[starts], *(np.add.reduceat(c, starts) for c in laps[1:]))
+    edges = [*starts.tolist(), len(laps.steps)]
+    found = [
+        replace(each, first_lap=edges[each.first_lap], stop_lap=edges[each.stop_lap])
+        for each in _slowdowns(joined, ticks, resolution_seconds)
+    ]
+    # A deep one need not wait for them.
+    later = found[-1].stop_lap if found else 0
+    quick = _slowdowns(laps, ticks, resolution_seconds)
+    return found + [each for each in quick if each.first_lap >= later]
+
+
+def _slowdowns(laps: Laps, ticks: Ticks, resolution_seconds: float) -> list[Slowdown]:
     timed = np.flatnonzero(laps.steps > 0)
     if len(timed) < MIN_LAPS_BEFORE + MIN_LAPS // 2:
         return []
     paces = np.log(laps.seconds[timed] / laps.steps[timed])
-    noise = np.maximum(_noise(laps, timed, paces), resolution_seconds / laps.seconds[timed] / 2)
+    noise = _noise(laps, resolution_seconds)
     limits = np.maximum(_rise(MIN_SLOWDOWN), ONSET_SIGMAS * noise)
     steady = despiked(paces)
     if not steady.max() - steady.min() > limits.min():
@@ -88,11 +111,13 @@ def _rise(depth: float) -> float:
     return -math.log(1 - depth)
 
 
-def _noise(laps: Laps, timed: NDArray[np.intp], paces: Floats) -> Floats:
-    """The deviation of each lap's pace, which is larger for the short laps of a run's start."""
-    lengths = np.diff(laps.first_intervals)
-    roots = np.sqrt(np.append(lengths, lengths[-1])[timed])
-    return np.asarray(median(np.abs(np.diff(paces)) * roots[:-1]) / MEDIAN_GAP_SIGMAS / roots)
+def _noise(laps: Laps, resolution_seconds: float) -> Floats:
+    """The deviation of each timed lap's pace, larger for the short laps of a run's start."""
+    is_timed, lengths = laps.steps > 0, np.diff(laps.first_intervals)
+    roots = np.sqrt(np.append(lengths, lengths[-1])[is_timed])
+    gaps = np.abs(np.diff(np.log(laps.seconds / laps.steps)[is_timed]))
+    measured = median(gaps * roots[:-1]) / MEDIAN_GAP_SIGMAS / roots
+    return np.maximum(measured, resolution_seconds / laps.seconds[is_timed] / 2)
 
 
 def _usual_before(paces: Floats) -> Floats:
@@ -111,20 +136,15 @@ def _measure(laps: Laps, ticks: Ticks, start: int, stop: int, log_pace_before: f
     pace_before, is_over = float(np.exp(log_pace_before)), stop < len(laps.steps)
     seconds = float(laps.seconds[start:stop].sum())
     lately = max(stop - max((stop - start) // 4, MIN_LAPS), start + 1)
-    # It began at the interval that best parts the fast ones from the slow ones.
     first, last = laps.first_intervals[[start - 2, min(start + MIN_LAPS, len(laps.steps) - 1)]]
-    spans = ticks.intervals(int(first), int(last))
-    early_pace = pace_over(start, min(start + 2 * MIN_LAPS, stop))
-    halfway = (pace_before + early_pace) / 2
-    slowness = np.clip(spans.seconds / spans.steps, pace_before, early_pace) - halfway
-    evidence = np.where(spans.is_broken, 0.0, np.minimum(slowness, FAST_WEIGHT * slowness))
-    onset = int(np.argmax(np.cumsum(evidence[::-1])[::-1]))
+    early_pace = pace_over(start, min(start + MIN_LAPS, stop))
+    step, row = _onset(ticks, int(first), int(last), (pace_before + early_pace) / 2)
     end = int(laps.first_intervals[stop - 1])
     return Slowdown(
         first_lap=start,
         stop_lap=stop,
-        step=float(spans.tick_steps[onset + 1]),
-        row=int(spans.tick_rows[onset + 1]),
+        step=step,
+        row=row,
         last_row=int(ticks.intervals(end, end + 1).tick_rows[-1]),
         pace_before=pace_before,
         pace=pace_over(start if is_over else lately, stop),
@@ -133,3 +153,16 @@ def _measure(laps: Laps, ticks: Ticks, start: int, stop: int, log_pace_before: f
         seconds_before=float(laps.seconds[:start].sum()),
         is_over=is_over,
     )
+
+
+def _onset(ticks: Ticks, first: int, last: int, halfway_pace: float) -> tuple[float, int]:
+    """The step and row that end the interval which best parts the fast ones from the slow."""
+    # Delays show only against the blocks around them.
+    origin = max(first // BLOCK_INTERVALS - 2, 0) * BLOCK_INTERVALS
+    spans = ticks.intervals(origin, last + 3 * BLOCK_INTERVALS)
+    timing = separate_delays(spans, is_start_of_run=origin == 0)
+    # A delayed interval says nothing about the pace beneath it.
+    excess = (spans.seconds - spans.steps * halfway_pace) * (timing.seconds == spans.seconds)
+    slowness = excess[first - origin : last - origin]
+    tick = first - origin + int(np.argmax(np.cumsum(slowness[::-1])[::-1])) + 1
+    return float(spans.tick_steps[tick]), int(spans.tick_rows[tick])

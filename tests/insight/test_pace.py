@@ -112,6 +112,14 @@ def test_slowdown_starts_at_a_tenth(factor, expected):
     assert kinds(history(steady() * np.where(RECORD < 200, 1, factor))) == expected
 
 
+@pytest.mark.parametrize(("seconds", "noise"), [(0.7, 0.02), (1.2, 0.02), (20, 0.25)])
+def test_shallow_slowdown_shows_through_rounding_and_noise(seconds, noise):
+    durations = steady(2000, seconds, noise) * np.where(np.arange(2000) < 1200, 1, 1.25)
+    [slowdown] = events(history(durations, resolution=1))
+    assert (slowdown.kind, slowdown.step) == ("slowdown", approx(step_of(1200), rel=0.05))
+    assert "stayed down" in slowdown.message
+
+
 def test_creeping_slowdown_is_found():
     assert kinds(history(steady() * (1 + RECORD / 800))) == ["slowdown"]
 
