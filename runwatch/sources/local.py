@@ -60,7 +60,7 @@ class LocalDisk:
         try:
             self._working_folder = os.getcwd()
         except OSError:  # it was deleted; absolute paths still work
-            self._working_folder = "."
+            self._working_folder = "/proc/self/cwd"
 
     def name(self, path: str) -> str:
         return path
@@ -75,7 +75,7 @@ class LocalDisk:
         return self.full_name(path)
 
     def place(self, path: str) -> str:
-        return self._mounts.holding(os.path.realpath(path)).folder
+        return self._mounts.holding(os.path.realpath(self.local_path(path))).folder
 
     def entry(self, path: str) -> Entry:
         entry = _ENTRIES.get(stat.S_IFMT(os.stat(path).st_mode))

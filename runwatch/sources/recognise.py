@@ -45,6 +45,7 @@ _LOGGED_VALUE = re.compile(
 _HEADER_AND_ROW = re.compile(
     rf"^[^\n{{]{{0,500}}?{_WORD}[^\n{{]{{0,4000}}+\n[-+.\d\s,;|e]{{0,2}}+[^\n]{{0,60}}?\d".encode()
 )
+_OUR_EXPORT = re.compile(rb'run,metric,|\{"run":"[^\n]{0,300}?","metric":')
 _PROSE = re.compile(rb"(?:[a-z]{1,15}+,? ){12}")
 # A configuration names each key once, or a few times in its sections; a log does on each line.
 _MIN_REPEATS = 3
@@ -73,7 +74,7 @@ def looks_like_log(head: bytes, tail: bytes = b"") -> bool:
     """Whether samples of a file show metrics, rather than settings, a data set or a program."""
     if head.startswith((b"\xff\xfe", b"\xfe\xff")):
         head, tail = head.replace(b"\0", b""), tail.replace(b"\0", b"")
-    if head.startswith(b"#!") or b"\0" in head.rstrip(b"\0"):
+    if head.startswith(b"#!") or _OUR_EXPORT.match(head) or b"\0" in head.rstrip(b"\0"):
         return False
     head = head.lower()
     keys = Counter(_LOGGED_VALUE.findall(head + b"\n" + tail.lower()))
@@ -81,7 +82,8 @@ def looks_like_log(head: bytes, tail: bytes = b"") -> bool:
         return True
     first_line = head.partition(b"\n")[0]
     if first_line.startswith(b"{"):
-        return b"\n" in head and any(key.startswith(b"loss") for key in keys)
+        is_record = first_line.rstrip().endswith(b"}") and b"\n" in head
+        return is_record and any(key.startswith(b"loss") for key in keys)
     is_table = any(separator in first_line for separator in (b",", b"\t", b";"))
     return is_table and bool(_HEADER_AND_ROW.match(head)) and not _PROSE.search(head)
 

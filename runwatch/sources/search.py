@@ -15,7 +15,7 @@ from runwatch.sources.found import ConfigFile
 from runwatch.sources.pieces import Fault, Trouble
 from runwatch.sources.readers import Chore, Turns
 from runwatch.sources.reading import Reading
-from runwatch.sources.sniffing import Sniffer
+from runwatch.sources.sniffing import MAX_REJECTED, Sniffer
 
 MAX_FILES_SEEN = 100_000
 MAX_LOGS = 2_000
@@ -117,6 +117,8 @@ class Search:
             else:
                 found.append(Hit(self._argument, Via.NAME, entry is Entry.PIPE))
                 found.extend(self._twin())
+        if self._sniffer.has_given_up:
+            self._notice = self._limit_notice(f"{MAX_REJECTED:,} text files were looked into")
         yield from self._admit(found)
 
     def _twin(self) -> Iterable[Hit]:

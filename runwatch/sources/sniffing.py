@@ -13,6 +13,7 @@ UNDECIDED_BELOW_BYTES = 2**20
 # A folder with this many files of one extension, none of them a log, holds a data set.
 # Only those are looked at again, in case they were jobs that had all just started.
 DATA_SET_FILES = 100
+MAX_REJECTED = 5_000
 
 
 class Sniffer:
@@ -22,6 +23,11 @@ class Sniffer:
         self._rejections: Counter[tuple[str, str]] = Counter()  # by folder and extension
         self._fruitful: set[tuple[str, str]] = set()
 
+    @property
+    def has_given_up(self) -> bool:
+        """From then on, a file that was not seen before counts only by its name."""
+        return len(self._rejected) >= MAX_REJECTED
+
     def is_log(self, path: str) -> bool:
         folder, name = posixpath.split(path)
         verdict = judge_name(name)
@@ -29,7 +35,9 @@ class Sniffer:
             return verdict is Verdict.LOG
         kin, rejected = (folder, posixpath.splitext(name)[1]), self._rejected.get(path)
         is_data_set = self._rejections[kin] >= DATA_SET_FILES and kin not in self._fruitful
-        if rejected.size >= UNDECIDED_BELOW_BYTES if rejected else is_data_set:
+        if rejected is None and (is_data_set or self.has_given_up):
+            return False
+        if rejected and rejected.size >= UNDECIDED_BELOW_BYTES:
             return False
         try:
             return self._has_log_content(path, kin)

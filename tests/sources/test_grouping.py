@@ -99,11 +99,23 @@ SENTENCE = "in step 1 we add the two numbers and then we see that the sum of the
     [
         json.dumps({"lr": 1e-4, "epochs": 3, "max_steps": 100}, indent=2),
         (json.dumps({"answer": SENTENCE}) + "\n") * 50,
+        json.dumps({"epoch": 3.0, "train_loss": 1.25, "train_runtime": 88.1}, indent=4),
+        "run,metric,step,value\nsft,loss,1,2.5\n",
+        '{"run":"sft","metric":"loss","step":1,"value":2.5}\n' * 5,
         "name,city\nAda,London\n",
         "#!/bin/sh\n" + "python train.py --lr 1\n" * 5,
         "\x7fELF\0\0\1 loss 1 loss 2 loss 3",
     ],
-    ids=["settings", "data set", "other table", "script", "binary"],
+    ids=[
+        "settings",
+        "data set",
+        "results",
+        "export",
+        "json export",
+        "other table",
+        "script",
+        "binary",
+    ],
 )
 def test_other_content_is_no_log(text):
     assert not looks_like_log(text.encode())
