@@ -9,7 +9,7 @@ from runwatch.parsers.numbers import masked_pattern
 from runwatch.parsers.values import value_at
 
 _TQDM = masked_pattern(
-    r"(?:(?:#%)?\|[^|]{0,300}\| *(?P<done>#)(?P<size>[kMG]?)/(?:(?P<total>#)[kMG]?|\?)"
+    r"(?:(?:(?:#%)?\|[^|]{0,300}\||#% ) *(?P<done>#)(?P<size>[kMG]?)/(?:(?P<total>#)[kMG]?|\?)"
     r"|(?P<count>#)(?:it|step|batch))"
     r" \[(?P<elapsed>#:#(?::#)?)(?:<(?:(?P<remaining>#:#(?::#)?)|\?))?"
     r"(?:, *(?:#|\?) ?(?P<rate>[\w ]{1,20}/\w+))?"

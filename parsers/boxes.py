@@ -12,6 +12,7 @@ from runwatch.parsers.rows import Row, Rows, Standing, clean_key
 FORMAT_NAME = "boxed table"
 
 _PAIR = re.compile(rb"\|( ++)([A-Za-z_][^|]{0,120}+)\| *+([^|]{0,60}+)\| *+")
+_BOX_LINE = re.compile(rb"\n\|")
 _VALUE = re.compile(rb"[-+]?(?:\.?\d|nan|inf)")
 _MOST_PAIRS = 2000
 
@@ -24,7 +25,7 @@ class BoxReader:
         self._section = ""
 
     def take(self, lines: Lines, out: Collector) -> Lines:
-        if not (self._row or lines.joined.startswith(b"|") or b"\n|" in lines.joined):
+        if not (self._row or _BOX_LINE.search(lines.joined) or lines.texts[0].startswith(b"|")):
             return lines
         taken = np.zeros(len(lines), np.bool_)
         for index, (place, text) in enumerate(zip(lines.places.tolist(), lines.texts, strict=True)):

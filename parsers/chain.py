@@ -74,20 +74,14 @@ class LineParser:
 
     def _read_beyond_early(self, block: Block) -> Batch:
         count = len(self._early)
-        now, before = (
-            [t.rstrip(b" ,]|") for t in texts[:count]] for texts in (block.texts, self._early)
-        )
-        if now == before:
-            return self._read(
-                replace(block, texts=block.texts[count:], numbers=block.numbers[count:])
-                if count
-                else block
-            )
-        return replace(
-            self._read(block),
-            withdrawn_records=self._early_records,
-            withdrawn_remarks=self._early_remarks,
-        )
+        # A comma may yet follow an element of an array, and changes nothing.
+        now, before = block.texts[:count], self._early
+        if [each.rstrip(b" ,]|") for each in now] != [each.rstrip(b" ,]|") for each in before]:
+            records, remarks = self._early_records, self._early_remarks
+            return replace(self._read(block), withdrawn_records=records, withdrawn_remarks=remarks)
+        if count:
+            block = replace(block, texts=block.texts[count:], numbers=block.numbers[count:])
+        return self._read(block)
 
     def _read(self, block: Block) -> Batch:
         out, lines = self._out, block.lines()

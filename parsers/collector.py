@@ -123,7 +123,7 @@ class Collector:
         row_at = dict(zip(places.tolist(), range(len(places)), strict=True)) if self._labels else {}
         labelled = MOST_LABELLED_RECORDS - self._record_count
         self._record_count += len(places)
-        return Batch(
+        batch = Batch(
             lines,
             columns,
             {key: self._units[key] for key in columns},
@@ -141,6 +141,8 @@ class Collector:
             sorted(self._skipped, key=itemgetter(0)),
             self._formats,
         )
+        self.begin(np.empty(0, np.int32))  # lets go of the block
+        return batch
 
     def _note_key(self, key: str, place: int) -> None:
         self._key_order[key] = min(place, self._key_order.get(key, place))

@@ -1,77 +1,12 @@
-"""JSON that spans lines, and the records that lie inside a document."""
+"""The records that lie inside a JSON document."""
 
-import json
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import orjson
-
 from runwatch.core.vocabulary import COUNTERS, EVALUATION_WORDS, RESULTS, meaning_of, words_of
-from runwatch.parsers.numbers import decoded
 from runwatch.parsers.rows import Row, flattened
 
-LARGEST_DOCUMENT_BYTES = 64 * 2**20
-
-_STRING = rb'"(?:[^"\\]++|\\.)*+"'
-_BRACE = re.compile(rb'(?:[^{}"]++|' + _STRING + rb"?)*+([{}])")
-_ONLY_JSON = re.compile(
-    rb"(?:[\s{}\[\],:]++|" + _STRING + rb"|-?(?:\d[\d.]*+(?:[eE][-+]?\d++)?+(?=\s*+(?:[,\]}]|$))"
-    rb"|Infinity)|true|false|null|NaN)*+"
-)
 _DEEPEST = 4
-
-
-def parsed(text: bytes) -> object:
-    """The JSON value, or None. Python's own reader takes the NaN that Python's own writer emits."""
-    try:
-        return orjson.loads(text)
-    except orjson.JSONDecodeError:
-        try:
-            return json.loads(decoded(text), parse_int=float, strict=False)
-        except (ValueError, RecursionError):
-            return None
-
-
-class OpenObject:
-    """An object whose closing brace has not come yet."""
-
-    def __init__(self) -> None:
-        self.pieces: list[bytes] = []
-        self.opening_lines: list[int] = []  # of each object in it, itself first
-        self.size = 0
-        self._depth = 0
-
-    def accepts(self, text: bytes) -> bool:
-        if text.startswith(b'{"') and self.pieces and not self.pieces[-1].endswith((b"[", b"},")):
-            return False  # the line before was torn, and this is the next record
-        return text.startswith(b'"') or bool(_ONLY_JSON.fullmatch(text))
-
-    def closes_with(self, text: bytes) -> bool:
-        braces = _braces(text)
-        return sum(1 if brace[1] == b"}" else -1 for brace in braces) >= self._depth
-
-    def add(self, text: bytes, line: int) -> bytes | None:
-        """Takes a line. Once the object is closed, gives what follows it on that line."""
-        for brace in _braces(text) if b"{" in text or b"}" in text else ():
-            if brace[1] == b"{":
-                self._depth += 1
-                self.opening_lines.append(line)
-            elif self._depth > 1:
-                self._depth -= 1
-            else:
-                self.pieces.append(text[: brace.end()])
-                return text[brace.end() :]
-        self.pieces.append(text)
-        self.size += len(text)
-        return None
-
-
-def _braces(text: bytes) -> Iterator[re.Match[bytes]]:
-    position = 0
-    while found := _BRACE.match(text, position):
-        yield found
-        position = found.end()
 
 
 class Inner(NamedTuple):
@@ -93,7 +28,7 @@ def inner_rows(document: dict[str, object]) -> list[Inner]:
     counters = [key for key in shared if meaning_of(key).quantity in COUNTERS]
     if len(lists) > 1 and counters:  # training and validation, kept apart
         counters.sort(key=lambda key: meaning_of(key).quantity.name)
-        rows.sort(key=lambda inner: [inner.row[key] for key in counters])  # type: ignore[arg-type]
+        rows.sort(key=lambda inner: [inner.row[key] for key in counters])
     return rows
 
 

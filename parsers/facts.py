@@ -16,6 +16,7 @@ _SETTING = re.compile(
 )
 _BOXED_SETTING = re.compile(r"\| ([A-Za-z][\w ]{0,60}?) *+\| ([^|]{1,200}?) *+\|\s*$")
 _SWITCHED_OFF = re.compile(r"""\{['"]enabled['"]: [Ff]alse""")
+_LEVELS = ("DEBUG", "INFO", "WARNING", "ERROR", "wandb", "Warning", "UserWarning")
 _GPU = re.compile(r"(?i)nvidia|tesla|geforce|radeon|instinct|\b(?:gpu|device|cuda)s?\b")
 _GPU_MODEL = re.compile(r"(?<![\w/])(?:G?[ABHLTV]|MI|RTX ?A?)\d{1,4}[A-Z]?(?![\w/])")
 _AMOUNT = r"(\d{1,9}(?:\.\d{1,9})?) ?([MG]i?B)"
@@ -33,7 +34,8 @@ def settings_in(text: str) -> Iterator[tuple[str, str]]:
         yield boxed[1], boxed[2]
         return
     for found in _SETTING.finditer(text):
-        yield found[1] or found[2], found[3] or found[4] or found[5] or ""
+        if found[2] not in _LEVELS:
+            yield found[1] or found[2], found[3] or found[4] or found[5] or ""
 
 
 def hardware_in(text: str) -> Iterator[tuple[str, str]]:

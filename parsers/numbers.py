@@ -25,9 +25,9 @@ NUMBER = re.compile(
     (?: [eE][-+]?\d{1,3} (?!\d) )? )""",
     re.VERBOSE,
 )
-_FIRST_MARK = 0xE000
-MOST_NUMBERS = 0xF8FF - _FIRST_MARK
-_MARK = "[\ue000-\uf8ff]"
+_FIRST_MARK = 0xF0000  # beyond the first plane, where a range of characters compiles at once
+MOST_NUMBERS = 6000
+_MARK = "[\U000f0000-\U000ffffd]"
 _STRAY_MARK = re.compile(_MARK)
 _THOUSANDS = re.compile(rb"-?[1-9]\d{0,2}(?:,\d\d\d)+(?:\.\d+)?")
 # A double holds every whole number of this many digits, so arithmetic on them is exact.

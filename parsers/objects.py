@@ -1,59 +1,101 @@
-"""Reads JSON wherever it stands: a line each, behind a prefix, in an array or over many lines."""
+"""Finds JSON wherever it stands: a line each, behind a prefix, in an array or over many lines."""
 
+import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
-from runwatch.core.vocabulary import EVALUATION_WORDS, RESULTS, TRAINING_WORDS, Quantity, meaning_of
-from runwatch.parsers.cells import add_cells
+import orjson
+
 from runwatch.parsers.collector import Collector
-from runwatch.parsers.documents import LARGEST_DOCUMENT_BYTES, OpenObject, inner_rows, parsed
 from runwatch.parsers.facts import settings_in
-from runwatch.parsers.lines import Lines
+from runwatch.parsers.lines import LONGEST_LINE_BYTES, Lines
 from runwatch.parsers.numbers import decoded
-from runwatch.parsers.rows import Row, Rows, Standing, facts_of, flattened, message_of
+from runwatch.parsers.trees import Found, TreeReader
 from runwatch.parsers.uniform import read_uniform
 
 JSON_LINES, JSON_DOCUMENT = "jsonl", "json"
-# Stands in for the object, when the text before it goes on to the reader of text.
-OBJECT_MARK = "{…}"
+LARGEST_DOCUMENT_BYTES = LONGEST_LINE_BYTES
 
 _START = re.compile(rb'\{\s*+(?:"|\|?\s*+$)')
-_FRAME = b" \t|,[]"  # the bars of a pasted table, and an array's own marks
-_PHASE = re.compile(rf"(?i)\b({'|'.join([*EVALUATION_WORDS, *TRAINING_WORDS])})\b(?![./])".encode())
+_STRING = rb'"(?:[^"\\]++|\\.)*+"'
+_BRACE = re.compile(rb'(?:[^{}"]++|' + _STRING + rb"?)*+([{}])")
+_ONLY_JSON = re.compile(
+    rb"(?:[\s{}\[\],:]++|" + _STRING + rb"|-?(?:\d[\d.]*+(?:[eE][-+]?\d++)?+(?=\s*+(?:[,\]}]|$))"
+    rb"|Infinity)|true|false|null|NaN)*+"
+)
+_PASTE = b" \t|"  # the bars of a table that the log was pasted from
+_FRAME = _PASTE + b",[]"
 _LONGEST_PREFIX = 400
+_MOST_SALVAGED = 1000
+
+
+class _OpenObject:
+    """An object whose closing brace has not come yet."""
+
+    def __init__(self, prefix: bytes = b"") -> None:
+        self.prefix = prefix
+        self.pieces: list[bytes] = []
+        self.opening_lines: list[int] = []  # of each object in it, itself first
+        self.size = 0
+        self._depth = 0
+
+    def accepts(self, line: bytes) -> bool:
+        if line.lstrip(b"|").startswith((b'{"', b' {"')) and line[:2] != b"  ":
+            # Unless this is an element of a list, the line before was torn.
+            return self.pieces[-1].endswith((b"[", b"},"))
+        text = line.strip(_PASTE)
+        return text.startswith(b'"') or bool(_ONLY_JSON.fullmatch(text))
+
+    def closes_with(self, text: bytes) -> bool:
+        return sum(1 if brace[1] == b"}" else -1 for brace in _braces(text)) >= self._depth
+
+    def add(self, text: bytes, start: int, line: int) -> int | None:
+        """Takes a line from `start`. Once the object is closed, gives where it ended."""
+        for brace in _braces(text, start) if b"{" in text or b"}" in text else ():
+            if brace[1] == b"{":
+                self._depth += 1
+                self.opening_lines.append(line)
+            elif self._depth > 1:
+                self._depth -= 1
+            else:
+                self.pieces.append(text[start : brace.end()])
+                return brace.end()
+        self.pieces.append(text[start:])
+        self.size += len(text) - start + 1
+        return None
 
 
 class ObjectReader:
     def __init__(self, named_keys: Collection[str] = ()) -> None:
-        self._rows = Rows(named_keys)
-        self._open: OpenObject | None = None
-        self._open_prefix = b""
+        self._trees = TreeReader(named_keys)
+        self._open: _OpenObject | None = None
         self._is_in_array = False
-        self._has_records = False
-        self.is_document = False
+        self._is_overlarge = False
+
+    @property
+    def is_document(self) -> bool:
+        return self._trees.is_document
 
     @property
     def is_mid_document(self) -> bool:
-        return self._open is not None or self._is_in_array
+        return self._open is not None or self._is_in_array or self._is_overlarge
 
     def take(self, lines: Lines, out: Collector) -> Lines:
-        self._out = out
-        self._left: list[tuple[int, bytes]] = []
-        if not (self.is_mid_document or lines.texts[0].startswith(b"{")):
-            if b"{" not in lines.joined and (self._has_records or b"[" not in lines.texts):
-                return lines
+        trees = self._trees
+        if not self._may_hold_json(lines):
+            return lines
         index = 0
         while index < len(lines):
             stop = index + 1
-            if self._has_records and not self.is_mid_document:
-                index, stop = read_uniform(lines, index, out, self._rows, JSON_LINES)
-            for place, text in zip(
-                lines.places[index:stop].tolist(), lines.texts[index:stop], strict=True
-            ):
-                self._read_line(place, text)
+            if trees.has_records and not self.is_mid_document:
+                index, stop = read_uniform(lines, index, out, trees.rows, JSON_LINES)
+            places = lines.places[index:stop].tolist()
+            for place, text in zip(places, lines.texts[index:stop], strict=True):
+                self._read_line(text, place, out)
             index = stop
-        self._rows.flush(out, JSON_DOCUMENT if self.is_document else JSON_LINES)
-        return Lines.of(self._left)
+        trees.rows.flush(out, JSON_DOCUMENT if self.is_document else JSON_LINES)
+        left, trees.texts = trees.texts, []
+        return Lines.of(left)
 
     def is_whole(self, text: bytes) -> bool | None:
         """Whether a line that has no newline yet is complete; None if it is no JSON."""
@@ -61,123 +103,91 @@ class ObjectReader:
             return self._open.closes_with(text)
         if not (start := _START.search(text)):
             return None
-        return OpenObject().add(text[start.start() :], 0) is not None and (
-            not text.lstrip().startswith(b"[{") or text.rstrip().endswith((b"]", b"}", b","))
+        is_closed = _OpenObject().add(text, start.start(), 0) is not None
+        is_array = text.lstrip().startswith(b"[{")
+        return is_closed and (not is_array or text.rstrip().endswith((b"]", b"}", b",")))
+
+    def _may_hold_json(self, lines: Lines) -> bool:
+        if self.is_mid_document or lines.texts[0].startswith(b"{") or _START.search(lines.joined):
+            return True
+        opening = rb"(?m)\{[ \t|]*+$" if self._trees.has_records else rb"(?m)[{\[][ \t|]*+$"
+        return (b"{" in lines.joined or b"[" in lines.joined) and bool(
+            re.search(opening, lines.joined)
         )
 
-    def _read_line(self, place: int, text: bytes) -> None:
+    def _read_line(self, text: bytes, place: int, out: Collector) -> None:
+        if self._is_overlarge:  # its pieces would be misread, up to the brace that closes it
+            self._is_overlarge = not text.startswith(b"}")
+            return
+        if self._open and self._open.accepts(text):
+            self._continue(text.strip(_PASTE), place, out)
+            return
         if self._open:
-            inner = text.strip(b" \t|")
-            if self._open.accepts(
-                inner if text[:1] != b" " else b" " * inner.startswith(b"{") + inner
-            ):
-                self._continue(place, inner)
-                return
-            self._abandon(place, "JSON that breaks off")
+            self._abandon("JSON that breaks off", place, out)
         start = _START.search(text) if b"{" in text else None
         prefix = text[: start.start()] if start else text
-        if prefix.strip(b" \t|") == b"[" and not self._has_records:
-            self._is_in_array = self.is_document = True
+        if prefix.strip(_PASTE) == b"[" and not self._trees.has_records:
+            self._is_in_array = self._trees.is_document = True
         elif not start or len(prefix) > _LONGEST_PREFIX:
-            if text.strip(_FRAME):
-                self._left.append((place, text))
-            if text.strip(b" \t|,"):
-                self._is_in_array = False
+            self._trees.texts.append((place, text))
+            self._is_in_array &= not text.strip(_PASTE + b",")
             return
         if start:
-            self._begin(place, prefix, text[start.start() :])
+            self._begin(prefix if prefix.strip(_FRAME) else b"", text[start.start() :], place, out)
 
-    def _begin(self, place: int, prefix: bytes, text: bytes) -> None:
-        prefix = prefix if prefix.strip(_FRAME) else b""
-        if isinstance(tree := parsed(text.rstrip(_FRAME)), dict):
-            self._read_object(place, prefix, tree, [])
-            self._is_in_array &= not text.rstrip(b" \t|").endswith(b"]")
+    def _begin(self, prefix: bytes, text: bytes, place: int, out: Collector) -> None:
+        text = text.rstrip(_PASTE)
+        if isinstance(tree := _parsed(text.rstrip(_FRAME)), dict):
+            self._trees.read(Found(tree, prefix, (), self._is_in_array), place, out)
+            self._is_in_array &= not text.endswith(b"]")
             return
-        self._open, self._open_prefix = OpenObject(), prefix
-        self._continue(place, text.rstrip(b" \t|"))
-        if self._open and not text.rstrip(b" \t|").endswith((b"{", b"[", b",")):
-            self._abandon(place, "JSON that breaks off")
+        self._open = _OpenObject(prefix)
+        self._continue(text, place, out)
+        if self._open and not text.endswith((b"{", b"[", b",")):
+            self._abandon("JSON that breaks off", place, out)
 
-    def _continue(self, place: int, text: bytes) -> None:
-        line = self._out.line_of(place)
-        while (found := self._open) and (rest := found.add(text, line)) is not None:
-            if not isinstance(tree := parsed(b"\n".join(found.pieces)), dict):
-                self._abandon(place, "not valid JSON")
+    def _continue(self, text: bytes, place: int, out: Collector) -> None:
+        line, start = out.line_of(place), 0
+        while (each := self._open) and (end := each.add(text, start, line)) is not None:
+            if not isinstance(tree := _parsed(b"\n".join(each.pieces)), dict):
+                self._abandon("not valid JSON", place, out, text[end:])
                 return
-            self._open = None
-            place = self._read_object(place, self._open_prefix, tree, found.opening_lines)
+            found = Found(tree, each.prefix, each.opening_lines, self._is_in_array)
+            place = self._trees.read(found, place, out)
             # Several objects share a line in an array, and where two processes wrote at once.
-            start = _START.search(rest, 0, 16)
-            self._is_in_array &= bool(start) or b"]" not in rest
-            if start:
-                self._open, self._open_prefix, text = OpenObject(), b"", rest[start.start() :]
+            following = _START.search(text, end, end + 16)
+            self._is_in_array &= bool(following) or b"]" not in text[end:]
+            self._open, start = (_OpenObject(), following.start()) if following else (None, 0)
         if self._open and self._open.size > LARGEST_DOCUMENT_BYTES:
-            self._abandon(place, f"a JSON document of over {LARGEST_DOCUMENT_BYTES >> 20} MiB")
+            reason = f"a JSON document of over {LARGEST_DOCUMENT_BYTES >> 20} MiB"
+            out.skip(self._open.opening_lines[0], reason, self._open.pieces[0])
+            self._open, self._is_overlarge = None, True
 
-    def _abandon(self, place: int, reason: str) -> None:
+    def _abandon(self, reason: str, place: int, out: Collector, rest: bytes = b"") -> None:
         assert self._open
-        pieces, line, self._open = self._open.pieces, self._open.opening_lines[0], None
-        if (not self._open_prefix and pieces[0] != b"{") or "MiB" in reason:
-            self._out.skip(line, reason, pieces[0])
-        elif len(pieces) == 1 and line == self._out.line_of(place):
-            self._left.append((place, self._open_prefix + pieces[0]))
+        broken, self._open = self._open, None
+        line, first = broken.opening_lines[0], broken.pieces[0]
+        if not broken.prefix and first != b"{":
+            out.skip(line, reason, first)
+        elif line == out.line_of(place) and len(broken.pieces) == 1:
+            self._trees.texts.append((place, broken.prefix + first + rest))
         else:  # a dump of settings, in another syntax or mixed with other output
-            for piece in pieces[:1000]:
-                self._out.facts(place, settings_in(decoded(piece[:1000])))
-
-    def _read_object(
-        self, place: int, prefix: bytes, tree: dict[str, object], opening_lines: list[int]
-    ) -> int:
-        """Gives the next free place."""
-        out, row = self._out, flattened(tree)
-        if not (self._has_records or prefix or self._is_in_array):
-            if (end := self._read_document(place, tree, opening_lines)) > place:
-                out.facts(place, facts_of(row))
-                return end
-        message = message_of(row)
-        if message and not self._is_in_array and not _has_result(row):
-            if not self._rows.counts(
-                {key: row[key] for key in row if not _is_time(key)}, Standing.QUOTED
-            ):
-                if "error" not in row or not self._rows.last_keys:
-                    return self._unwrap(place, row, message)
-        phases = _PHASE.findall(prefix)
-        phase = phases[-1].decode().lower() if phases else None
-        standing = Standing.QUOTED if prefix or len(set(opening_lines)) > 1 else Standing.BARE
-        if self._is_in_array:
-            standing = Standing.LISTED
-        if self._rows.add(out, place, row, standing, phase if phase in EVALUATION_WORDS else None):
-            self._has_records = True
-            if opening_lines:
-                out.move(place, opening_lines[0])
-        if prefix:
-            self._left.append((place, prefix + OBJECT_MARK.encode()))
-        return place + 1
-
-    def _read_document(self, place: int, tree: dict[str, object], opening_lines: list[int]) -> int:
-        inner = inner_rows(tree)
-        if not any(self._rows.counts(each.row, Standing.BARE) for each in inner[:8]):
-            return place
-        self._has_records = self.is_document = True
-        for at, (row, ordinal, phase) in enumerate(inner, place):
-            standing = Standing.BARE if ordinal else Standing.LISTED
-            if self._rows.add(self._out, at, row, standing, phase) and ordinal < len(opening_lines):
-                self._out.move(at, opening_lines[ordinal])
-        return place + len(inner)
-
-    def _unwrap(self, place: int, row: Row, message: str) -> int:
-        """The message goes on as text, and keeps the time of its wrapper."""
-        texts = [text for text in re.split(r"[\n\r\x08\0]", message) if text]
-        placed = [(at, text.encode(errors="replace")) for at, text in enumerate(texts, place)]
-        self._left += placed
-        for key in filter(_is_time, row):
-            add_cells(self._out, key, Lines.of(placed).places, [row[key]] * len(placed))
-        return place + len(placed)
+            for piece in broken.pieces[:_MOST_SALVAGED]:
+                out.facts(place, settings_in(decoded(piece[:_MOST_SALVAGED])))
 
 
-def _is_time(key: str) -> bool:
-    return meaning_of(key).quantity is Quantity.TIME
+def _parsed(text: bytes) -> object:
+    """The JSON value, or None. Python's own reader takes the NaN that its writer emits."""
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError:
+        try:
+            return json.loads(decoded(text), parse_int=float, strict=False)
+        except (ValueError, RecursionError):
+            return None
 
 
-def _has_result(row: Row) -> bool:
-    return any(meaning_of(key).quantity in RESULTS and not isinstance(row[key], str) for key in row)
+def _braces(text: bytes, position: int = 0) -> Iterator[re.Match[bytes]]:
+    while found := _BRACE.match(text, position):
+        yield found
+        position = found.end()

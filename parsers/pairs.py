@@ -9,6 +9,7 @@ from runwatch.core.vocabulary import (
     EVALUATION_WORDS,
     INDEX,
     RESULTS,
+    SCORES,
     TRAINING_WORDS,
     Quantity,
     meaning_of,
@@ -39,7 +40,7 @@ _SPELLINGS = tuple(
         (r"\b(train|training|valid|validation|test)(?:_\d)?'s ", r"\1 "),
         (r"(?i)\b(epoch|iter|step)\((\w+)\)", r"\2 | \1"),
         (r"\[ *(#/#) *\] ?\[ *(#/#) *\]", r"epoch \1 | step \2 |"),
-        (r"^[\W_]{0,8}\[ *(#), +(#) *\]", r"epoch \1 | step \2 |"),
+        (r"^[\W_]{0,8}\[ *(#), +(#) *\](?=\W*[A-Za-z])", r"epoch \1 | step \2 |"),
         (
             r"(?i)\b(train|training|test|val|eval):? +\[?(#(?:/#)?)\]? ?(?=\[ *#/)",
             r"\1 | epoch \2 ",
@@ -47,6 +48,7 @@ _SPELLINGS = tuple(
         (r"(?i)\b(class) \[?(?:# )?([^\W\d][\w /-]{0,30})\]", r"| \2"),
         (r"(@\.?\d[\d.]{0,4}):#", r"\1+"),
         (r"\([-+]?(?:#|nan)z\)", " "),
+        (r" ?\([a-z ]{2,30}#[a-z ]{0,20}\)(?= ?[:=])", ""),
         (r"\S{0,12}://\S*+|(?<![^\s'\"=:(])\.{0,2}/[^\s/]++/[^\s'\",)]*+", " | path | "),
         (r"device='\w+:#'|grad_fn=<\w+>|dtype=[\w.]+", ""),
     )
@@ -74,6 +76,7 @@ class _Scan:
         self._keys: set[str] = set()
         self._sections: list[str] = []
         self._has_result = False
+        self._last_quantity = Quantity.OTHER
 
     def read(self, text: str) -> Pairs:
         for pattern, plain in _SPELLINGS:
@@ -112,7 +115,9 @@ class _Scan:
 
     def _read_unnamed(self, text: str, start: int, value: Value) -> int:
         unit, counters = value.unit or "", {meaning_of(key).quantity for key in self._keys}
-        if value.total and not unit and not value.total_unit:
+        if value.total and self._last_quantity in SCORES:  # its right answers, of so many
+            pass
+        elif value.total and not unit and not value.total_unit:
             self._name(value, "batch" if Quantity.STEP in counters else "step")
         elif "/" in unit.lstrip("/") or " per " in unit:
             self._name(value, unit)
@@ -135,6 +140,7 @@ class _Scan:
         is_marked = meaning.evaluation or not TRAINING_WORDS.isdisjoint(words)
         if self._evaluation and not is_marked and self._belongs_to_phase(meaning.quantity):
             key = f"{self._evaluation} {key}"
+        self._last_quantity = meaning.quantity
         self._has_result |= meaning.quantity in RESULTS
         self._add(value.fields(key, prefers_average=bool(self._pairs.evaluation)))
 

@@ -21,13 +21,14 @@ from runwatch.core.vocabulary import (
 )
 from runwatch.parsers.aligned import Header, as_pairs, header_of
 from runwatch.parsers.bars import Bar, split_bar, without_keras_bar
-from runwatch.parsers.formats import Format, format_of_line
+from runwatch.parsers.formats import format_of_line
 from runwatch.parsers.formula import Field
+from runwatch.parsers.framework import Format
 from runwatch.parsers.numbers import masked
-from runwatch.parsers.objects import OBJECT_MARK
 from runwatch.parsers.pairs import Pairs, read_pairs
 from runwatch.parsers.prefix import Prefix, split_prefix
 from runwatch.parsers.remarks import remark_kind
+from runwatch.parsers.trees import OBJECT_MARK
 
 
 class Use(Enum):
@@ -77,7 +78,7 @@ _NOT_NOW = re.compile(
 )
 _NOT_A_HEADING = _NOT_NOW.pattern + r"|from|checkpoint|warm\w*|every|per|will|until|than|improve\w*"
 _DUMP_WORDS = frozenset(
-    {"namespace", "parameter", "args", "arguments", "config", "hyperparameters"}
+    {"namespace", "parameter", "params", "args", "arguments", "config", "hyperparameters"}
 )
 _WORDY_VALUE = re.compile(
     r"""[:=] ?(?:None\b|True\b|False\b|null\b|true\b|false\b|['"][A-Za-z/.])"""
@@ -115,8 +116,8 @@ class Planner:
         prefix = split_prefix(framework.rewritten(text) if framework else text)
         message = without_keras_bar(prefix.message)
         if message.endswith(OBJECT_MARK):
-            fields = read_pairs(message).fields
-            counters = (f for f in fields if meaning_of(f.key).quantity in {*COUNTERS, Quantity.OF})
+            found = read_pairs(message).fields
+            counters = (f for f in found if meaning_of(f.key).quantity in {*COUNTERS, Quantity.OF})
             return Plan(Use.ANNOTATION, tuple(counters), prefix.fields)
         remark = remark_kind(message, prefix.level)
         if bar := split_bar(message):

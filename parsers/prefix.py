@@ -12,7 +12,8 @@ from runwatch.parsers.stamps import STAMP, has_date, is_stamp, stamp_field
 _REACH = 200
 _RANK = masked_pattern(
     r"(?i)^ *(#): +(?=\D)|\[(#)\]<std(?:out|err)>:|^\(\w+ pid=#[^()]{0,40}\)"
-    r"|[\[(](?:local_|global_)?(?:rank|default|gpu|node|worker|process)[ :=_-]{0,2}(#|\d+)(?:/#)?[\])]:?"
+    r"|[\[(](?:local_|global_)?(?:rank|default|gpu|node|worker|process)[ :=_-]{0,2}"
+    r"(#|\d+)(?:/#)?[\])]:?"
     r"|\brank[ :=]{0,2}(#|\d+)(?:/#)?(?=[ :|,\]])"
 )
 _LEVEL = masked_pattern(
@@ -24,7 +25,7 @@ _AFTER_LEVEL = masked_pattern(
     r"|[A-Za-z_][\w.]*+(?= +[-|] )|(?<=:)[A-Za-z_][\w.]*+(?=:)))*+[ :|\]>-]*+"
 )
 _SOURCE_LINE = masked_pattern(r"(?:# )?\[?[\w/.-]{1,80}\.(?:py|cpp|cc|cu):#(?::\w+)?\]?")
-_MESSAGE_WORD = re.compile(r"(?i)\b(?:loss|step|epoch|iter)\b[ :=]*[\ue000-\uf8ff\[]")
+_MESSAGE_WORD = masked_pattern(r"(?i)\b(?:loss|step|epoch|iter)\b[ :=]*(?:#|\[)")
 _NAME_PART = re.compile(r"[\w.]+")
 _KEYED = re.compile(r"\w['\"]?\s?[:=]\s*['\"]?$|(?i:eta|elapsed|time|took|remaining|in|left) +$")
 

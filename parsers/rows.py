@@ -137,7 +137,7 @@ class Rows:
         if not self.counts(row, standing):
             out.facts(place, facts_of(row))
             return False
-        self.last_keys = row.keys()
+        self.last_keys = frozenset(row)
         self._places.append(place)
         for key, cell in row.items():
             places, cells = self._columns[key]

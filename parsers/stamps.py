@@ -16,7 +16,8 @@ _TIME = (
 STAMP = masked_pattern(
     r"(?:(?:\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6},? )?"
     r"(?:(?P<a>#)(?P<dash>[-/.])(?P<b>#)(?:(?P=dash)(?P<c>#))?"
-    rf"|(?:(?P<early_day>#)[-/ ])?\b(?P<month>{_MONTH})(?:[-/ ] ?(?P<late>#))?(?:,? (?P<year>#)(?!:))?"
+    rf"|(?:(?P<early_day>#)[-/ ])?\b(?P<month>{_MONTH})(?:[-/ ] ?(?P<late>#))?"
+    r"(?:,? (?P<year>#)(?!:))?"
     r"|\b[IWEF](?P<glog>\d{3,4}|\d{8}))"
     rf"(?:[T_:-]|,?  ?| - | at ))?{_TIME}(?(month)(?: (?:[A-Z]{{3,4}} )?(?P<last_year>#)(?!\S\S))?)"
 )

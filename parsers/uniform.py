@@ -1,7 +1,7 @@
 """The fast way through JSON lines that all have the same keys."""
 
 import struct
-from itertools import chain
+from itertools import starmap
 from operator import itemgetter
 
 import numpy as np
@@ -65,6 +65,7 @@ class _Columns:
     ) -> None:
         self._keys, self._numeric, self._first = keys, numeric, first
         self._numbers_of = itemgetter(*numeric)
+        self._pack = struct.Struct(f"{len(numeric)}d").pack
         self._packed: list[bytes] = []
         self._others: dict[str, list[object]] = {key: [] for key in keys if key not in numeric}
 
@@ -72,8 +73,7 @@ class _Columns:
         try:
             if sum(map(len, objects)) != len(objects) * len(self._keys):
                 return False
-            numbers = chain.from_iterable(map(self._numbers_of, objects))
-            packed = struct.pack(f"{len(objects) * len(self._numeric)}d", *numbers)
+            packed = b"".join(starmap(self._pack, map(self._numbers_of, objects)))
             others = {key: list(map(itemgetter(key), objects)) for key in self._others}
         except (KeyError, TypeError, struct.error):
             return False

@@ -21,7 +21,7 @@ NOT_FINITE = r"(?<![\w.-])[-+]?(?i:nan|inf|infinity)\b"
 _TIME_UNIT = "|".join(sorted(SECONDS, key=len, reverse=True))
 _RATE_UNIT = r"[A-Za-z]{0,12}(?:/| / | per )(?:s|sec|second|it|iter|step|batch|epoch)(?:/(?i:gpu))?"
 _UNIT = (
-    rf"(?: ?(?P<unit>%|(?:{_RATE_UNIT}|(?i:[KMGT]i?B)|bytes|{_TIME_UNIT})(?![\w/]| ?[:=]))"
+    rf"(?: ?(?P<unit>%|(?:{_RATE_UNIT}|(?i:[KMGT]i?B)|bytes|dB|{_TIME_UNIT})(?![\w/]| ?[:=]))"
     r"|(?P<suffix>[kKMGBT])\b|(?:st|nd|rd|th)\b)?"
 )
 _PLAIN = masked_pattern(rf"(?:(?P<number>#)\.?|(?P<word>{NOT_FINITE})){_UNIT}(?![^\W_]|\.#|_)")

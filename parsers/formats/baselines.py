@@ -1,4 +1,4 @@
-"""Stable-Baselines3. Of its three counters, the time steps are the ones that a run is planned in."""
+"""Stable-Baselines3. Of its three counters, a run is planned in the time steps."""
 
 from runwatch.core.roles import Role
 from runwatch.parsers.framework import Format

@@ -12,7 +12,8 @@ FORMAT = Format(
         r"\stotal:": " | total time:",
     },
     examples={
-        "20:\tlearn: 0.5000000\ttest: 0.6250000\tbest: 0.6250000 (20)\ttotal: 1m 5s\tremaining: 4m 20s": {
+        "20:\tlearn: 0.5000000\ttest: 0.6250000\tbest: 0.6250000 (20)\ttotal: "
+        "1m 5s\tremaining: 4m 20s": {
             "iteration": 20,
             "train loss": 0.5,
             "test loss": 0.625,

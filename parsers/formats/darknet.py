@@ -6,7 +6,9 @@ FORMAT = Format(
     name="darknet",
     line=r"^ ?#: (?:#|-?nan), (?:#|-?nan) avg",
     rewrites={
-        r"^ ?(#): (\S+), (\S+) avg(?: loss)?, (#) rate": r"iteration \1 | batch loss: \2 | loss: \3 | lr: \4"
+        r"^ ?(#): (\S+), (\S+) avg(?: loss)?, (#) rate": (
+            r"iteration \1 | batch loss: \2 | loss: \3 | lr: \4"
+        )
     },
     step_time="time",
     examples={

@@ -11,7 +11,8 @@ FORMAT = Format(
     },
     first_epoch=1,
     examples={
-        "[node] 2026-02-01 10:00:00,120 (trainer:700) INFO: 2epoch:train:101-200batch: iter_time=0.010, loss=45.500": {
+        "[node] 2026-02-01 10:00:00,120 (trainer:700) INFO: "
+        "2epoch:train:101-200batch: iter_time=0.010, loss=45.500": {
             "epoch": 2,
             "batch": 200,
             "loss": 45.5,

@@ -4,8 +4,7 @@ from runwatch.parsers.framework import Format
 
 FORMAT = Format(
     name="llm.c",
-    line=r"^s:# (?:trl|tel|eval):|^step +#/# \| (?:train )?loss .{0,90}# ms \| |^peak memory consumption"
-    r"|^device memory usage",
+    line=r"^s:# (?:trl|tel|eval):|^step +#/# \| (?:train )?loss .{0,90}# ms \| ",
     rewrites={
         r"^s:": "step:",
         r" trl:": " | loss:",

@@ -7,8 +7,12 @@ FORMAT = Format(
     name="megatron",
     line=r"iteration +#/ *# \| consumed samples|memory \(MB\) \| allocated:|validation loss at ",
     rewrites={
-        r"\(after # iterations\) memory \(MB\) \|.* max reserved: (#).*": r"reserved memory: \1 MiB",
-        r"validation loss at iteration (#)(?: on validation set)? \|": r"validation | iteration \1 |",
+        r"\(after # iterations\) memory \(MB\) \|.* max reserved: (#).*": (
+            r"reserved memory: \1 MiB"
+        ),
+        r"validation loss at iteration (#)(?: on validation set)? \|": (
+            r"validation | iteration \1 |"
+        ),
         r"validation loss at .{0,40} (test|validation) (?:set|data) \|": r"\1 |",
     },
     roles={Role.LOSS: "lm loss"},

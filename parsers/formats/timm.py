@@ -9,7 +9,8 @@ FORMAT = Format(
     step_time="Time",
     first_epoch=0,
     examples={
-        "Train: 4 [  50/200 ( 25%)]  Loss: 3.500 (3.75)  Time: 0.250s, 1024.00/s  (0.260s,  984.62/s)"
+        "Train: 4 [  50/200 ( 25%)]  Loss: 3.500 (3.75)  Time: 0.250s, "
+        "1024.00/s  (0.260s,  984.62/s)"
         "  LR: 1.000e-03  Data: 0.010 (0.012)": {"epoch": 4, "step": 50, "Loss": 3.5, "LR": 0.001},
     },
 )

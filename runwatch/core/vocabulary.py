@@ -122,7 +122,7 @@ _NAMES = (
     (Q.LR, 0, r"^(?:current |cur |optim\w* )?(?:lr|learning ?rate|lrate)$"),
     (Q.LR, 2, r"\b(?:base|min|max|peak|end) (?:lr|learning rate)\b"),
     (Q.LR, 1, r"\blr\d*\b|\blearning ?rate\b"),
-    (Q.GRAD_NORM, 0, r"^(?:global |total )?(?:grad(?:ient)?s? ?norm|g ?norm|norm)$"),
+    (Q.GRAD_NORM, 0, r"^(?:global |total )?(?:grad(?:ient)?s? ?norm|g ?norm|grdn|norm)$"),
     (Q.GRAD_NORM, 1, r"(?<!max )(?<!clip )\bgrad(?:ient)? norm$"),
     (Q.OTHER, 0, rf"\b(?:cpu|host|ram|rss|system|sys|virtual|swap|disk|replay)\b.*{_MEMORY}"),
     (Q.FREE_MEMORY, 0, rf"\b[gm]i?b free\b|\b(?:free|available)\b.*{_MEMORY}|{_MEMORY}.* free"),
@@ -162,7 +162,8 @@ _COUNTER_NAMES = (
     (Q.STEP, 1, rf"(?:current |cur |curr |opt |optim\w* |grad )?{_STEP}s?{_COUNTED}"),
     (Q.STEP, 2, rf"(?:current |global )?{_BATCH}(?:es|s)?{_COUNTED}|{BAR}|total {_STEP} count"),
     (Q.STEP, 3, rf"(?:episodes?|frames?|round|generation|gen|trial|game|tick|kimg){_COUNTED}"),
-    (Q.EPOCH, 0, rf"(?:current |cur |global )?(?:epoch|epo|ep){_COUNTED}"),
+    (Q.EPOCH, 0, rf"(?:current |cur |global )?(?:epoch|epch|epo){_COUNTED}"),
+    (Q.EPOCH, 1, "ep"),
     (Q.TOKENS, 0, r"(?:(?:consumed|total|num|n|input|seen|trained) )*(?:tokens?|toks)"
      r"(?: (?:seen|count|processed|consumed|trained|total))?"),
     (Q.SAMPLES, 0, r"(?:(?:consumed|total|num|n|seen) )*(?:samples|examples|images)"
@@ -197,16 +198,22 @@ _WORD_BREAK = re.compile(
 _PER = re.compile(r"(?i)\s?/\s?(?=(?:s|sec|second|it|iter|step|batch)\b)")
 _NOT_A_WORD = re.compile(r"[\W_]+")
 _CHINESE = {
-    **{
-        "训练集": "train",
-        "训练": "train",
-        "验证集": "val",
-        "验证": "val",
-        "测试集": "test",
-        "测试": "test",
-    },
-    **{"损失值": "loss", "损失": "loss", "准确率": "acc", "学习率": "lr", "奖励": "reward"},
-    **{"平均": "mean", "轮次": "epoch", "步数": "step", "迭代次数": "iter", "耗时": "time"},
+    "训练集": "train",
+    "训练": "train",
+    "验证集": "val",
+    "验证": "val",
+    "测试集": "test",
+    "测试": "test",
+    "损失值": "loss",
+    "损失": "loss",
+    "准确率": "acc",
+    "学习率": "lr",
+    "奖励": "reward",
+    "平均": "mean",
+    "轮次": "epoch",
+    "步数": "step",
+    "迭代次数": "iter",
+    "耗时": "time",
 }
 # No real name is longer, and the rules need not be linear on one that is.
 _LONGEST_NAME = 120

@@ -142,7 +142,8 @@ def run_ending(endings: Sequence[Ending]) -> Ending:
 def _survived(troubles: list[_Trouble], history: History) -> tuple[Event, ...]:
     """An error that training went on from is no incident, unless it cost a restart or a batch."""
     events = []
-    skipped = [each for each in troubles if each.cause.kind is NoteKind.OOM]
+    # Before the first step, it is a search for the largest batch that fits.
+    skipped = [t for t in troubles if t.cause.kind is NoteKind.OOM and t.cause.step is not None]
     if skipped:
         event = _event(skipped[0], Severity.WARNING)
         times = f" {len(skipped)} times" if skipped[1:] else ""

@@ -8,7 +8,7 @@ from runwatch.core.history import History
 from runwatch.core.notes import NoteKind
 from runwatch.core.phrases import count, duration
 from runwatch.core.settings import Settings
-from runwatch.core.snapshot import Kind, RunSnapshot, State
+from runwatch.core.snapshot import Kind, Progress, RunSnapshot, State
 from runwatch.core.surroundings import Surroundings
 from runwatch.insight.cadence import BUFFER_BYTES, Cadence
 from runwatch.insight.endings import Ending
@@ -28,7 +28,8 @@ EVENT_FILE_STALL_SECONDS = 300
 
 _DEAD = (State.FAILED, State.OOM, State.CANCELLED)
 _BUSY = (NoteKind.EVALUATION, NoteKind.CHECKPOINT, NoteKind.LAUNCH, NoteKind.RESUME)
-_UNBUFFER = "run the job with `python -u` to see each line as it is printed"
+_UNBUFFER = "output comes in bursts; run the job with `python -u` to see each line at once"
+_SAYS_SO = "the log says that training is over"
 
 
 @dataclass(frozen=True)
@@ -53,81 +54,76 @@ def judge_state(signs: Signs, settings: Settings, surroundings: Surroundings) ->
     if stated := _stated(signs.ending, surroundings):
         return stated
     progress = signs.snapshot.progress
-    left = (
-        math.inf
-        if progress.end is None or progress.position is None
-        else progress.end - progress.position
-    )
     # A bar with nothing beside it may count anything, such as the files of a data set.
-    if left <= signs.counts.counts_from_zero and signs.snapshot.metrics:
+    if _steps_left(progress) <= signs.counts.counts_from_zero and signs.snapshot.metrics:
         reason = f"reached {progress.unit} {count(progress.position or 0)}"
         return Verdict(State.FINISHED, reason, progress.total_is_inferred)
-
     limit = settings.stall_after_seconds or _stall_limit(signs)
-    silence = surroundings.now - (surroundings.last_write_at or surroundings.now)
+    written = surroundings.last_write_at
+    if surroundings.has_ended or (written and surroundings.now - written >= limit):
+        return _after_silence(signs, limit, surroundings.has_ended)
     is_buffered = bool(signs.cadences) and all(each.is_buffered for each in signs.cadences)
-    if silence < limit and not surroundings.has_ended:
-        stalls_at = surroundings.last_write_at and surroundings.last_write_at + limit
-        hints = (f"output comes in bursts; {_UNBUFFER}",) if is_buffered else ()
-        return Verdict(
-            State.RUNNING,
-            "the log is growing" if signs.snapshot.records else "no metrics yet",
-            stalls_at=stalls_at,
-            hints=hints,
-        )
-    if signs.snapshot.kind is Kind.SWEEP:
-        return Verdict(State.FINISHED, "no more rows are coming", is_inferred=True)
-    if (
-        left < signs.counts.stride
-        or (left == signs.counts.stride > 1 and progress.total_is_inferred)
-        or (left == signs.counts.stride and signs.counts.counts_from_zero)
-    ):
-        return Verdict(State.FINISHED, "fell silent just before its end", is_inferred=True)
-    if surroundings.has_ended:
-        if left < math.inf:
-            return Verdict(State.STALLED, "its output ended before its last step")
-        return Verdict(State.FINISHED, "its output has ended", is_inferred=True)
-    return Verdict(State.STALLED, f"silent for over {duration(limit)}")
+    return Verdict(
+        State.RUNNING,
+        "the log is growing" if signs.snapshot.records else "no metrics yet",
+        stalls_at=written and written + limit,
+        hints=(_UNBUFFER,) if is_buffered else (),
+    )
 
 
 def _stated(ending: Ending, surroundings: Surroundings) -> Verdict | None:
     """The scheduler knows that a job ended, and the log often knows better why."""
     ruling = surroundings.ruling
-    is_vague = ruling is not None and ruling.state in (State.FAILED, State.FINISHED, State.RUNNING)
-    if ending.state in _DEAD and (
-        ruling is None or is_vague or ending.state is ruling.state is State.OOM
-    ):
-        assert ending.state
+    is_vague = ruling is None or ruling.state in (State.FAILED, State.FINISHED, State.RUNNING)
+    if ending.state and ending.state in _DEAD and is_vague:
         return Verdict(ending.state, ending.reason)
     if ruling:
         return Verdict(ruling.state, ruling.reason)
-    return Verdict(State.FINISHED, "the log says that training is over") if ending.state else None
+    # Before the first step, such words are more likely part of the settings.
+    if ending.cause and ending.cause.step is not None:
+        return Verdict(State.FINISHED, _SAYS_SO)
+    return None
+
+
+def _steps_left(progress: Progress) -> float:
+    if progress.end is None or progress.position is None:
+        return math.inf
+    return progress.end - progress.position
+
+
+def _after_silence(signs: Signs, limit: float, has_ended: bool) -> Verdict:
+    counts, progress = signs.counts, signs.snapshot.progress
+    left = _steps_left(progress)
+    # The record that is missing would have had the last step, were the total only exact.
+    may_be_at_end = counts.counts_from_zero or (progress.total_is_inferred and counts.stride > 1)
+    if signs.ending.state is State.FINISHED:
+        return Verdict(State.FINISHED, _SAYS_SO)
+    if signs.snapshot.kind is Kind.SWEEP:
+        return Verdict(State.FINISHED, "no more rows are coming", is_inferred=True)
+    if left < counts.stride or (left == counts.stride and may_be_at_end):
+        return Verdict(State.FINISHED, "fell silent just before its end", is_inferred=True)
+    if not has_ended:
+        return Verdict(State.STALLED, f"silent for over {duration(limit)}")
+    if left < math.inf:
+        return Verdict(State.STALLED, "its output ended before its last step")
+    return Verdict(State.FINISHED, "its output has ended", is_inferred=True)
 
 
 def _stall_limit(signs: Signs) -> float:
-    throughput, history = signs.snapshot.throughput, signs.history
-    seen = [each.longest_gap_seconds for each in signs.cadences if each.longest_gap_seconds]
-    usual = throughput.longest_usual_gap_seconds
-    if throughput.steps_per_second:
-        usual = max(usual or 0, signs.counts.stride / throughput.steps_per_second)
+    snapshot, notes = signs.snapshot, signs.history.notes
+    seen = max((each.longest_gap_seconds or 0 for each in signs.cadences), default=0)
+    usual = snapshot.throughput.longest_usual_gap_seconds
+    if rate := snapshot.throughput.steps_per_second:
+        usual = max(usual or 0, signs.counts.stride / rate)
     if usual is None:
-        return max(UNKNOWN_STALL_SECONDS, GAPS_TO_A_STALL * max(seen, default=0))
+        return max(UNKNOWN_STALL_SECONDS, GAPS_TO_A_STALL * seen)
     limits = [LEAST_STALL_SECONDS, GAPS_TO_A_STALL * usual]
-    if any(s.encoding is None for s in signs.snapshot.sources):
+    if any(source.encoding is None for source in snapshot.sources):
         limits.append(EVENT_FILE_STALL_SECONDS)
-    if (
-        history.notes
-        and history.notes[-1].kind in _BUSY
-        and history.notes[-1].row >= signs.snapshot.records
-    ):
+    if notes and notes[-1].kind in _BUSY and notes[-1].row >= snapshot.records:
         limits.append(BUSY_STALL_SECONDS)
-    elapsed = signs.counts.elapsed_seconds
-    if all(each.may_be_buffered for each in signs.cadences) and signs.cadences:
-        record_bytes = min(each.size_bytes for each in signs.cadences) / max(
-            signs.snapshot.records, 1
-        )
-        filling = (
-            BUFFER_BYTES / record_bytes * (elapsed / signs.snapshot.records if elapsed else usual)
-        )
-        limits.append(BUFFERS_TO_A_STALL * max(filling, *seen, 0))
+    if signs.cadences and all(each.may_be_buffered for each in signs.cadences):
+        size_bytes = min(each.size_bytes for each in signs.cadences)
+        seconds = signs.counts.elapsed_seconds or usual * snapshot.records
+        limits.append(BUFFERS_TO_A_STALL * max(seconds * BUFFER_BYTES / size_bytes, seen))
     return max(limits)

@@ -140,7 +140,9 @@ def _step_times(
 def _others(table: Table, counting: Counting, rows: Indices, times: list[str]) -> Timing | None:
     # Where steps are left out, a plain `time` may be of one step or of all since the last record.
     steps = table.columns[counting.step].latest(rows) if counting.step else np.zeros(0)
-    if counting.mode is Mode.EPOCHS or (len(steps) > 2 and np.diff(steps).max() == 1):
+    is_whole_epoch = counting.epoch_length_is_stated and (steps == counting.epoch_length).all()
+    is_one_step = len(steps) > 2 and np.diff(steps).max() == 1
+    if counting.mode is Mode.EPOCHS or is_whole_epoch or is_one_step:
         whole = (key for key in times if meaning_of(key).rank <= 1 or "epoch" in words_of(key))
         if key := next(whole, None):
             return Timing(key, Reading.PER_RECORD, seconds_per_unit(table, key))

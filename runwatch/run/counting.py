@@ -96,7 +96,11 @@ def _epoch_key(table: Table, lead: str | None) -> str | None:
     rows = table.columns[lead].sampled_rows() if lead and len(keys) > 1 else None
     return max(
         keys,
-        key=lambda k: (rows is not None and table.columns[k].covers(rows), len(table.columns[k])),
+        key=lambda k: (
+            rows is not None and table.columns[k].covers(rows),
+            -meaning_of(k).rank,
+            len(table.columns[k]),
+        ),
         default=None,
     )
 

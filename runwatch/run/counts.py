@@ -50,7 +50,7 @@ def counts_of(table: Table, timeline: Timeline, axes: Axes) -> Counts:
 
 
 def _last(column: RawColumn | None) -> float | None:
-    values = column.recent() if column else ()
+    values = column.recent() if column else np.empty(0)
     return float(values[-1]) if len(values) else None
 
 

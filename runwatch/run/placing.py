@@ -137,8 +137,9 @@ class Placer:
             return is_stated & ~np.isin(lengths, [*counting.totals])
         if not counting.epoch_length_is_stated:
             return np.zeros(len(lengths), np.bool_)
-        is_other = is_stated & (lengths != counting.epoch_length)
-        return is_other & (~has_lead | np.isin(lengths, [*counting.other_totals]))
+        is_other: Flags = is_stated & (lengths != counting.epoch_length)
+        is_other &= ~has_lead | np.isin(lengths, [*counting.other_totals])
+        return is_other
 
     def _epochs(self, stated: Floats) -> Floats:
         epochs = filled(stated, self._epoch)

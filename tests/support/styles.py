@@ -137,7 +137,8 @@ STYLES = {
         has_total=False,
     ),
     "estimator": Style(
-        "INFO:tensorflow:global_step/sec: 0.5\nINFO:tensorflow:loss = {loss}, step = {s} (20.001 sec)",
+        "INFO:tensorflow:global_step/sec: 0.5\nINFO:tensorflow:loss = {loss}, "
+        "step = {s} (20.001 sec)",
         has_total=False,
     ),
     "glog": Style(
@@ -151,14 +152,16 @@ STYLES = {
         has_clock=True,
     ),
     "glued counters": Style(
-        "[node] {at},123 (trainer:700) INFO: {e}epoch:train:1-{i}batch: iter_time=0.01, loss={loss}",
+        "[node] {at},123 (trainer:700) INFO: {e}epoch:train:1-{i}batch: "
+        "iter_time=0.01, loss={loss}",
         has_total=False,
         has_clock=True,
     ),
     "grouped": Style(
         "{at},123 INFO [train.py:900] (0/4) Epoch {e}, batch {i}, loss[loss={loss}, over 2000.00 "
         "frames. ], batch size: 30, lr: 4.00e-02,",
-        end="{at},123 INFO [train.py:930] (0/4) Epoch {e}, validation: loss={val}, over 9000.00 frames.",
+        end="{at},123 INFO [train.py:930] (0/4) Epoch {e}, validation: loss={val}, "
+        "over 9000.00 frames.",
         has_total=False,
         has_clock=True,
     ),
@@ -184,13 +187,15 @@ STYLES = {
         "\t Eval metrics/eval/loss: {val}",
     ),
     "phase after key": Style(
-        "Epoch {e} | iter {s} step {s} | loss train: {loss}, val: n/a | iter time: 2000.00 ms (step)",
+        "Epoch {e} | iter {s} step {s} | loss train: {loss}, val: n/a | iter "
+        "time: 2000.00 ms (step)",
         end="iter {s}: val loss {val}, val time: 500.00 ms",
         has_total=False,
         has_clock=True,
     ),
     "completed step": Style(
-        "completed step: {s}, seconds: 2.000, TFLOP/s/device: 150.5, total_weights: 8192, loss: {loss}",
+        "completed step: {s}, seconds: 2.000, TFLOP/s/device: 150.5, "
+        "total_weights: 8192, loss: {loss}",
         head="Config param steps: 200",
     ),
     "title case": Style(
@@ -235,7 +240,8 @@ STYLES = {
         "\r 10%|█    | {s}/200 [{dial}<07:30,  2.00s/it]\r          \r"
         "{{'loss': {loss}, 'learning_rate': 1e-05, 'epoch': {part}}}\n"
         "\r 10%|█    | {s}/200 [{dial}<07:30,  2.00s/it]\r",
-        end="\n\r  0%|     | 0/7 [00:00<?, ?it/s]\x1b[A\n\r100%|█████| 7/7 [00:01<00:00,  7.00it/s]\x1b[A"
+        end="\n\r  0%|     | 0/7 [00:00<?, ?it/s]\x1b[A\n\r100%|█████| 7/7 "
+        "[00:01<00:00,  7.00it/s]\x1b[A"
         "\r    \r{{'eval_loss': {val}, 'eval_runtime': 1.0, 'epoch': {part}}}",
         has_clock=True,
     ),
@@ -243,7 +249,8 @@ STYLES = {
         start="\n      Epoch    GPU_mem   box_loss   cls_loss  Instances       Size",
         step="        {e}/4       2.5G     {loss}       1.5         40        640: "
         "{percent:3}%|██   | {i}/50 [{round_dial}<00:02,  2.00s/it]\r",
-        end="\n                 Class     Images  Instances      Box(P          R      mAP50  mAP50-95): "
+        end="\n                 Class     Images  Instances      Box(P          R  "
+        "    mAP50  mAP50-95): "
         "100%|█████| 4/4 [00:01<00:00,  4.00it/s]\n"
         "                   all        128        929       0.64      0.537      0.605      0.446",
         has_clock=True,
@@ -273,11 +280,13 @@ STYLES = {
     ),
     "emoji": Style("📉 Step {s}/200 → loss ≈ {loss}"),
     "logfmt": Style(
-        'time="{at:%Y-%m-%dT%H:%M:%S}Z" level=info msg="train step" step={s} total_steps=200 loss={loss}',
+        'time="{at:%Y-%m-%dT%H:%M:%S}Z" level=info msg="train step" step={s} '
+        "total_steps=200 loss={loss}",
         has_clock=True,
     ),
     "wrapped in JSON": Style(
-        '{{"time": "{at:%Y-%m-%dT%H:%M:%S}", "level": "INFO", "message": "step {s}/200 loss {loss}"}}',
+        '{{"time": "{at:%Y-%m-%dT%H:%M:%S}", "level": "INFO", "message": "step '
+        '{s}/200 loss {loss}"}}',
         has_clock=True,
     ),
     "JSON by phase": Style(
