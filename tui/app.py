@@ -65,12 +65,16 @@ class RunwatchApp(App[None], inherit_bindings=False):
         self._next_frame_at = 0.0
 
     def compose(self) -> ComposeResult:
+        self._screen_size = self.size
+        self.workbench.desk.is_first_frame = True
+        self._catch_up()
         yield self._board
 
     def on_mount(self) -> None:
-        self._screen_size = self.size
-        self._catch_up()
         self.set_interval(TICK_SECONDS, self._catch_up)
+
+    def on_ready(self) -> None:
+        self.call_after_refresh(self._complete_first_frame)
 
     def on_unmount(self) -> None:
         self.workbench.close()
@@ -119,8 +123,9 @@ class RunwatchApp(App[None], inherit_bindings=False):
         self.screen.refresh()
 
     def on_resize(self, event: events.Resize) -> None:
-        self._screen_size = event.size
-        self._draw_soon()
+        if event.size != self._screen_size:
+            self._screen_size = event.size
+            self._draw_soon()
 
     def on_key(self, event: events.Key) -> None:
         is_character = event.is_printable and event.key != "space" and "+" not in event.key[1:]
@@ -155,7 +160,13 @@ class RunwatchApp(App[None], inherit_bindings=False):
         with suppress(RuntimeError):  # the app has ended, and its loop is closed
             self.post_message(message)
 
+    def _complete_first_frame(self) -> None:
+        self.workbench.desk.is_first_frame = False
+        self._take_news()
+
     def _take_news(self) -> None:
+        if self.workbench.desk.is_first_frame:
+            return
         self._has_news = False
         started = time.thread_time()
         self._catch_up()
@@ -181,7 +192,7 @@ class RunwatchApp(App[None], inherit_bindings=False):
 
     def _draw(self) -> None:
         self._is_frame_due = False
-        if not self._board.is_attached:
+        if not self.is_running:
             return
         desk = self.workbench.desk
         self._tiles = self.workbench.tiles(*self._screen_size)

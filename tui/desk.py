@@ -50,6 +50,7 @@ class Desk:
 
     wake: Callable[[], None]
     ascii_only: bool = False
+    is_first_frame: bool = False  # which shows the figures without waiting for the charts
     now: float = 0.0
     runs: Sequence[RunSnapshot] = ()
     notices: Sequence[str] = ()

@@ -65,9 +65,10 @@ class Pager:
 
     def ask(self, request: Request) -> None:
         old, self._request = self._request, request
-        if replace(old, source=request.source) != request:
-            self._send(lambda: None, interrupts=request.sought != old.sought)
-        elif request != old and self._rest_seconds == _POLL_SECONDS:  # the file has grown
+        has_only_grown = replace(old, source=request.source) == request
+        if request.sought != old.sought:
+            self._send(lambda: self._place(self._top, self._marked), interrupts=True)
+        elif request != old and not (has_only_grown and self._rest_seconds > _POLL_SECONDS):
             self._send(lambda: None)
 
     def scroll(self, lines: int) -> None:

@@ -6,20 +6,13 @@ from typing import Protocol
 
 from textual.geometry import Region, Size
 
-from runwatch.core.snapshot import Kind, RunSnapshot, State
+from runwatch.core.snapshot import RunSnapshot, State
 from runwatch.core.text import printable
 from runwatch.tui.desk import Desk, View
 from runwatch.tui.drawing.box import Tile, notice
 from runwatch.tui.keys import bindings_in
 from runwatch.tui.screens.base import Screen, UnusableKeyError
-from runwatch.tui.screens.comparison import ComparisonScreen
-from runwatch.tui.screens.dashboard import DashboardScreen
-from runwatch.tui.screens.events import EventsScreen
-from runwatch.tui.screens.fleet import FleetScreen
-from runwatch.tui.screens.help import HelpScreen
-from runwatch.tui.screens.log import LogScreen
-from runwatch.tui.screens.sweep import SweepScreen
-from runwatch.tui.screens.waiting import WaitingScreen
+from runwatch.tui.screens.catalogue import Catalogue
 from runwatch.tui.views import footer, header, strip
 from runwatch.wording.clauses import Tone
 
@@ -42,32 +35,11 @@ class Shell(Protocol):
 
 class Workbench:
     def __init__(self, shell: Shell, ascii_only: bool = False) -> None:
-        self.desk = desk = Desk(shell.wake, ascii_only)
+        self.desk = Desk(shell.wake, ascii_only)
         self._shell = shell
-        self._log = LogScreen(desk)
-        dashboard, self._fleet = DashboardScreen(desk, self._log), FleetScreen(desk)
-        self._sweep, self._waiting = SweepScreen(desk), WaitingScreen(desk)
-        self._screens: dict[View, Screen] = {
-            View.RUN: dashboard,
-            View.EVENTS: EventsScreen(desk, dashboard, self._log),
-            View.LOG: self._log,
-            View.FLEET: self._fleet,
-            View.COMPARISON: ComparisonScreen(desk, self._fleet.rows),
-            View.HELP: HelpScreen(desk),
-        }
+        self._screens = Catalogue(self.desk)
         self._opening_ends_at: float | None = None
         self._has_user_acted = False
-
-    @property
-    def screen(self) -> Screen:
-        view = self.desk.trail[-1]
-        if view is not View.HELP and not self.desk.runs:
-            return self._waiting
-        if view is View.RUN and self.desk.run.sweep is not None:
-            return self._sweep
-        if view is View.RUN and self.desk.run.kind is Kind.TEXT:
-            return self._waiting if self.desk.run.state is State.PENDING else self._log
-        return self._screens[view]
 
     @property
     def has_values(self) -> bool:
@@ -84,7 +56,7 @@ class Workbench:
             self._opening_ends_at = now + _OPENING_SECONDS
         if not self._has_user_acted and now < self._opening_ends_at and len(runs) >= MANY_RUNS:
             desk.trail = [View.FLEET]
-            desk.chosen = self._fleet.rows()[0].key
+            desk.chosen = self._screens.fleet.rows()[0].key
         desk.chosen = desk.run.key
 
     def press(self, key: str) -> None:
@@ -92,7 +64,7 @@ class Workbench:
         if self.desk.prompt and key not in ("ctrl+c", "ctrl+z"):
             self._type(key)
             return
-        screen = self.screen
+        screen = self._screens.current()
         for binding in bindings_in(screen.scopes):
             if key in binding.keys:
                 action = getattr(screen, binding.action, None) or getattr(self, binding.action)
@@ -113,8 +85,8 @@ class Workbench:
         act()
 
     def tiles(self, width: int, height: int) -> list[Tile]:
-        screen, desk = self.screen, self.desk
-        self.close(but=screen)
+        screen, desk = self._screens.current(), self.desk
+        self._screens.close(but=screen)
         heading = [*screen.heading(width), *header.remarks(screen.remarks(), width, height)]
         del heading[max(0, height - 2) :]
         body = Region(0, 1 + len(heading), width, max(0, height - 2 - len(heading)))
@@ -126,10 +98,8 @@ class Workbench:
             footer.tile(desk, screen.scopes, hints, Region(0, height - 1, width, 1), self.press),
         ]
 
-    def close(self, but: Screen | None = None) -> None:
-        for screen in self._screens.values():
-            if screen is not but:
-                screen.close()
+    def close(self) -> None:
+        self._screens.close()
 
     def step_run(self, direction: int) -> None:
         if self.desk.runs:
@@ -163,7 +133,7 @@ class Workbench:
             self.desk.open(View.HELP)
 
     def back(self) -> None:
-        if not self.screen.dismiss() and len(self.desk.trail) > 1:
+        if not self._screens.current().dismiss() and len(self.desk.trail) > 1:
             self.desk.trail.pop()
 
     def switch_theme(self) -> None:

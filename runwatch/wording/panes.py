@@ -45,7 +45,7 @@ def _eta(run: RunSnapshot, now: float) -> Iterator[Clause]:
             f"{brief} ({times.rough(low)}–{times.rough(high)})", brief=f"{brief} ±{spread}"
         )
     elif left is not None:
-        yield Clause("due about now")
+        yield Clause(figures.lateness(run, now))
     elif run.loading is not None:
         yield Clause("ETA once the log is read", Tone.QUIET, "ETA once read")
     elif run.state is State.RUNNING and run.progress.end is None:

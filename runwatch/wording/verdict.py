@@ -157,7 +157,7 @@ def _finish(run: RunSnapshot, now: float) -> Iterator[Clause]:
         text = f"will be cut off near {run.progress.unit} {near}{total}"
         yield Clause(text, Tone.BAD, f"cut off near {near}", _CRITICAL)
     if not left:
-        yield Clause("due about now", weight=_FINISH)
+        yield Clause(figures.lateness(run, now), weight=_FINISH)
         return
     wait = f"done in {figures.about(run.progress.total_is_inferred)}{times.rough(left)}"
     if run.eta.cutoff_step is not None or run.memory.runs_out_before_end:

@@ -78,6 +78,7 @@ def piloted(*runs, size=(120, 40), clock=lambda: NOW, **options):
         session = app.run_test(size=size)
         screen = Piloted(runner, runner.run(session.__aenter__()), watcher)
         try:
+            screen.wait_until(lambda: not app.workbench.desk.is_first_frame)
             screen.settle()
             yield screen
         finally:

@@ -1,6 +1,7 @@
 """Every key in the table, pressed in the real app."""
 
 import re
+import string
 from pathlib import Path
 
 import pytest
@@ -28,7 +29,7 @@ WAYS_IN = {
 @pytest.fixture(scope="module")
 def runs(tmp_path_factory):
     log = tmp_path_factory.mktemp("logs") / "train.log"
-    log.write_text("".join(f"step {step} {'wide ' * 40}\n" for step in range(1, 401)))
+    log.write_text("".join(f"step {step} {string.ascii_letters * 4}\n" for step in range(1, 401)))
     made = []
     for number in range(9):
         name, losses = f"job{number}", [number + 1 / step + step % 3 for step in range(1, 401)]

@@ -63,6 +63,8 @@ def test_search_starts_at_the_latest_match_and_wraps_around(screen):
 def test_a_search_that_finds_nothing_says_so(screen):
     screen.press("l", *"/[(", "enter")
     screen.see("no match")
+    screen.press("escape")
+    screen.wait_until(lambda: "no match" not in screen.text)
 
 
 def test_the_filter_keeps_only_lines_with_the_text(screen):

@@ -1,9 +1,10 @@
 """One run at a glance."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from textual.geometry import Region
 
+from runwatch.core.axes import Place
 from runwatch.core.snapshot import Event
 from runwatch.tui.chart.viewport import Trace
 from runwatch.tui.desk import Desk, View
@@ -12,7 +13,6 @@ from runwatch.tui.drawing.table import window
 from runwatch.tui.keys import Scope
 from runwatch.tui.screens.base import Hint
 from runwatch.tui.screens.charted import ChartedScreen
-from runwatch.tui.screens.log import LogScreen
 from runwatch.tui.views import incidents, metrics, panes
 from runwatch.tui.views.chart import metric_chart
 from runwatch.tui.views.layout import dashboard_layout
@@ -22,9 +22,9 @@ from runwatch.wording.clauses import Clause
 class DashboardScreen(ChartedScreen):
     scopes = (Scope.DASHBOARD, Scope.CHART, Scope.LIST)
 
-    def __init__(self, desk: Desk, log: LogScreen) -> None:
+    def __init__(self, desk: Desk, show_place: Callable[[Place], None]) -> None:
         super().__init__(desk)
-        self._log = log
+        self._show_place = show_place
         self._is_maximised = False
         self._rows = range(0)
         self._run_key: str | None = None
@@ -77,7 +77,7 @@ class DashboardScreen(ChartedScreen):
             self.desk.open(View.LOG)
         else:
             index = traces[0].nearest(viewport.cursor, viewport.axis)
-            self._log.show(traces[0].series.place(index))
+            self._show_place(traces[0].series.place(index))
 
     def point_at(self, event: Event) -> None:
         """Choose the metric that shows an event, with the cursor on it."""
@@ -104,11 +104,15 @@ class DashboardScreen(ChartedScreen):
         if name is None:
             why = f"no metric matches “{self._filter}”" if self._filter else "no values yet"
             return Tile(region, notice("Chart", why, region.size))
+        if desk.is_first_frame:
+            return Tile(region, notice(name, "", region.size))
         chart = metric_chart(desk.run, name, self._viewport, region.size, desk.ascii_only)
         return self._chart_tile(region, chart)
 
     def _small_chart(self, name: str, region: Region) -> Tile:
         run, ascii_only = self.desk.run, self.desk.ascii_only
+        if self.desk.is_first_frame:
+            return Tile(region, notice(name, "", region.size))
         chart = metric_chart(run, name, self._viewport, region.size, ascii_only, is_small=True)
         return Tile(region, chart.lines, lambda *_: self._choose(self._names().index(name)))
 

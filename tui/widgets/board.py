@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from textual.app import ComposeResult
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
@@ -56,10 +57,13 @@ class Board(Widget):
         super().__init__()
         self._panes: list[Pane] = []
 
+    def compose(self) -> ComposeResult:
+        yield from self._panes
+
     def show(self, tiles: Sequence[Tile], palette: Palette) -> None:
         added = [Pane() for _ in range(len(tiles) - len(self._panes))]
         self._panes += added
         for at, pane in enumerate(self._panes):
             pane.show(tiles[at] if at < len(tiles) else Tile(Region(), ()), palette)
-        if added:
+        if added and self.is_attached:
             self.mount(*added)
