@@ -47,7 +47,7 @@ def build_parser() -> argparse.ArgumentParser:
         "sources",
         nargs="*",
         metavar="SOURCE",
-        help="a file, folder, glob, - (stdin) or HOST:PATH; default: .",
+        help="a file, folder, glob, - (stdin) or HOST:PATH; default: this folder",
     )
     add("--slurm", nargs="*", metavar="JOB", help="my Slurm jobs' logs, or those of these jobs")
     add("--join", action="store_true", help="the sources are successive attempts of one run")

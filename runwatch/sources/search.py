@@ -3,7 +3,7 @@
 import posixpath
 import re
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Generator, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -75,23 +75,30 @@ class Search:
     def _turns(self) -> Turns:
         self._chore.place = self._disk.place(self._argument)
         yield 0
+        previous_seconds = 0.0
         while True:
-            busy_seconds, trouble = 0.0, None
-            try:
-                since = time.monotonic()
-                for _ in self._scan():
-                    busy_seconds += time.monotonic() - since
-                    yield 0
-                    since = time.monotonic()
-                busy_seconds += time.monotonic() - since
-            except OSError as error:
-                trouble = Trouble.of(self._disk.name(self._argument), error)
-            self._publish(trouble)
+            busy_seconds = yield from self._search()
             if not self._follows:
                 return
+            # The first search reads the most, and any one may be held up by other work.
+            pause = round(min(busy_seconds, previous_seconds) / SEARCH_DUTY)
+            previous_seconds = busy_seconds
             is_named = self._argument in self._hits
             shortest = NAMED_FILE_PAUSE_SECONDS if is_named else MIN_PAUSE_SECONDS
-            yield min(MAX_PAUSE_SECONDS, max(shortest, round(busy_seconds / SEARCH_DUTY)))
+            yield min(MAX_PAUSE_SECONDS, max(shortest, pause))
+
+    def _search(self) -> Generator[float, None, float]:
+        """Returns the seconds that its turns took."""
+        busy_seconds, since, trouble = 0.0, time.monotonic(), None
+        try:
+            for _ in self._scan():
+                busy_seconds += time.monotonic() - since
+                yield 0
+                since = time.monotonic()
+        except OSError as error:
+            trouble = Trouble.of(self._disk.name(self._argument), error)
+        self._publish(trouble)
+        return busy_seconds + time.monotonic() - since
 
     def _on_silence(self, reason: str) -> None:
         self._publish(Trouble(Fault.DISCONNECTED, reason))

@@ -8,12 +8,15 @@ import psutil
 
 from support.logs import append, record, write
 from support.tailing import rotate
-from support.watching import watching
+from support.waiting import wait_until
+from support.watching import watching, watching_live
 
 RECORDS_PER_HOUR = 120
 COLUMNS = 4  # the step, the loss, the clock and the pace
 # A column of doubles may hold twice its length, and rows and lines need an index each.
 BYTES_PER_VALUE = 24
+# Threads or files that following one log may hold: its reader's, the kernel's watch, the GPU probe.
+SPARE = 6
 
 
 def test_a_week_leaves_nothing_behind_but_its_columns(tmp_path):
@@ -35,11 +38,27 @@ def test_a_week_leaves_nothing_behind_but_its_columns(tmp_path):
         tracemalloc.start()
         try:
             memory_before, files_before = live_through(range(1, 2))
-            threads_before = threading.active_count()
             memory_after, files_after = live_through(range(2, 7))
         finally:
             tracemalloc.stop()
         assert watch.run.records == 7 * 24 * RECORDS_PER_HOUR
         assert memory_after - memory_before < watch.run.records * COLUMNS * BYTES_PER_VALUE
         assert files_after <= files_before
-        assert threading.active_count() <= threads_before
+
+
+def test_threads_and_open_files_do_not_pile_up_while_following_and_are_gone_afterwards(tmp_path):
+    def usage():
+        return threading.active_count(), psutil.Process().num_fds()
+
+    def is_back_to(before):
+        return all(now <= then for now, then in zip(usage(), before, strict=True))
+
+    log, at_start = write(tmp_path / "train.log", record(1)), usage()
+    with watching_live(tmp_path) as watch:
+        watch.until(lambda: watch.run.records == 1)
+        for step in range(2, 2 + 2 * SPARE):
+            rotate(log)
+            append(log, record(step))
+            watch.until(lambda step=step: watch.run.records == step)
+        watch.until(lambda: is_back_to((at_start[0] + SPARE, at_start[1] + SPARE)))
+    wait_until(lambda: is_back_to(at_start))
