@@ -60,13 +60,13 @@ def position(progress: Progress) -> str | None:
     return f"{done} / {about(progress.total_is_inferred)}{phrases.count(progress.end)}"
 
 
-def rate(per_second: float, unit: str) -> str:
-    """Steps a second, or the time a step where that is the easier figure."""
-    if 0 < per_second < 1 / 60:
+def rate(per_second: float, unit: str, like: float | None = None) -> str:
+    """Steps a second, or the time a step if that is the easier figure for it, or for `like`."""
+    if not per_second or (like or per_second) >= 1:
+        return f"{compact(per_second)} {_RATE_UNITS.get(unit, unit + 's')}/s"
+    if per_second < 1 / 60:
         return f"{phrases.duration(1 / per_second)}/{unit}"
-    if 0 < per_second < 1:
-        return f"{1 / per_second:.3g} s/{unit}"
-    return f"{compact(per_second)} {_RATE_UNITS.get(unit, unit + 's')}/s"
+    return f"{1 / per_second:.3g} s/{unit}"
 
 
 def pace(run: RunSnapshot) -> float | None:
@@ -75,9 +75,9 @@ def pace(run: RunSnapshot) -> float | None:
     return (present or typical) if run.state is State.RUNNING else (typical or present)
 
 
-def speed(run: RunSnapshot) -> str | None:
+def speed(run: RunSnapshot, like: float | None = None) -> str | None:
     per_second = pace(run)
-    return rate(per_second, run.progress.unit) if per_second else None
+    return rate(per_second, run.progress.unit, like) if per_second else None
 
 
 def lateness(run: RunSnapshot, now: float) -> str:

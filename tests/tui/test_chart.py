@@ -67,6 +67,11 @@ def test_smoothing_leaves_the_raw_range_visible():
     assert inks[len(inks) // 2] == {Ink.BLUE}
 
 
+def test_a_smoothed_curve_without_its_range_is_a_thin_line():
+    drawn = figure([Trace(series([0, 1] * 5000), shows_range=False)], Viewport(), SIZE)
+    assert sum(bool(BRAILLE.search(row[5:-5])) for row in rows(drawn)) <= 2
+
+
 def test_a_stretch_of_nan_is_a_gap():
     values = [1.0] * 100 + [math.nan] * 100 + [1.0] * 100
     (line,) = filter(BRAILLE.search, rows(figure([Trace(series(values))], Viewport(), SIZE)))

@@ -53,6 +53,11 @@ def test_four_keys_overlay_the_best_two_of_twenty():
         assert re.findall(r"[AB] ━ job(\d+)", screen.text) == ["19", "18"]
 
 
+def test_speeds_are_all_written_the_same_way_round():
+    runs = (job(n, throughput=Throughput(steps_per_second=pace)) for n, pace in ((1, 2), (2, 0.5)))
+    assert re.findall(r"\S+ steps/s", frame(*runs, keys="f")) == ["2 steps/s", "0.5 steps/s"]
+
+
 def test_sorting_and_reversing():
     runs = [job(number) for number in (2, 10, 1)]
     assert listed(frame(*runs, keys="f s")) == [10, 2, 1]

@@ -79,10 +79,12 @@ class Canvas:
 
     def _draw(self, dots: Flags, ink: Ink) -> None:
         glyphs = self._encode(dots)
-        is_drawn = glyphs != BLANK
+        is_drawn = is_inked = glyphs != BLANK
         if ink not in _BACKDROP_INKS:
-            # A cell has one colour, so curves that run together take turns and none is hidden.
+            # Curves that cross one cell all keep their dots, and take turns at its one colour.
+            is_shared = is_drawn & (self._claims > 0)
+            glyphs[is_shared] = plotter.overlaid(self._glyphs[is_shared], glyphs[is_shared])
             self._claims += is_drawn
-            is_drawn &= np.arange(glyphs.shape[1]) % np.maximum(self._claims, 1) == 0
+            is_inked = is_drawn & (np.arange(glyphs.shape[1]) % np.maximum(self._claims, 1) == 0)
         self._glyphs[is_drawn] = glyphs[is_drawn]
-        self._inks[is_drawn] = ink
+        self._inks[is_inked] = ink

@@ -60,7 +60,7 @@ def figure(
             return None
         x = _x_scale(traces, viewport, width)
         curves = [reduced(trace, viewport, x, width * DOTS_ACROSS) for trace in traces]
-        y = _y_scale(curves, viewport.is_log, traces[0].is_from_zero, rows)
+        y = _y_scale(curves, viewport, traces[0].is_from_zero, rows)
         needed = max((len(label) for _, label in y.ticks), default=0)
         if needed <= label_width:
             break
@@ -94,11 +94,11 @@ def _x_scale(traces: Sequence[Trace], viewport: Viewport, width: int) -> Scale:
     return Scale(low, high, scales.ticks(low, high, most, least_step=float(is_whole)))
 
 
-def _y_scale(curves: Sequence[Columns], is_log: bool, is_from_zero: bool, rows: int) -> Scale:
-    heights = heights_in_view(curves)
+def _y_scale(curves: Sequence[Columns], viewport: Viewport, is_from_zero: bool, rows: int) -> Scale:
+    heights = heights_in_view(curves, viewport.opening_share)
     if heights is None:
         return Scale(0, 1)
-    if is_log:
+    if viewport.is_log:
         low, high = scales.limits(*heights, _Y_GRAINS)
         low, high = max(low, -_MOST_DECADES), min(high, _MOST_DECADES)
         return Scale(low, high, scales.log_ticks(low, high, max(2, rows // _ROWS_PER_LOG_TICK)))
@@ -113,11 +113,11 @@ def _draw_curves(
 ) -> None:
     pairs = list(zip(traces, curves, strict=True))
     for trace, curve in pairs:
-        if is_smoothed and trace.shows_range:
+        if is_smoothed and trace.is_smoothed and trace.shows_range:
             ink = Ink.RANGE if trace.ink is Ink.BLUE and not trace.symbol else Ink.FAINT
             canvas.curve(ink, curve.raw, (curve.low, curve.high))
     for trace, curve in pairs:
-        has_own_range = trace.ink is not Ink.FAINT and not (is_smoothed and trace.shows_range)
+        has_own_range = trace.ink is not Ink.FAINT and not (is_smoothed and trace.is_smoothed)
         canvas.curve(trace.ink, curve.smooth, (curve.low, curve.high) if has_own_range else None)
     for number, (trace, curve) in enumerate(pairs):
         for column in _symbol_columns(trace, curve, (number + 1) / len(pairs)):

@@ -13,7 +13,7 @@ BLANK = ord(" ")
 # Code points, in rows from the top.
 Glyphs = NDArray[np.uint32]
 
-_SOLID = ord("⣿")
+_SOLID, _LAST_ASCII = ord("⣿"), 127
 # A growing curve changes only at its end, so it is plotted in slabs that can be remembered.
 _SLAB_CELLS = 24
 _SLABS_REMEMBERED = 512
@@ -43,6 +43,11 @@ def typewritten(dots: Flags) -> Glyphs:
     upper, lower = rows[:, :2].any(axis=1), rows[:, 2:].any(axis=1)
     cases = [rows.all(axis=1), upper & lower, rows[:, 0], upper, rows[:, 2], lower]
     return np.select(cases, list(map(ord, "|:'-._")), BLANK).astype(np.uint32)
+
+
+def overlaid(below: Glyphs, above: Glyphs) -> Glyphs:
+    """Each dot of a Braille character is one bit of it. Letters cannot be joined like that."""
+    return np.where(above > _LAST_ASCII, above | below, np.where(above == below, above, ord(":")))
 
 
 def _by_cell(dots: Flags) -> Flags:

@@ -16,7 +16,6 @@ _LARGEST = 1e300
 # The deviation of the smoothing kernel at each level, in columns of dots.
 _KERNEL_COLUMNS = (0, 1.5, 3, 6, 12, 24)
 # The first steps and single spikes may lie off the chart; the body of the curve sets its range.
-_OPENING_SHARE = 0.06
 _OUTLIER_SHARE = 0.02
 _FEWEST_COLUMNS_TO_TRIM = 30
 # How far beyond the body the range reaches, as a multiple of the body's own height.
@@ -65,7 +64,7 @@ def reduced(trace: Trace, viewport: Viewport, x: Scale, count: int) -> Columns:
     return Columns(np.fmin(low, raw), np.fmax(high, raw), raw, smooth, has_point)
 
 
-def heights_in_view(curves: Sequence[Columns]) -> tuple[float, float] | None:
+def heights_in_view(curves: Sequence[Columns], opening_share: float) -> tuple[float, float] | None:
     """A range that neither the first steps nor a spike can flatten. It holds the latest value."""
     drawn = [curve for curve in curves if np.isfinite(curve.raw).any()]
     if not drawn:
@@ -74,7 +73,7 @@ def heights_in_view(curves: Sequence[Columns]) -> tuple[float, float] | None:
     highest = max(float(np.nanmax(curve.high)) for curve in drawn)
     if max(int(curve.has_point.sum()) for curve in drawn) < _FEWEST_COLUMNS_TO_TRIM:
         return lowest, highest
-    bodies = [_body(curve) for curve in drawn]
+    bodies = [_body(curve, opening_share) for curve in drawn]
     low, high = min(low for low, _ in bodies), max(high for _, high in bodies)
     height = high - low
     if height <= abs(high) * 1e-3:
@@ -95,9 +94,9 @@ def height_at_cursor(trace: Trace, viewport: Viewport) -> float | None:
     return height if is_there and np.isfinite(height) else None
 
 
-def _body(curve: Columns) -> tuple[float, float]:
+def _body(curve: Columns, opening_share: float) -> tuple[float, float]:
     places = np.flatnonzero(np.isfinite(curve.raw))
-    places = places[int(len(places) * _OPENING_SHARE) :]
+    places = places[int(len(places) * opening_share) :]
     outliers = int(len(places) * _OUTLIER_SHARE)
     last = curve.raw[places[-1]]
     low, high = np.sort(curve.low[places])[outliers], np.sort(curve.high[places])[-1 - outliers]

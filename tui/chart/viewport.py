@@ -63,6 +63,7 @@ class Viewport:
     span: float | None = None  # of x, while zoomed in
     right: float | None = None  # where the view ends; None follows the newest point
     cursor: float | None = None
+    opening_share: float = 0.06  # so much of a curve's start may lie off the chart
 
     @property
     def is_whole(self) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from textual.geometry import Region
 
 from runwatch.core.snapshot import RunSnapshot
-from runwatch.tui.chart.viewport import Trace
+from runwatch.tui.chart.viewport import Trace, Viewport
 from runwatch.tui.desk import Desk
 from runwatch.tui.drawing.box import ENDS, Tile, notice
 from runwatch.tui.drawing.line import Line
@@ -16,6 +16,8 @@ from runwatch.tui.views import comparison
 
 # The table leaves the chart the larger part of the screen.
 _TABLE_SHARE = 0.45
+# Runs begin alike, so more of their start is given up to tell their ends apart.
+_OPENING_SHARE = 0.2
 
 
 class ComparisonScreen(ChartedScreen):
@@ -25,6 +27,7 @@ class ComparisonScreen(ChartedScreen):
 
     def __init__(self, desk: Desk, fleet_order: Callable[[], Sequence[RunSnapshot]]) -> None:
         super().__init__(desk)
+        self._viewport = Viewport(opening_share=_OPENING_SHARE)
         self._fleet_order = fleet_order
         self._ranks: dict[str, int] = {}
         self._first = 0

@@ -21,11 +21,9 @@ from runwatch.tui.views.metrics import short_name
 from runwatch.wording import figures
 from runwatch.wording.verdict import badge
 
-LETTERS = string.ascii_uppercase
+LETTERS = string.ascii_uppercase[: len(CURVE_INKS)]
 # More faint curves than this add nothing to the picture, and take long to draw.
 _FAINT_CURVES_EACH_WAY = 15
-# With more runs than this, their raw ranges would hide each other's curves.
-_MOST_RANGES = 3
 # Runs may call these by different names.
 _SHARED_ROLES = (Role.LOSS, Role.EVAL_LOSS, Role.LR, Role.GRAD_NORM)
 # How late each metric's column gives way, from the charted one on.
@@ -67,8 +65,8 @@ def entries(runs: Sequence[RunSnapshot], page: range, name: str, axis: Axis) -> 
         elif not is_shared and run.progress.unit != units.most_common(1)[0][0]:
             absence = f"counts {run.progress.unit}s"
         elif at in page:
-            ink, letter = CURVE_INKS[(at - page.start) % len(CURVE_INKS)], LETTERS[at - page.start]
-            trace = Trace(series, ink, letter, shows_range=len(runs) <= _MOST_RANGES)
+            ink, letter = CURVE_INKS[at - page.start], LETTERS[at - page.start]
+            trace = Trace(series, ink, letter, shows_range=len(runs) == len(page))
         elif at in near_page:
             trace = Trace(series, Ink.FAINT, shows_range=False)
         found.append(Entry(run, trace, absence))
@@ -138,7 +136,8 @@ def legend(
     for rank, key in enumerate(differing_settings(runs)[:_MOST_SETTINGS]):
         texts = [abridged(run.config.get(key, "–"), _LONGEST_SETTING) for run in runs]
         heading = abridged(f"{key} (set)" if key in names else key, _LONGEST_SETTING)
-        columns.append(Column(heading, [[Span(text)] for text in texts], 6 if rank < 2 else 0))
+        weight = 6 if rank < 2 and "/" not in "".join(texts) else 0  # paths say little
+        columns.append(Column(heading, [[Span(text)] for text in texts], weight))
     why = "the latest that they share" if viewport.cursor is None and len(ends) > 1 else ""
     top = joined([title(f"At {place_on_axis(x, axis, _unit(listed))}"), aside(why)])
     part = f"runs {page.start + 1}–{page.stop} of {len(compared)}"

@@ -68,6 +68,7 @@ def _columns(listing: Listing, now: float, width: int) -> list[Column]:
     runs = [listing.runs[at] for at in listing.shown]
     is_wide = width >= _WIDE
     chosen = listing.runs[listing.chosen]
+    fastest = max(filter(None, map(figures.pace, runs)), default=None)
 
     def column(
         heading: str,
@@ -97,7 +98,7 @@ def _columns(listing: Listing, now: float, width: int) -> list[Column]:
         column("", lambda run: _trend(run, 14 if is_wide else 5), 6, to_right=False),
         column("score", lambda run: _value(run.score.latest) if run.score else [], 3),
         column("best", lambda run: _value(run.score.best) if run.score else [], 8, Order.SCORE),
-        column("speed", lambda run: [Span(figures.speed(run) or "")], 4, Order.SPEED),
+        column("speed", lambda run: [Span(figures.speed(run, fastest) or "")], 4, Order.SPEED),
         column("ETA", lambda run: _eta(run, now), 9, Order.ETA),
         column("headroom", _headroom, 5, Order.HEADROOM),
         column("incident", lambda run: _incident(run, is_wide), 11, to_right=False),

@@ -50,7 +50,7 @@ def traces(run: RunSnapshot, name: str) -> list[Trace]:
     if not (loss and held_out and loss is not held_out and series in (loss, held_out)):
         is_noisy, is_lr = name not in _keys(run, _NOISELESS), name in _keys(run, [Role.LR])
         return [Trace(series, is_smoothed=is_noisy, is_from_zero=is_lr)]
-    pair = [Trace(loss), Trace(held_out, Ink.ORANGE, "•", shows_range=False, is_smoothed=False)]
+    pair = [Trace(loss), Trace(held_out, Ink.ORANGE, "•", is_smoothed=False)]
     return pair if series is loss else pair[::-1]
 
 
