@@ -44,6 +44,9 @@ def find_dips(pace: Pace) -> Delays:
         & (lost >= depth * (lost + strays["due_seconds"]))
         & (strays["last_row"] < pace.last_row)
     )
+    for rhythm in pace.ledger.rhythms:
+        # The first evaluation has a warm-up of its own.
+        is_dip &= ~((strays["row"] == rhythm.first["row"]) & strays["is_one_wait"])
     return strays.compress(is_dip)
 
 
@@ -51,7 +54,7 @@ def may_be_a_pause(dip: np.void, cause: Cause | None, pace: Pace) -> bool:
     """Whether it could well be one of the first of a job's regular pauses."""
     if looks_planned(dip, cause):
         return True
-    if cause is not None or not dip["is_one_wait"]:
+    if cause is Cause.INSIDE_UPDATES or not dip["is_one_wait"]:
         return False
     lost = dip["lost_seconds"]
     ratios = pace.ledger.strays["lost_seconds"] / lost

@@ -17,6 +17,8 @@ WARNING_GROWTH = 0.1
 CRITICAL_REACH = 10.0
 # In so many records after a launch a rise may still be warm-up, and is believed only this far.
 YOUNG_POINTS, YOUNG_REACH = 100, 2.0
+# No warm-up adds this share at an even rate.
+VAST_GROWTH = 0.25
 
 
 class GrowthWatch:
@@ -47,7 +49,8 @@ class GrowthWatch:
         if memory.capacity_bytes is not None:
             steps_left = finite(max(memory.capacity_bytes - used, 0.0) / growth)
         is_near = steps_left is not None and steps_left <= YOUNG_REACH * leak.even_steps
-        is_believed = len(usage) - launch >= YOUNG_POINTS or is_near
+        is_vast = leak.growth_per_step * leak.even_steps >= VAST_GROWTH * leak.start_size
+        is_believed = len(usage) - launch >= YOUNG_POINTS or is_near or is_vast
         memory = replace(memory, growth_bytes_per_step=growth)
         if steps_left is not None and is_believed:
             runs_out = usage.x_at(-1) + steps_left

@@ -7,7 +7,7 @@ import numpy as np
 from runwatch.core.axes import Axis
 from runwatch.core.column import Floats
 from runwatch.core.history import Clock, History
-from runwatch.insight.stats import median, quantile
+from runwatch.insight.stats import median, quantile, roundest
 
 SAMPLED_POINTS = 32
 MIN_POINTS = 6
@@ -16,6 +16,8 @@ AGREEMENT = 0.01
 # ...and to this share of the steps between those records, or they would agree whatever it was.
 AGREEMENT_OF_SPAN = 0.05
 MIN_RESOLUTIONS = 100
+# The log's own clock starts at another moment, which shifts every end by about this share.
+MIN_DOUBT = 0.002
 
 
 @np.errstate(all="ignore")
@@ -37,7 +39,9 @@ def total_from_logged_eta(history: History) -> float | None:
         return None
     end, spread = median(ends), quantile(ends, 0.9) - quantile(ends, 0.1)
     allowed = min(AGREEMENT * end, AGREEMENT_OF_SPAN * (steps[-1] - steps[0]))
-    return float(round(end)) if spread <= allowed and end >= series.x_at(-1) else None
+    if not (spread <= allowed and end >= series.x_at(-1)):
+        return None
+    return max(roundest(end, max(spread, MIN_DOUBT * end, 1.0)), series.x_at(-1))
 
 
 def _mean_rates(clock: Clock, steps: Floats) -> Floats:

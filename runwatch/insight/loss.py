@@ -11,7 +11,7 @@ from runwatch.core.snapshot import Event, EventKind, Severity
 from runwatch.insight.chapters import Fold, Memo
 from runwatch.insight.divergence import Course, Divergence, find_divergences
 from runwatch.insight.merging import fit_on_screen
-from runwatch.insight.spikes import BLOCK_POINTS, Spike, Spikes, with_spikes
+from runwatch.insight.spikes import BLOCK_POINTS, Spike, Spikes, beyond_swings, with_spikes
 from runwatch.insight.trend import TrendFollower
 
 # One bad batch is no news. A spike that lasts this long has moved the weights.
@@ -22,6 +22,8 @@ WARM_RESTART = 2.0
 # ...though not by this share of all that it had gained.
 MOST_GAINS_LOST_BY_DESIGN = 0.5
 SAMPLED_RATES = 64
+# While the learning rate is still rising, self-distillation may go back to about where it began.
+WARM_UP_GAINS_LOST = 1.2
 LONGEST_SPIKE_POINTS = 128
 # Many logs print the epoch's mean so far, which in its first records is as noisy as one batch.
 EPOCH_START_POINTS, EPOCH_START_RISE = 3, math.log(5)
@@ -31,7 +33,7 @@ class LossWatch:
     def __init__(self) -> None:
         self._spikes: Fold[Spikes] = Fold(())
         self._trend = TrendFollower()
-        self._divergences: Memo[list[Divergence]] = Memo()
+        self._verdict: Memo[tuple[list[Spike], list[Divergence]]] = Memo()
 
     def events(self, history: History) -> list[Event]:
         loss = history.loss
@@ -39,11 +41,11 @@ class LossWatch:
             return []
         found = self._spikes.over(len(loss), lambda known, part: with_spikes(known, loss, part))
         trend = self._trend.follow(loss)
-        rises = self._divergences.get(
-            (trend.medians.tobytes(), trend.first_points[-1:].tobytes()),
-            lambda: find_divergences(trend, loss),
+        high, rises = self._verdict.get(
+            (found, trend.medians.tobytes(), trend.first_points[-1:].tobytes()),
+            lambda: (beyond_swings(found, trend), find_divergences(trend, loss)),
         )
-        spikes = [spike for spike in found if not _is_routine(spike, history, loss)]
+        spikes = [spike for spike in high if not _is_routine(spike, history, loss)]
         divergences = [
             rise
             for rise in rises
@@ -91,6 +93,13 @@ def _has_warm_restart(lr: Series | None, loss: Series, point: int, last_point: i
     return bool(has_been_higher and rates[rates.argmin() :].max() > WARM_RESTART * rates.min())
 
 
+def _is_warming_up(lr: Series | None, rise: Divergence, loss: Series) -> bool:
+    if lr is None:
+        return False
+    earlier = lr.index_of(loss.x_at(max(rise.point, len(loss) - 2 * BLOCK_POINTS)))
+    return earlier < len(lr) and bool(lr.values[earlier] < lr.values[-1] == lr.max)
+
+
 def _was_a_spike(rise: Divergence, spikes: list[Spike], points: int) -> bool:
     """Once a sudden rise is over, or promptly on its way down, the spike tells all of it."""
     is_prompt = rise.course is Course.RECOVERING and points - rise.point < LONGEST_SPIKE_POINTS
@@ -120,7 +129,8 @@ def _spike_event(spike: Spike, loss: Series) -> Event:
 
 def _divergence_event(rise: Divergence, history: History, loss: Series) -> Event:
     span = f"from {value(rise.best)} to {value(rise.risen)}"
-    lasting = Severity.CRITICAL if rise.is_alarming else Severity.WARNING
+    may_settle = rise.gains_lost <= WARM_UP_GAINS_LOST and _is_warming_up(history.lr, rise, loss)
+    lasting = Severity.CRITICAL if rise.is_alarming and not may_settle else Severity.WARNING
     message, severity = {
         Course.HIGH: (f"loss has risen {span}", lasting),
         Course.RECOVERING: (f"loss rose {span}, and is falling only slowly", Severity.WARNING),

@@ -9,7 +9,7 @@ from runwatch.core.axes import Axis
 from runwatch.core.column import Floats
 from runwatch.core.series import Series
 from runwatch.insight.chapters import steady_sample
-from runwatch.insight.stats import first_raised
+from runwatch.insight.stats import first_raised, roundest
 
 SAMPLED_POINTS = 128
 MIN_POINTS = 6
@@ -69,7 +69,7 @@ def _total(packed_steps: bytes, packed_rates: bytes) -> float | None:
     end, doubt = float(at[0] + fit.end_x * span), float(fit.doubt_x * span)
     if not (doubt <= PINNED_SHARE * end < np.inf and end + doubt + 1 >= steps[-1]):
         return None
-    return _roundest(end, max(doubt, 1.0))
+    return roundest(end, max(doubt, 1.0))
 
 
 def _rounding(rates: Floats) -> Floats:
@@ -153,11 +153,3 @@ def _cosine_misses(decay: Decay, turns: Floats) -> Floats:
     targets = decay.rates / decay.errors
     fitted = (basis @ (targets @ basis)[:, :, None])[:, :, 0]
     return np.asarray(((targets - fitted) ** 2).sum(axis=1))
-
-
-def _roundest(end: float, doubt: float) -> float:
-    """People choose round totals: the one with the fewest digits that the fit allows."""
-    digits = -int(np.log10(max(end, 1.0)))
-    while abs(round(end, digits) - end) > doubt:
-        digits += 1
-    return round(end, digits)

@@ -11,10 +11,12 @@ from runwatch.insight.stats import (
     MEDIAN_GAP_SIGMAS,
     first_raised,
     median,
+    quantile,
     relative,
     row_medians,
     stretches,
 )
+from runwatch.insight.trend import Trend
 
 BLOCK_POINTS = 8
 # The noise is measured over this many blocks before a point.
@@ -29,6 +31,9 @@ MIN_RISE = 0.15
 RIVAL_RANK, BEYOND_RIVAL = 4, 3.5
 COMMON_SHARE, BEYOND_COMMON = 0.02, 8.0
 PEAK_SIGMAS = 1.0
+# A moving average looks smooth however noisy its batches, but swings. A spike is half as high
+# again as the distance above its best that the loss has exceeded for a quarter of the run.
+SWING_QUANTILE, BEYOND_SWINGS = 0.75, 1.5
 # A spike is over when this share of its height is left.
 RECOVERED_SHARE = 0.2
 LOOKBACK_POINTS = 512
@@ -66,6 +71,20 @@ def with_spikes(known: Spikes, loss: Series, chapter: Chapter) -> Spikes:
         if chapter.start <= point < chapter.stop and is_new:
             spikes.append(_measure(values, scaled, start)._replace(point=point))
     return tuple(sorted(sorted(spikes, key=lambda spike: spike.rise)[-MOST_SPIKES:]))
+
+
+def beyond_swings(spikes: Spikes, trend: Trend) -> list[Spike]:
+    """Those that stand out of the swings of all the run before them, too."""
+    if not spikes or not len(trend.medians):
+        return list(spikes)
+    scaled = relative(trend.medians)
+    swings = scaled - np.minimum.accumulate(scaled)
+    laps = np.maximum(np.searchsorted(trend.first_points, [spike.point for spike in spikes]) - 1, 1)
+    return [
+        spike
+        for spike, lap in zip(spikes, laps, strict=True)
+        if spike.rise >= BEYOND_SWINGS * quantile(swings[:lap], SWING_QUANTILE)
+    ]
 
 
 def _onsets(scaled: Floats) -> list[int]:

@@ -79,3 +79,11 @@ def first_raised(flags: Flags, start: int = 0) -> int:
 def running_total(values: Floats) -> Floats:
     """`total[b] - total[a]` is the sum of `values[a:b]`."""
     return np.concatenate(([0.0], np.cumsum(values)))
+
+
+def roundest(number: float, doubt: float) -> float:
+    """People choose round totals: the one with the fewest digits that the doubt allows."""
+    digits = -int(math.log10(max(number, 1.0)))
+    while abs(round(number, digits) - number) > doubt:
+        digits += 1
+    return round(number, digits)

@@ -65,7 +65,7 @@ def logging_its_eta(seconds_left):
 
 def test_logged_eta_gives_the_total_that_it_counts_down_to():
     run = logging_its_eta(lambda steps, pace: (5000 - steps) * pace)
-    assert total_from_logged_eta(run) == approx(5000, rel=0.002)
+    assert total_from_logged_eta(run) == 5000
 
 
 @pytest.mark.parametrize(

@@ -31,6 +31,9 @@ HEALTHY = {
     "adversarial": lambda rng: np.exp(0.2 * wander(rng, 30) + rng.normal(0, 0.2, RECORDS)),
     "policy gradient": lambda rng: 0.02 * (wander(rng, 20) + rng.normal(size=RECORDS)),
     "moving average": lambda rng: CURVE * np.exp(0.08 * wander(rng, 20)),
+    "average of heavy tails": lambda rng: np.convolve(
+        rng.lognormal(0, 1, RECORDS + 59), 0.9 ** np.arange(60), "valid"
+    ),
     "drops at each epoch": lambda rng: CURVE * 0.7 ** (RECORD // 200) * jitter(RECORDS),
     "harder data": lambda rng: CURVE * np.where(RECORD < 500, 1, 1.1) * jitter(RECORDS),
 }
@@ -67,6 +70,14 @@ def test_spike_that_is_recovering_never_wakes_anyone(decay_records):
         [spike] = events(history(loss=loss[:records]))
         assert (spike.kind, spike.step) == ("loss_spike", step_of(300))
         assert spike.severity is Severity.WARNING
+
+
+def test_jump_in_a_calm_spell_is_no_spike_if_the_loss_often_swings_as_far():
+    loss = falling_loss(RECORDS)
+    loss[900] *= 1.8
+    swings = np.where(RECORD < 700, 2 - np.cos(RECORD * np.pi / 50), 1)
+    assert step_of(900) in [event.step for event in events(history(loss=loss))]
+    assert step_of(900) not in [event.step for event in events(history(loss=loss * swings))]
 
 
 def test_many_spikes_are_merged_and_the_highest_stays():
@@ -113,6 +124,12 @@ def test_divergence_is_one_critical_event_where_it_began(name):
 )
 def test_divergence_is_found_in_a_loss_of_any_kind(loss):
     assert kinds(history(loss=loss)) == ["divergence"]
+
+
+def test_rise_during_the_warm_up_is_critical_only_if_it_outlasts_it():
+    loss, lr = falling_loss(RECORDS) * np.where(RECORD < 200, 1, 3), np.minimum(RECORD, 400) / 1e6
+    [during], [after] = (events(history(loss=loss[:n], lr=lr[:n])) for n in (300, 420))
+    assert (during.severity, after.severity) == (Severity.WARNING, Severity.CRITICAL)
 
 
 def test_earlier_spike_does_not_excuse_a_divergence():

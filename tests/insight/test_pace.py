@@ -193,6 +193,12 @@ def test_dip_across_a_pause_is_told_apart_from_it():
     assert dip.lost_seconds == approx(5 * 30, rel=0.05)
 
 
+def test_longer_first_pause_is_no_dip():
+    assert kinds(history(steady() + 30 * (RECORD % 40 == 39) + 50 * (RECORD == 39))) == [
+        "periodic_pause"
+    ]
+
+
 def test_dips_at_uneven_distances_are_not_pauses():
     durations = steady()
     durations[[50, 133, 310]] += 60
