@@ -101,9 +101,10 @@ def compare(name: str, lines: int, runs: int) -> None:
             if cost is None or ours is None:
                 print(f"  {tool:9} failed")
                 continue
+            seconds, megabytes = cost
             print(
-                f"  {tool:9} {cost.cpu_seconds:6.1f} CPU s {cost.cpu_seconds / ours.cpu_seconds:5.2f}x"
-                f" {cost.peak_megabytes:7,.0f} MB {cost.peak_megabytes / ours.peak_megabytes:5.1f}x",
+                f"  {tool:9} {seconds:6.1f} CPU s {seconds / ours.cpu_seconds:5.2f}x"
+                f" {megabytes:7,.0f} MB {megabytes / ours.peak_megabytes:5.1f}x",
                 flush=True,
             )
 

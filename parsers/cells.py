@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
+import orjson
 
 from runwatch.core.column import Floats
 from runwatch.core.vocabulary import FLAG
@@ -52,10 +53,23 @@ def add_cells(
 
 
 def _all_numbers(cells: Sequence[object]) -> Floats | None:
+    if isinstance(cells[0], bytes) and (numbers := _by_json(cells)) is not None:
+        return numbers
     try:
         if isinstance(cells[0], str | bytes):
             return np.fromiter(map(float, cells), np.float64, len(cells))  # type: ignore[arg-type]
         return np.frombuffer(struct.pack(f"{len(cells)}d", *cells))
+    except (struct.error, TypeError, ValueError):
+        return None
+
+
+def _by_json(cells: Sequence[object]) -> Floats | None:
+    """orjson reads long decimals five times as fast as `float` does."""
+    try:
+        text = b",".join(cells)  # type: ignore[arg-type]
+        if b"r" in text or b"l" in text:  # true and false, which would pass for numbers
+            return None
+        return np.frombuffer(struct.pack(f"{len(cells)}d", *orjson.loads(b"[%b]" % text)))
     except (struct.error, TypeError, ValueError):
         return None
 

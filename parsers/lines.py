@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,7 +34,7 @@ _SCHEDULER = re.compile(rb"slurmstepd(?<=\Sslurmstepd)(?=[^\r\n]{0,80}\*)")
 
 @dataclass(frozen=True, eq=False)
 class Lines:
-    """Lines of one block that no reader has taken yet. None is empty."""
+    """Lines of one block that no reader has taken yet. None is blank."""
 
     texts: list[bytes]
     places: Places
@@ -113,10 +114,10 @@ def _cut(block: bytes, first_number: int) -> tuple[list[bytes], Indices, int]:
         texts.pop()
         newlines = len(texts)
         numbers = np.arange(first_number, first_number + newlines, dtype=np.int32)
-    if all(texts):
+    if all(texts) and not any(map(bytes.isspace, texts)):
         return texts, numbers, newlines
-    is_filled = np.fromiter(map(bool, texts), np.bool_, len(texts))
-    return list(filter(None, texts)), numbers[is_filled], newlines
+    is_filled = list(map(bool, map(bytes.lstrip, texts)))
+    return list(compress(texts, is_filled)), numbers[is_filled], newlines
 
 
 def _with_plain_breaks(block: bytes) -> bytes:

@@ -16,7 +16,7 @@ from runwatch.parsers.uniform import read_uniform
 JSON_LINES, JSON_DOCUMENT = "jsonl", "json"
 LARGEST_DOCUMENT_BYTES = LONGEST_LINE_BYTES
 
-_START = re.compile(rb'\{\s*+(?:"|\|?\s*+$)')
+_START = re.compile(rb'(?m)\{[ \t]*+(?:"|\|?[ \t]*+$)')
 _STRING = rb'"(?:[^"\\]++|\\.)*+"'
 _BRACE = re.compile(rb'(?:[^{}"]++|' + _STRING + rb"?)*+([{}])")
 _ONLY_JSON = re.compile(
@@ -108,12 +108,11 @@ class ObjectReader:
         return is_closed and (not is_array or text.rstrip().endswith((b"]", b"}", b",")))
 
     def _may_hold_json(self, lines: Lines) -> bool:
-        if self.is_mid_document or lines.texts[0].startswith(b"{") or _START.search(lines.joined):
+        if self.is_mid_document or lines.texts[0].startswith(b"{"):
             return True
-        opening = rb"(?m)\{[ \t|]*+$" if self._trees.has_records else rb"(?m)[{\[][ \t|]*+$"
-        return (b"{" in lines.joined or b"[" in lines.joined) and bool(
-            re.search(opening, lines.joined)
-        )
+        if b"{" in lines.joined and _START.search(lines.joined):
+            return True
+        return lines.texts[-1].strip(_PASTE) == b"["
 
     def _read_line(self, text: bytes, place: int, out: Collector) -> None:
         if self._is_overlarge:  # its pieces would be misread, up to the brace that closes it
@@ -126,14 +125,13 @@ class ObjectReader:
             self._abandon("JSON that breaks off", place, out)
         start = _START.search(text) if b"{" in text else None
         prefix = text[: start.start()] if start else text
-        if prefix.strip(_PASTE) == b"[" and not self._trees.has_records:
-            self._is_in_array = self._trees.is_document = True
-        elif not start or len(prefix) > _LONGEST_PREFIX:
-            self._trees.texts.append((place, text))
-            self._is_in_array &= not text.strip(_PASTE + b",")
-            return
-        if start:
+        opens_array = prefix.strip(_PASTE) == b"[" and not self._trees.has_records
+        if start and len(prefix) <= _LONGEST_PREFIX:
+            self._is_in_array |= opens_array
             self._begin(prefix if prefix.strip(_FRAME) else b"", text[start.start() :], place, out)
+        else:
+            self._trees.texts.append((place, text))
+            self._is_in_array = opens_array or (self._is_in_array and text.strip(_PASTE) == b",")
 
     def _begin(self, prefix: bytes, text: bytes, place: int, out: Collector) -> None:
         text = text.rstrip(_PASTE)

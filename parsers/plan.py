@@ -24,10 +24,10 @@ from runwatch.parsers.bars import Bar, split_bar, without_keras_bar
 from runwatch.parsers.formats import format_of_line
 from runwatch.parsers.formula import Field
 from runwatch.parsers.framework import Format
-from runwatch.parsers.numbers import masked
+from runwatch.parsers.numbers import masked, masked_pattern
 from runwatch.parsers.pairs import Pairs, read_pairs
 from runwatch.parsers.prefix import Prefix, split_prefix
-from runwatch.parsers.remarks import remark_kind
+from runwatch.parsers.remarks import has_remark_words, remark_kind
 from runwatch.parsers.trees import OBJECT_MARK
 
 
@@ -87,6 +87,11 @@ _TRAINING_BAR_WORDS = TRAINING_WORDS | {"epoch", "epochs", "step", "steps", "ite
 _ENDINGS = (NoteKind.OOM, NoteKind.ERROR, NoteKind.AFTERMATH, NoteKind.CANCELLED, NoteKind.NAN)
 # More unexplained words than this beside a value make a sentence of the line.
 _MOST_STRAY_WORDS = 3
+_PROSE_WORDS = 9
+_WORD = re.compile(r" [A-Za-z]{2}")
+_MAY_HOLD_VALUES = masked_pattern(
+    r"[=|{]|[a-z)'\"] ?:\W{0,4}#|#/#|loss|acc|epoch|step|iter|reward|score|cost|eval|val(?!ue)|test|train"
+)
 
 
 class Planner:
@@ -112,6 +117,9 @@ class Planner:
         return plan
 
     def _plan(self, text: str, evaluation: str | None, header: Header | None) -> Plan:
+        if not self._named_keys and _is_prose(text):
+            prefix = split_prefix(text) if has_remark_words(text) else Prefix("")
+            return Plan(Use.TALK, remark=remark_kind(prefix.message, prefix.level))
         framework = format_of_line(text, self._forced)
         prefix = split_prefix(framework.rewritten(text) if framework else text)
         message = without_keras_bar(prefix.message)
@@ -156,6 +164,11 @@ class Planner:
         if is_named or _reports_a_result(pairs, prefix.message):
             return Use.RESULT
         return _use_of_the_rest(pairs, quantities, prefix.message)
+
+
+def _is_prose(text: str) -> bool:
+    """A long line that names no value. Each has a shape of its own, so it has to be quick."""
+    return len(_WORD.findall(text)) > _PROSE_WORDS and not _MAY_HOLD_VALUES.search(text.lower())
 
 
 def _is_dump(pairs: Pairs, quantities: list[Quantity], message: str) -> bool:

@@ -81,11 +81,15 @@ _SOURCE_CODE = re.compile(
 )
 
 
+def has_remark_words(text: str) -> bool:
+    return bool(_ANY_HINT.search(text[:_REACH].lower()))
+
+
 def remark_kind(message: str, level: str = "") -> NoteKind | None:
     """What a line reports. `message` is masked, and without its logger's prefix."""
     message = message[:_REACH]
     lower = message.lower()
-    if not _ANY_HINT.search(lower) or _SOURCE_CODE.match(message.lstrip("|")):
+    if not has_remark_words(message) or _SOURCE_CODE.match(message.lstrip("|")):
         return None
     kind = next((kind for kind, pattern in _RULES if pattern.search(lower)), None)
     is_warning = level.startswith(_WARNING_LEVELS) or "warning:" in lower

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from functools import lru_cache
 
@@ -55,7 +55,9 @@ def flattened(tree: Mapping[str, object], prefix: str = "", depth: int = 0) -> R
     row: Row = {}
     for name, value in tree.items():
         key = prefix + clean_key(name)
-        if isinstance(value, dict):
+        if isinstance(value, float) and key:
+            row[key] = value
+        elif isinstance(value, dict):
             row |= flattened(value, f"{key}.", depth + 1) if depth < _DEEPEST else {}
         elif isinstance(value, list):
             row |= _from_list(key, value)
@@ -73,36 +75,43 @@ def _from_list(key: str, values: list[object]) -> Row:
     return {key: values[0]} if len(values) == 1 or quantity is Quantity.LR else {}
 
 
-@lru_cache(maxsize=1024)
-def needs_rows(keys: tuple[str, ...]) -> bool:
+def needs_rows(keys: Iterable[str]) -> bool:
     """Whether the cells of a row can change what its other cells are called, or mean."""
-    return any(
-        (lower := key.lower()) in _PHASE_KEYS + _MESSAGE_KEYS or lower == "value" or is_closing(key)
-        or last_part(key) in _LOGGERS_OWN
-        for key in keys
-    )  # fmt: skip
+    return any(map(_changes_others, keys))
 
 
-@lru_cache(maxsize=1024)
-def is_record(numeric: tuple[str, ...], worded: int, standing: Standing) -> bool:
+@lru_cache(maxsize=16384)
+def _changes_others(key: str) -> bool:
+    is_named = key.lower() in (*_PHASE_KEYS, *_MESSAGE_KEYS, "value")
+    return is_named or is_closing(key) or last_part(key) in _LOGGERS_OWN
+
+
+@lru_cache(maxsize=16384)
+def _sort_of(key: str) -> str:
+    quantity, rank, _ = meaning_of(key)
+    for sort, quantities in (("setting", SETTINGS), ("counter", COUNTERS), ("result", RESULTS)):
+        if quantity in quantities:
+            return sort
+    if quantity in _MEASURES and (rank or quantity is not Quantity.TIME):
+        return "measure"
+    return "unknown" if quantity in (Quantity.OTHER, Quantity.LR) else "known"
+
+
+def is_record(numeric: Sequence[str], worded: int, standing: Standing) -> bool:
     """Tells measurements from settings, by the keys that hold numbers and how many hold words."""
-    meanings = [meaning_of(key) for key in numeric]
-    quantities = [meaning.quantity for meaning in meanings]
-    settings = worded + sum(quantity in SETTINGS for quantity in quantities)
-    known = sum(q not in SETTINGS and q not in (Quantity.OTHER, Quantity.LR) for q in quantities)
-    is_counted = not COUNTERS.isdisjoint(quantities)
     if standing is Standing.LISTED:
         return bool(numeric or worded)
-    if not RESULTS.isdisjoint(quantities):
-        return settings <= (3 * known + 20 if is_counted else known + 8)
-    if is_counted:
+    sorts = list(map(_sort_of, numeric))
+    settings = worded + sorts.count("setting")
+    known = len(sorts) - sorts.count("setting") - sorts.count("unknown")
+    # The more a row looks like a record, the more settings it may carry along.
+    if "result" in sorts:
+        return settings <= (3 * known + 20 if "counter" in sorts else known + 8)
+    if "counter" in sorts:
         return settings <= known + 2
-    if standing is Standing.QUOTED or not numeric:
+    if standing is Standing.QUOTED:
         return False
-    is_measured = any(
-        m.quantity in _MEASURES and m.rank + (m.quantity is not Quantity.TIME) for m in meanings
-    )
-    return settings <= known + 8 if is_measured else settings == worded <= len(numeric) > 1
+    return settings <= known + 8 if "measure" in sorts else settings == worded <= len(sorts) > 1
 
 
 class Rows:
@@ -117,7 +126,9 @@ class Rows:
         self.last_keys: Collection[str] = ()
 
     def counts(self, row: Row, standing: Standing) -> bool:
-        numeric = tuple(key for key, cell in row.items() if _is_numeric(cell))
+        numeric = [
+            k for k, cell in row.items() if not isinstance(cell, str) or _NUMERIC_TEXT.match(cell)
+        ]
         if is_record(numeric, len(row) - len(numeric), standing):
             return True
         # A row of a sweep that failed has its parameters and a reason, and nothing else.
@@ -129,7 +140,7 @@ class Rows:
         self, out: Collector, place: int, row: Row, standing: Standing, phase: str | None = None
     ) -> bool:
         """Takes the row as a record if it is one, else as settings."""
-        if phase or needs_rows(tuple(row)):
+        if phase or needs_rows(row):
             row = _renamed(row, phase)
             if closing := next(filter(is_closing, row), None):
                 out.remark(place, NoteKind.FINISHED, f"{closing}: {row[closing]}")
@@ -137,7 +148,7 @@ class Rows:
         if not self.counts(row, standing):
             out.facts(place, facts_of(row))
             return False
-        self.last_keys = frozenset(row)
+        self.last_keys = row
         self._places.append(place)
         for key, cell in row.items():
             places, cells = self._columns[key]
@@ -155,7 +166,7 @@ class Rows:
 
 def message_of(row: Row) -> str | None:
     """The line of text that a structured logger has wrapped."""
-    texts = (row.get(key) for key in (*_MESSAGE_KEYS, "error", "exception"))
+    texts = map(row.get, (*_MESSAGE_KEYS, "error", "exception"))
     return next((text for text in texts if isinstance(text, str) and " " in text), None)
 
 
@@ -164,10 +175,6 @@ def facts_of(row: Row) -> Iterator[tuple[str, str]]:
         yield key, str(cell)
         if isinstance(cell, str) and re.search("(?i)gpu|device|accelerator", key):
             yield GPU_MENTION, cell
-
-
-def _is_numeric(cell: object) -> bool:
-    return not isinstance(cell, str) or bool(_NUMERIC_TEXT.match(cell))
 
 
 def _is_progress(key: str) -> bool:

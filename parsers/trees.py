@@ -46,6 +46,7 @@ class TreeReader:
             return self._unwrap(row, message, place, out)
         if self.rows.add(out, place, row, _standing(found), _phase(found.prefix)):
             self.has_records = True
+            self.is_document |= found.is_in_array
             if found.opening_lines:
                 out.move(place, found.opening_lines[0])
         if found.prefix:
@@ -64,9 +65,10 @@ class TreeReader:
         return place + len(inner)
 
     def _wrapped_message(self, row: Row) -> str | None:
-        message = message_of(row)
+        if (message := message_of(row)) is None:
+            return None
         numeric = (key for key, cell in row.items() if not isinstance(cell, str))
-        if message is None or any(meaning_of(key).quantity in RESULTS for key in numeric):
+        if any(meaning_of(key).quantity in RESULTS for key in numeric):
             return None
         is_failed_row = "error" in row and self.rows.counts(row, Standing.BARE)
         untimed = {key: cell for key, cell in row.items() if not _is_time(key)}

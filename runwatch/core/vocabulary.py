@@ -1,12 +1,12 @@
 """What a key's name says that it measures. How its values behave is judged elsewhere."""
 
 import re
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
 
-class Quantity(Enum):
+class Quantity(IntEnum):  # which hashes at the speed of a number
     STEP = auto()
     EPOCH = auto()
     TOKENS = auto()
