@@ -8,7 +8,7 @@ import numpy as np
 
 from runwatch.core.column import Floats
 from runwatch.core.series import Series
-from runwatch.insight.stats import despiked, held, median, relative, scatter
+from runwatch.insight.stats import despiked, held, median, relative, scatter, usual_move
 from runwatch.insight.trend import SHORTEST_LAP_POINTS, Trend
 
 # It takes this many laps up high to tell it from a spike.
@@ -27,6 +27,7 @@ SMOOTHED_NOISE = 0.05
 MIN_GAINS_LOST = 0.05
 # A loss that has risen and come back before must rise this many times as far.
 BEYOND_SWINGS = 2.0
+# The same for a steady fall, which hides swings: this many of its usual moves over a few laps.
 WANDER_MOVES, NOISE_LAPS = 4.0, 64
 # Waking someone takes this many times the rise that noise and swings could explain...
 ALARMING_MARGIN = 2.0
@@ -36,7 +37,9 @@ ALARMING_GAINS_LOST = 0.1
 RECOVERY_SHARE = 0.1
 # A recovery that has not come half way after this many laps is no longer that of a spike.
 SLOW_RECOVERY_LAPS = 16
+# Until then, a fall by this share of the rise is enough.
 CREEP_SHARE = 0.01
+# It began when it left its best by this much for the last time.
 ONSET_RISE = 0.05
 
 
@@ -129,14 +132,8 @@ def _innocent_rise(scaled: Floats, onset: int, past_points: int, noise: float) -
     sigmas = max(WANDER_SIGMAS / math.sqrt(past_points), MIN_SIGMAS)
     has_fallen = scaled[0] - scaled[:onset].min() > max(swing, noise)
     is_early = past_points < MIN_PAST_POINTS or (onset < MIN_PAST_POINTS and not has_fallen)
-    wander = WANDER_MOVES * _usual_move(scaled[:onset][-NOISE_LAPS:])
+    wander = WANDER_MOVES * usual_move(scaled[:onset][-NOISE_LAPS:], MIN_LAPS)
     return max(BEYOND_SWINGS * swing, sigmas * noise, wander, MIN_EARLY_RISE * is_early)
-
-
-def _usual_move(scaled: Floats) -> float:
-    """How much one move over a few laps differs from the next, which a steady fall hides."""
-    moves = scaled[MIN_LAPS:] - scaled[:-MIN_LAPS]
-    return median(np.abs(moves[MIN_LAPS:] - moves[:-MIN_LAPS])) if len(moves) > MIN_LAPS else 0.0
 
 
 def _rises(scaled: Floats, laps: int = MIN_LAPS) -> Floats:

@@ -15,6 +15,7 @@ from runwatch.insight.stats import (
     relative,
     row_medians,
     stretches,
+    usual_move,
 )
 from runwatch.insight.trend import Trend
 
@@ -31,8 +32,10 @@ MIN_RISE = 0.15
 RIVAL_RANK, BEYOND_RIVAL = 4, 3.5
 COMMON_SHARE, BEYOND_COMMON = 0.02, 8.0
 PEAK_SIGMAS = 1.0
-# A moving average looks smooth however noisy its batches, but swings. A spike is half as high
-# again as the distance above its best that the loss has exceeded for a quarter of the run.
+# A moving average looks smooth however noisy its batches. So a spike is also several times its
+# usual move over this many points...
+WANDER_POINTS, WANDER_MOVES = 24, 4.0
+# ...and half as high again as the height above its best that it passes a quarter of the time.
 SWING_QUANTILE, BEYOND_SWINGS = 0.75, 1.5
 # A spike is over when this share of its height is left.
 RECOVERED_SHARE = 0.2
@@ -69,7 +72,9 @@ def with_spikes(known: Spikes, loss: Series, chapter: Chapter) -> Spikes:
         point = first + int(points[start])
         is_new = not spikes or point >= spikes[-1].point + spikes[-1].points + BLOCK_POINTS
         if chapter.start <= point < chapter.stop and is_new:
-            spikes.append(_measure(values, scaled, start)._replace(point=point))
+            spike, past = _measure(values, scaled, start), scaled[:start][-LOOKBACK_POINTS:]
+            if spike.rise >= WANDER_MOVES * usual_move(past, min(len(past) // 8, WANDER_POINTS)):
+                spikes.append(spike._replace(point=point))
     return tuple(sorted(sorted(spikes, key=lambda spike: spike.rise)[-MOST_SPIKES:]))
 
 

@@ -40,6 +40,12 @@ def scatter(values: Floats) -> float:
     return median(np.abs(values[1:] - values[:-1])) / MEDIAN_GAP_SIGMAS if len(values) > 1 else 0.0
 
 
+def usual_move(values: Floats, lag: int) -> float:
+    """How much one move over `lag` values differs from the next: wander, whatever the trend."""
+    moves = values[lag:] - values[:-lag]
+    return median(np.abs(moves[lag:] - moves[:-lag])) if len(moves) > lag else 0.0
+
+
 def despiked(values: Floats) -> Floats:
     """The median of each value and its neighbours; at either end, the lower of two."""
     padded = np.concatenate(([-np.inf], values, [-np.inf]))
@@ -83,7 +89,7 @@ def running_total(values: Floats) -> Floats:
 
 def roundest(number: float, doubt: float) -> float:
     """People choose round totals: the one with the fewest digits that the doubt allows."""
-    digits = -int(math.log10(max(number, 1.0)))
+    digits = -int(math.log10(min(max(number, 1.0), 1e15)))
     while abs(round(number, digits) - number) > doubt:
         digits += 1
     return round(number, digits)
