@@ -41,7 +41,7 @@ def total_from_logged_eta(history: History) -> float | None:
     allowed = min(AGREEMENT * end, AGREEMENT_OF_SPAN * (steps[-1] - steps[0]))
     if not (spread <= allowed and end >= series.x_at(-1)):
         return None
-    return max(roundest(end, max(spread, MIN_DOUBT * end, 1.0)), series.x_at(-1))
+    return max(roundest(end, max(spread, MIN_DOUBT * end)), series.x_at(-1))
 
 
 def _mean_rates(clock: Clock, steps: Floats) -> Floats:

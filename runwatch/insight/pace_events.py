@@ -9,13 +9,8 @@ from runwatch.core.axes import Axes
 from runwatch.core.history import History
 from runwatch.core.phrases import count, duration
 from runwatch.core.snapshot import Event, EventKind, Severity
-from runwatch.insight.causes import (
-    Cause,
-    cause_of_delay,
-    common_cause,
-    measured_cause,
-)
-from runwatch.insight.dips import MIN_DIP_DEPTH, find_dips, may_be_a_pause
+from runwatch.insight.causes import Cause, cause_of_delay, common_cause, measured_cause
+from runwatch.insight.dips import find_dips, may_be_a_pause
 from runwatch.insight.merging import MOST_OF_A_KIND, fit_on_screen, total_lost_seconds
 from runwatch.insight.pace import Pace
 from runwatch.insight.pauses import KEPT_LONGEST, Rhythm
@@ -23,8 +18,6 @@ from runwatch.insight.slowdowns import Slowdown
 
 # A loss of time deserves a warning only if it is both this long and this share of the run.
 WARNING_SECONDS, WARNING_SHARE = 60.0, 0.02
-# A cool GPU and a warm cache can make the first minutes faster than the run will ever be.
-SETTLING_SECONDS = 600.0
 MOST_RHYTHMS_NAMED = 2
 # Pauses that used to be this many times as long would not add up to their total.
 SHRUNK = 2.0
@@ -43,10 +36,8 @@ def _dip_events(history: History, pace: Pace, axes: Axes) -> list[Event]:
     if len(dips) <= MOST_OF_A_KIND:
         return [_dip_event(dip, history, pace, axes) for dip in dips]
     ranking = np.argsort(-dips["lost_seconds"], kind="stable")
-    longest, rest = (
-        dips[ranking[: MOST_OF_A_KIND - 1]],
-        dips[np.sort(ranking[MOST_OF_A_KIND - 1 :])],
-    )
+    longest = dips[ranking[: MOST_OF_A_KIND - 1]]
+    rest = dips[np.sort(ranking[MOST_OF_A_KIND - 1 :])]
     lost = float(rest["lost_seconds"].sum())
     number = f"at least {len(rest)}" if len(dips) >= KEPT_LONGEST else len(rest)
     merged = replace(
@@ -112,9 +103,7 @@ def _slowdown_severity(slowdown: Slowdown, pace: Pace) -> Severity:
     if slowdown.is_over:
         matters = slowdown.lost_seconds >= _costly_seconds(pace)
     else:
-        has_settled = slowdown.seconds_before >= SETTLING_SECONDS
-        is_deep = slowdown.depth >= MIN_DIP_DEPTH
-        matters = slowdown.seconds >= WARNING_SECONDS and (has_settled or is_deep)
+        matters = slowdown.seconds >= WARNING_SECONDS and not slowdown.may_be_settling
     return Severity.WARNING if matters else Severity.INFO
 
 
@@ -130,6 +119,7 @@ def _pause_events(history: History, pace: Pace, axes: Axes) -> list[Event]:
     kinds = " and ".join(_describe_rhythm(history, each) for each in ranking[:MOST_RHYTHMS_NAMED])
     pauses = sum(rhythm.count for rhythm in rhythms)
     have_shrunk = lost > SHRUNK * pauses * max(each.pause_seconds for each in ranking)
+    verb = "now pauses" if have_shrunk else "pauses"
     due = float(longest.recent["due_seconds"].mean())
     return [
         Event(
@@ -138,7 +128,7 @@ def _pause_events(history: History, pace: Pace, axes: Axes) -> list[Event]:
             severity=Severity.INFO,
             step=float(first["step"]),
             place=axes.place(int(first["row"])),
-            message=f"{'now ' * have_shrunk}pauses {kinds}, {duration(lost)} in all",
+            message=f"{verb} {kinds}, {duration(lost)} in all",
             count=pauses,
             lost_seconds=lost,
             depth=longest.pause_seconds / (longest.pause_seconds + due),

@@ -67,9 +67,10 @@ def _total(packed_steps: bytes, packed_rates: bytes) -> float | None:
     if fit is None:
         return None
     end, doubt = float(at[0] + fit.end_x * span), float(fit.doubt_x * span)
-    if not (doubt <= PINNED_SHARE * end < np.inf and end + doubt + 1 >= steps[-1]):
+    one_step = min(span / len(at), 1.0)  # less where the log counts in fractions of an epoch
+    if not (doubt <= PINNED_SHARE * end < np.inf and end + doubt + one_step >= steps[-1]):
         return None
-    return roundest(end, max(doubt, 1.0))
+    return roundest(end, max(doubt, one_step))
 
 
 def _rounding(rates: Floats) -> Floats:

@@ -21,6 +21,10 @@ MIN_LAPS_BEFORE = 3
 MIN_LAPS = 4
 # Half as many laps are enough to tell of a fall as deep as this.
 DEEP_SLOWDOWN = 0.25
+# A cool GPU and a warm cache can make the first minutes faster than the run will ever be.
+SETTLING_SECONDS, SETTLING_DEPTH = 600.0, 0.2
+# Once the later pace has held this many times as long, it is the run's own.
+SETTLED_FACTOR = 10.0
 RECENT_LAPS = 64
 SAMPLED_LAPS = 15
 # The laps of a noisy run, or of a coarse clock, are joined until this much noise is left.
@@ -54,6 +58,10 @@ class Slowdown:
     @property
     def depth(self) -> float:
         return 1 - self.pace_before / self.pace
+
+    @property
+    def may_be_settling(self) -> bool:
+        return self.seconds_before < SETTLING_SECONDS and self.depth < SETTLING_DEPTH
 
 
 def find_slowdowns(laps: Laps, ticks: Ticks, resolution_seconds: float) -> list[Slowdown]:
@@ -103,7 +111,12 @@ def _slowdowns(laps: Laps, ticks: Ticks, resolution_seconds: float) -> list[Slow
         if is_lasting and rise >= max(CERTAIN_SIGMAS * doubt, _rise(MIN_SLOWDOWN)):
             stop_lap = int(timed[stop]) if stop < len(paces) else len(laps.steps)
             slowdowns.append(_measure(laps, ticks, int(timed[start]), stop_lap, before))
-    return [slowdown for slowdown in slowdowns if slowdown.pace > slowdown.pace_before > 0]
+    return [
+        each
+        for each in slowdowns
+        if each.pace > each.pace_before > 0
+        and not (each.may_be_settling and each.seconds > SETTLED_FACTOR * each.seconds_before)
+    ]
 
 
 def _rise(depth: float) -> float:
@@ -117,7 +130,7 @@ def _noise(laps: Laps, resolution_seconds: float) -> Floats:
     roots = np.sqrt(np.append(lengths, lengths[-1])[is_timed])
     gaps = np.abs(np.diff(np.log(laps.seconds / laps.steps)[is_timed]))
     measured = median(gaps * roots[:-1]) / MEDIAN_GAP_SIGMAS / roots
-    return np.maximum(measured, resolution_seconds / laps.seconds[is_timed] / 2)
+    return np.asarray(np.maximum(measured, resolution_seconds / laps.seconds[is_timed] / 2))
 
 
 def _usual_before(paces: Floats) -> Floats:

@@ -53,6 +53,11 @@ def test_other_schedules_give_no_total(name, digits):
     assert [total_of(OTHERS[name], share, digits) for share in (0.3, 0.7)] == [None, None]
 
 
+def test_total_in_epochs_need_not_be_whole():
+    epochs = np.arange(1, 100) / 100
+    assert total_from_schedule(Series.of("lr", epochs, 1e-4 * (1 - epochs / 2.5))) == 2.5
+
+
 def test_run_still_warming_up_has_no_total():
     assert total_of(DECAYS["cosine"], 0.02) is None
 

@@ -120,6 +120,12 @@ def test_shallow_slowdown_shows_through_rounding_and_noise(seconds, noise):
     assert "stayed down" in slowdown.message
 
 
+def test_slightly_faster_first_minutes_are_no_standard():
+    found = study(history(steady() * np.where(RECORD < 20, 0.85, 1)))
+    assert found.events == ()
+    assert found.throughput.typical_steps_per_second == approx(0.5, rel=0.015)
+
+
 def test_creeping_slowdown_is_found():
     assert kinds(history(steady() * (1 + RECORD / 800))) == ["slowdown"]
 
