@@ -90,11 +90,12 @@ class Workbench:
         heading = [*screen.heading(width), *header.remarks(screen.remarks(), width, height)]
         del heading[max(0, height - 2) :]
         body = Region(0, 1 + len(heading), width, max(0, height - 2 - len(heading)))
+        drawn = _body(screen, body)  # first, as the hints depend on how much of it fits
         hints = [*screen.hints(), ("open_help", "help"), ("quit", "quit")]
         return [
             strip.tile(desk.runs, desk.run_index, Region(0, 0, width, 1), self.choose_run),
             Tile(Region(0, 1, width, len(heading)), heading),
-            *_body(screen, body),
+            *drawn,
             footer.tile(desk, screen.scopes, hints, Region(0, height - 1, width, 1), self.press),
         ]
 

@@ -15,7 +15,7 @@ from support.snapshots import NOW, FixedWatcher
 from support.terminal import PATIENCE_SECONDS
 
 BRAILLE = re.compile("[\u2801-\u28ff]")
-DRAWING_FAILED = "could not be drawn"
+DRAWING_FAILED = "This could not be"
 
 
 class Piloted:
@@ -90,10 +90,18 @@ def tiles(*runs, keys="", size=(120, 40), notices=(), now=NOW):
     workbench = Workbench(SimpleNamespace(wake=lambda: None))
     workbench.update(runs, notices, now)
     for key in keys.split():
-        workbench.tiles(*size)
+        _drawn(workbench, size)
         workbench.press(key)
-    drawn = workbench.tiles(*size)
+    drawn = _drawn(workbench, size)
     workbench.close()
+    return drawn
+
+
+def _drawn(workbench, size):
+    drawn = workbench.tiles(*size)
+    for tile in drawn:
+        text = "\n".join(map(plain, tile.lines))
+        assert DRAWING_FAILED not in text, text
     return drawn
 
 
@@ -103,9 +111,7 @@ def frame(*runs, **options):
     for tile in sorted(tiles(*runs, **options), key=lambda tile: tile.region.x):
         for y, line in zip(tile.region.line_range, tile.lines, strict=False):
             rows[y] = rows.get(y, "") + plain(padded(line, tile.region.width))
-    text = "\n".join(rows[y] for y in sorted(rows))
-    assert DRAWING_FAILED not in text, text
-    return text
+    return "\n".join(rows[y] for y in sorted(rows))
 
 
 def plain(line):

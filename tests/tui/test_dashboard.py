@@ -133,6 +133,16 @@ def test_the_filter_finds_one_metric_among_hundreds():
     assert "╭ layer0/norm" in frame(run, keys="/ z enter escape")
 
 
+def test_long_names_lose_their_groups_only_where_they_can_still_be_told_apart():
+    names = ("training/token_accuracy", "validation/token_accuracy", "training/learning_rates")
+    text = frame(training(metrics={name: [1, 2] for name in names}), size=SMALL)
+    assert re.findall(r"││ [▸ ](\S+) +2 ", text) == [
+        "t/token…ccuracy",
+        "v/token…ccuracy",
+        "learning_rates",
+    ]
+
+
 def test_both_losses_share_a_chart():
     run = training(metrics={"loss": [4, 3, 2, 1], "eval_loss": [None, 5, None, 6]})
     assert re.search("╭ . loss 1  . eval_loss 6", frame(run))

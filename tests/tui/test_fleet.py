@@ -46,6 +46,11 @@ def test_the_run_that_died_and_its_cause_are_on_the_first_screen():
     assert "No space left on device" in text
 
 
+def test_a_row_gives_the_reason_for_a_state_that_no_incident_explains():
+    runs = job(1), job(2, state=State.PENDING, reason="queued (Priority)")
+    assert re.search(r"job2 +○ waiting .*queued \(Priority\)", frame(*runs, keys="f"))
+
+
 def test_four_keys_overlay_the_best_two_of_twenty():
     with piloted(*map(job, range(20)), size=SMALL) as screen:
         screen.press("s", "space", "space", "o")

@@ -116,6 +116,7 @@ def test_the_manual_lists_every_binding():
 
 
 def test_help_scrolls_to_its_end_on_a_small_screen():
+    assert "j/k scroll" in frame(training(), keys="?", size=(80, 24))
     assert "the parameter down" not in frame(training(), keys="?", size=(80, 24))
     assert "the parameter down" in frame(training(), keys="? G", size=(80, 24))
 

@@ -1,5 +1,6 @@
 """The plotting area: characters and their inks, drawn from back to front."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -11,7 +12,6 @@ from runwatch.tui.chart.scales import Scale
 from runwatch.tui.drawing.line import Ink, Line, Span
 
 _INKS = {int(ink): ink for ink in Ink}
-_BACKDROP_INKS = (Ink.RANGE, Ink.FAINT)
 
 
 class Canvas:
@@ -27,8 +27,8 @@ class Canvas:
         dot = int(self._dots(np.array([height]))[0])
         return dot // DOTS_DOWN if 0 <= dot < self._dots_down else None
 
-    def curve(self, ink: Ink, heights: Floats, spread: tuple[Floats, Floats] | None = None) -> None:
-        """An unbroken line through one height for each column of dots, as thick as `spread`."""
+    def line(self, heights: Floats, spread: tuple[Floats, Floats] | None = None) -> Flags:
+        """The dots of an unbroken line through one height a column, as thick as `spread`."""
         middle = self._dots(heights)
         rise = np.nan_to_num(np.diff(middle))
         # Each of two neighbours covers half of the dots that lie between them.
@@ -37,7 +37,24 @@ class Canvas:
         backward = middle - np.insert(np.sign(rise) * np.ceil(between / 2), 0, 0)
         ends = np.array([middle, onward, backward, *map(self._dots, spread or ())])
         rows = np.arange(self._dots_down)[:, np.newaxis]
-        self._draw((rows >= np.fmin.reduce(ends)) & (rows <= np.fmax.reduce(ends)), ink)
+        return np.asarray((rows >= np.fmin.reduce(ends)) & (rows <= np.fmax.reduce(ends)))
+
+    def backdrop(self, ink: Ink, pictures: Sequence[Flags]) -> None:
+        """Dots that give way to any curve that crosses their cell. They are drawn first."""
+        if pictures:
+            self._glyphs = self._encode(np.logical_or.reduce(pictures))
+            self._inks[self._glyphs != BLANK] = ink
+
+    def curve(self, ink: Ink, dots: Flags) -> None:
+        """Curves that cross one cell all keep their dots, and take turns at its one colour."""
+        glyphs = self._encode(dots)
+        is_drawn = glyphs != BLANK
+        is_shared = is_drawn & (self._claims > 0)
+        glyphs[is_shared] = plotter.overlaid(self._glyphs[is_shared], glyphs[is_shared])
+        self._claims += is_drawn
+        has_turn = np.arange(glyphs.shape[1]) % np.maximum(self._claims, 1) == 0
+        self._glyphs[is_drawn] = glyphs[is_drawn]
+        self._inks[is_drawn & has_turn] = ink
 
     def symbol(self, dot_column: int, height: float, character: str, ink: Ink) -> None:
         if (row := self.row_of(height)) is not None:
@@ -76,15 +93,3 @@ class Canvas:
         low, high = self._y.low, self._y.high
         near = np.clip(heights, 2 * low - high, 2 * high - low)
         return np.rint((high - near) / (high - low) * (self._dots_down - 1))
-
-    def _draw(self, dots: Flags, ink: Ink) -> None:
-        glyphs = self._encode(dots)
-        is_drawn = is_inked = glyphs != BLANK
-        if ink not in _BACKDROP_INKS:
-            # Curves that cross one cell all keep their dots, and take turns at its one colour.
-            is_shared = is_drawn & (self._claims > 0)
-            glyphs[is_shared] = plotter.overlaid(self._glyphs[is_shared], glyphs[is_shared])
-            self._claims += is_drawn
-            is_inked = is_drawn & (np.arange(glyphs.shape[1]) % np.maximum(self._claims, 1) == 0)
-        self._glyphs[is_drawn] = glyphs[is_drawn]
-        self._inks[is_inked] = ink

@@ -13,7 +13,7 @@ from runwatch.tui.chart.canvas import Canvas
 from runwatch.tui.chart.plotter import DOTS_ACROSS, DOTS_DOWN
 from runwatch.tui.chart.reduction import Columns, height_at_cursor, heights_in_view, reduced
 from runwatch.tui.chart.scales import Scale
-from runwatch.tui.chart.viewport import Trace, Viewport
+from runwatch.tui.chart.viewport import Trace, Viewport, extent
 from runwatch.tui.drawing.line import TONE_INKS, Ink, Line, Span
 from runwatch.wording import events
 
@@ -90,7 +90,7 @@ def _x_scale(traces: Sequence[Trace], viewport: Viewport, width: int) -> Scale:
     most = min(max(2, width // _CELLS_PER_X_TICK), _MOST_X_TICKS)
     if viewport.axis is Axis.TIME:
         return Scale(low, high, scales.time_ticks(low, high, most))
-    is_whole = viewport.axis is not Axis.EPOCH and last - first >= 1
+    is_whole = last - first >= 1 and all(end.is_integer() for end in extent(traces, viewport.axis))
     return Scale(low, high, scales.ticks(low, high, most, least_step=float(is_whole)))
 
 
@@ -111,14 +111,23 @@ def _y_scale(curves: Sequence[Columns], viewport: Viewport, is_from_zero: bool, 
 def _draw_curves(
     canvas: Canvas, traces: Sequence[Trace], curves: Sequence[Columns], is_smoothed: bool
 ) -> None:
-    pairs = list(zip(traces, curves, strict=True))
+    pairs = [pair for pair in zip(traces, curves, strict=True) if pair[0].ink is not Ink.FAINT]
+    behind = [
+        canvas.line(curve.smooth)
+        for trace, curve in zip(traces, curves, strict=True)
+        if trace.ink is Ink.FAINT
+    ]
+    behind += [
+        canvas.line(curve.raw, (curve.low, curve.high))
+        for trace, curve in pairs
+        if is_smoothed and trace.is_smoothed and trace.shows_range
+    ]
+    # The dim blue would tie the ranges of several runs to one of them.
+    is_overlay = any(trace.symbol.isalpha() for trace in traces)
+    canvas.backdrop(Ink.FAINT if is_overlay else Ink.RANGE, behind)
     for trace, curve in pairs:
-        if is_smoothed and trace.is_smoothed and trace.shows_range:
-            ink = Ink.RANGE if trace.ink is Ink.BLUE and not trace.symbol else Ink.FAINT
-            canvas.curve(ink, curve.raw, (curve.low, curve.high))
-    for trace, curve in pairs:
-        has_own_range = trace.ink is not Ink.FAINT and not (is_smoothed and trace.is_smoothed)
-        canvas.curve(trace.ink, curve.smooth, (curve.low, curve.high) if has_own_range else None)
+        spread = None if is_smoothed and trace.is_smoothed else (curve.low, curve.high)
+        canvas.curve(trace.ink, canvas.line(curve.smooth, spread))
     for number, (trace, curve) in enumerate(pairs):
         for column in _symbol_columns(trace, curve, (number + 1) / len(pairs)):
             canvas.symbol(column, float(curve.smooth[column]), trace.symbol or "•", trace.ink)

@@ -15,8 +15,8 @@ Glyphs = NDArray[np.uint32]
 
 _SOLID, _LAST_ASCII = ord("⣿"), 127
 # A growing curve changes only at its end, so it is plotted in slabs that can be remembered.
-_SLAB_CELLS = 24
-_SLABS_REMEMBERED = 512
+_SLAB_CELLS = 48
+_SLABS_REMEMBERED = 256
 
 
 def braille(dots: Flags) -> Glyphs:

@@ -10,7 +10,10 @@ from runwatch.wording.clauses import Clause
 class WaitingScreen(Screen):
     def tiles(self, region: Region) -> list[Tile]:
         if self.desk.runs:
-            name, why = self.desk.run.name, "Waiting for its first line. It shows here at once."
+            name, why = (
+                self.desk.run.name,
+                "Its figures will show here as soon as it writes a line.",
+            )
         else:
             name, why = "No runs yet", "Waiting for a log. New ones show here as they appear."
         return [Tile(region, notice(name, why, region.size))]

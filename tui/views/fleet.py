@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from runwatch.core import phrases
 from runwatch.core.roles import Role
-from runwatch.core.snapshot import RunSnapshot, State
+from runwatch.core.snapshot import RunSnapshot, Severity, State
 from runwatch.tui.drawing.box import SIDES, aside, box, title
 from runwatch.tui.drawing.gauges import progress_bar, sparkline
 from runwatch.tui.drawing.line import (
@@ -30,6 +30,8 @@ from runwatch.wording.verdict import STATES, Standing, badge, standing
 PICK_MARGIN = 4
 # From this width on, the gauges are at their full size and incidents say where they were.
 _WIDE = 130
+_LEAST_INCIDENT_WIDTH = 13
+_NEED_A_REASON = (State.PENDING, State.DISCONNECTED, State.FAILED, State.OOM, State.CANCELLED)
 _UNIT_SUFFIXES = {"token": " tok", "epoch": " ep", "sample": " smp", "record": " rec"}
 
 
@@ -101,7 +103,9 @@ def _columns(listing: Listing, now: float, width: int) -> list[Column]:
         column("speed", lambda run: [Span(figures.speed(run, fastest) or "")], 4, Order.SPEED),
         column("ETA", lambda run: _eta(run, now), 9, Order.ETA),
         column("headroom", _headroom, 5, Order.HEADROOM),
-        column("incident", lambda run: _incident(run, is_wide), 11, to_right=False),
+        Column(
+            "incident", [_incident(run, is_wide) for run in runs], 11, least=_LEAST_INCIDENT_WIDTH
+        ),
     ]
 
 
@@ -168,6 +172,9 @@ def _headroom(run: RunSnapshot) -> Line:
 
 def _incident(run: RunSnapshot, says_where: bool) -> Line:
     event = run.worst_event
+    is_critical = event is not None and event.severity is Severity.CRITICAL
+    if run.state in _NEED_A_REASON and run.loading is None and run.reason and not is_critical:
+        return aside(run.reason)
     if event is None:
         return []
     where = f" at {events.step_of(event)}" if says_where and event.step is not None else ""

@@ -20,7 +20,7 @@ _BOOKKEEPING = (Role.STEP, Role.CLOCK, Role.EPOCH, Role.TOKENS)
 _NOISELESS = (*_BOOKKEEPING, Role.LR, Role.MEMORY)
 _TELLING = (Role.LOSS, Role.EVAL_LOSS, Role.SCORE, Role.LR, Role.GRAD_NORM)
 _GROUP = re.compile(r"\b([a-zA-Z])[a-zA-Z_]++([/.])(?=\D)")
-_LEAST_SPARKLINE, _LEAST_VALUE_WIDTH = 5, 6
+_LEAST_SPARKLINE, _LEAST_VALUE_WIDTH = 4, 6
 # Smoothing a few rates would only blur their dips.
 _MOST_UNSMOOTHED_RATES = 500
 
@@ -94,7 +94,7 @@ def panel(
     lines = []
     for at, value in values.items():
         is_chosen = at == chosen
-        name = Span(short_name(names[at], name_width), Ink.STRONG if is_chosen else Ink.TEXT)
+        name = Span(short_name(names[at], name_width, names), Ink.STRONG if is_chosen else Ink.TEXT)
         line = [
             Span("▸" if is_chosen else " ", Ink.ACCENT),
             *padded([name], name_width),
@@ -110,9 +110,16 @@ def panel(
     return box(lines, size, top, ([], aside(place)))
 
 
-def short_name(name: str, width: int) -> str:
-    """The groups before a name give way first, to their initials: `train/loss` to `t/loss`."""
-    return name if cells(name) <= width else abridged(_GROUP.sub(r"\1\2", name), width)
+def short_name(name: str, width: int, among: Sequence[str] = ()) -> str:
+    """The groups before a name give way first: `train/loss` to `t/loss`, then to `loss`.
+
+    They go altogether only if no other name `among` those listed ends in the same way.
+    """
+    if cells(name) <= width:
+        return name
+    initialled, bare = _GROUP.sub(r"\1\2", name), _GROUP.sub("", name)
+    is_unique = cells(initialled) > width and sum(other.endswith(bare) for other in among) == 1
+    return abridged(bare if is_unique else initialled, width)
 
 
 def _keys(run: RunSnapshot, roles: Sequence[Role]) -> set[str]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from runwatch.core.column import Floats
 from runwatch.core.series import Series
-from runwatch.core.snapshot import EventKind, RunSnapshot
+from runwatch.core.snapshot import EventKind, RunSnapshot, State
 from runwatch.tui.drawing.box import ENDS, SIDES, box, title
 from runwatch.tui.drawing.gauges import bars, profile, progress_bar
 from runwatch.tui.drawing.line import (
@@ -21,7 +21,7 @@ from runwatch.tui.drawing.line import (
     spread,
 )
 from runwatch.wording import events, panes
-from runwatch.wording.clauses import Clause, Tone, fitted, sentence
+from runwatch.wording.clauses import Clause, fitted, sentence
 from runwatch.wording.panes import PaneText
 from runwatch.wording.verdict import STATES
 
@@ -39,8 +39,7 @@ _SHARE_WITHOUT_CAPACITY = 0.6
 def progress(run: RunSnapshot, size: Size, now: float) -> list[Line]:
     width, gauge = size[0] - SIDES, list[Line]()
     if run.progress.fraction is not None and width > 0:
-        tone = STATES[run.state].tone
-        ink = Ink.BLUE if tone is Tone.GOOD and run.progress.fraction < 1 else TONE_INKS[tone]
+        ink = Ink.BLUE if run.state is State.RUNNING else TONE_INKS[STATES[run.state].tone]
         gauge = [_milestones(run, width), progress_bar(run.progress.fraction, width, ink)]
     return _pane("Progress", panes.progress(run, now), gauge[-_gauge_rows(size) :], size, True)
 

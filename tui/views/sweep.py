@@ -56,7 +56,6 @@ def panel(
     rows, columns = parts[part % len(parts)]
     width = max(1, min(room // across - 1, max(_WIDEST_CELL, _least_cell_width(grid))))
     height = min(down // max(1, len(grid.rows[rows])), _TALLEST_CELL)
-    height -= height > 1 and height % 2  # an odd number of shaded lines, and a gap
     names = [Span(" " * label_width), *centred(aside(grid.across), across * (width + 1))]
     heading = padded(aside(abridged(grid.down, label_width - 1)), label_width)
     for column in grid.columns[columns]:
@@ -115,8 +114,9 @@ def _row(grid: Grid, row: GridRow, columns: slice, cell_size: tuple[int, int]) -
         middle += [*on(shade, padded(centred(text, width), width)), Span(" ")]
     if reach_width:
         middle.append(Span(f" {row.reach}", Ink.QUIET if row.reach == "all" else Ink.WARNING))
-    around = [blank] * (height // 2 - 1)
-    return [*around, middle, *around, []] if height > 1 else [middle]
+    # The text stays in the middle, so a line that is left over becomes a gap.
+    around = [blank] * ((height - 1) // 2)
+    return [*around, middle, *around, []][: max(1, height)]
 
 
 def _extremes(grid: Grid) -> tuple[float, float]:
