@@ -25,7 +25,7 @@ from runwatch.wording.times import TICK_SECONDS
 HUNG_UP = 129
 # News after a quiet spell is drawn at once. A stream of it is drawn no faster than can be read,
 # and slower still where frames are costly, so that drawing takes a small share of one core.
-_LEAST_FRAME_SECONDS, _MOST_FRAME_SECONDS = 0.4, 2.0
+_LEAST_FRAME_SECONDS, _MOST_FRAME_SECONDS = 0.4, 1.0
 _DRAWING_SHARE = 0.03
 
 
@@ -91,6 +91,11 @@ class RunwatchApp(App[None], inherit_bindings=False):
     def leave(self, code: int) -> None:
         self.exit(return_code=code)
 
+    def expect_to_leave(self) -> None:
+        """For a signal handler, so that a suspended app does not wait for the terminal again."""
+        if isinstance(self._driver, TerminalDriver):
+            self._driver.is_ending = True
+
     def switch_theme(self) -> None:
         self._follows_terminal = False
         self.palette = replace(self.palette, is_dark=not self.palette.is_dark)
@@ -128,8 +133,7 @@ class RunwatchApp(App[None], inherit_bindings=False):
             self._draw_soon()
 
     def on_key(self, event: events.Key) -> None:
-        is_character = event.is_printable and event.key != "space" and "+" not in event.key[1:]
-        self.workbench.press(event.character if is_character and event.character else event.key)
+        self.workbench.press(_name_of(event))
         self._draw_soon()
 
     def on_paste(self, event: events.Paste) -> None:
@@ -161,8 +165,8 @@ class RunwatchApp(App[None], inherit_bindings=False):
             self.post_message(message)
 
     def _complete_first_frame(self) -> None:
-        self.workbench.desk.is_first_frame = False
-        self._take_news()
+        self.workbench.desk.is_first_frame = self._has_news = False
+        self._catch_up()
 
     def _take_news(self) -> None:
         if self.workbench.desk.is_first_frame:
@@ -215,3 +219,12 @@ class RunwatchApp(App[None], inherit_bindings=False):
 
     def _print_error_renderables(self) -> None:
         """A crash is reported in one line, by whoever started the app."""
+
+
+def _name_of(event: events.Key) -> str:
+    """As the table of keys has it: the character typed, or else Textual's name."""
+    modifiers, _, key = event.key.rpartition("+")
+    if modifiers == "shift" and len(key) == 1:  # from a terminal that reports keys, not text
+        return key.upper()
+    is_character = event.is_printable and key != "space" and not modifiers
+    return event.character if is_character and event.character else event.key

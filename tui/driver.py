@@ -9,6 +9,7 @@ import select
 import signal
 import sys
 import termios
+import time
 from contextlib import suppress
 from typing import Any
 
@@ -22,6 +23,8 @@ _BACKGROUND = re.compile(r"\x1b\]11;rgba?:(\w\w)\w*/(\w\w)\w*/(\w\w)[\w/]*(?:\a|
 _BACKGROUND_BEGUN = re.compile(r"\x1b\](?:1(?:1(?:;[\w:/]{0,32}\x1b?)?)?)?\Z")
 # A lone Esc is told from the start of a sequence by the silence after it.
 _ESCAPE_SECONDS, _IDLE_SECONDS = 0.03, 0.25
+# A signal sent to a stopped job is handled a moment after the job is continued.
+_SIGNAL_SECONDS = 0.1
 
 
 class HungUp(Message):
@@ -53,6 +56,7 @@ class _Output(io.TextIOBase):
 class TerminalDriver(LinuxDriver):
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
+        self.is_ending = False
         self._file = _Output()  # type: ignore[assignment]
         self._has_asked_background = os.environ.get("TERM", "").startswith("linux")
         # Textual would start twice on a SIGCONT that follows no Ctrl-Z, as after a hang-up.
@@ -71,17 +75,27 @@ class TerminalDriver(LinuxDriver):
             self.write(_RESTORE_TITLE)
             super().stop_application_mode()
 
+    def disable_input(self) -> None:
+        if self._writer_thread is not None:
+            super().disable_input()
+
     def pause(self, with_group: bool = True) -> None:
         """Give the terminal back and stop, as Ctrl-Z does; return once in the foreground again."""
         self.suspend_application_mode()
+        self._writer_thread = None
         signal.signal(signal.SIGTSTP, signal.SIG_DFL)
         # The shell waits for the whole job, and that includes any wrapper that started us.
         os.kill(0 if with_group else os.getpid(), signal.SIGTSTP)
-        with suppress(termios.error):  # after `bg` this stops us again, until `fg`
-            termios.tcsetattr(self.fileno, termios.TCSANOW, termios.tcgetattr(self.fileno))
-        self._catch_stop_signal()
-        self._must_signal_resume = True
-        self.resume_application_mode()
+        if self._wait_for_foreground():
+            self._catch_stop_signal()
+            self._must_signal_resume = True
+            self.resume_application_mode()
+        elif not self.is_ending:
+            self.send_message(HungUp())
+
+    def write(self, data: str) -> None:
+        if self._writer_thread is not None:  # else the terminal is the shell's
+            super().write(data)
 
     def run_input_thread(self) -> None:
         parser = XTermParser(self._debug)
@@ -98,6 +112,19 @@ class TerminalDriver(LinuxDriver):
             text, held = (text[: begun.start()], begun.group()) if begun else (text, "")
             for event in (*(parser.feed(text) if text else ()), *parser.tick()):
                 self.process_message(event)
+
+    def _wait_for_foreground(self) -> bool:
+        """False if we were woken only to end, as by `kill %1`, or the terminal is gone."""
+        try:
+            while os.tcgetpgrp(self.fileno) != os.getpgrp():
+                time.sleep(_SIGNAL_SECONDS)
+                if self.is_ending:
+                    break
+                # In the background this stops us again, or fails if no shell is left to wake us.
+                termios.tcdrain(self.fileno)
+        except (OSError, termios.error):
+            return False
+        return not self.is_ending
 
     def _read(self, seconds: float) -> bytes | None:
         """Empty if nothing came in time, and None if nothing ever will."""

@@ -27,6 +27,7 @@ def show(watcher: Watcher, *, theme: str | None = None, ascii_only: bool = False
     loop = asyncio.new_event_loop()
 
     def leave(number: int) -> None:
+        app.expect_to_leave()
         loop.call_soon_threadsafe(app.leave, _KILLED_BY + number)
 
     with _handling_signals(leave):

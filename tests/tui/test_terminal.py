@@ -6,6 +6,7 @@ import re
 import shlex
 import signal
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -93,7 +94,9 @@ def test_a_dropped_connection_ends_the_process(log, before):
         assert terminal.wait_for_exit() == 128 + signal.SIGHUP
 
 
-def test_ctrl_z_gives_the_terminal_to_the_shell_and_fg_takes_it_back(log):
+@pytest.fixture
+def suspended(log):
+    """A shell's terminal and its job, after Ctrl-Z."""
     shell = ["bash", "--norc", "--noprofile", "--noediting", "-i"]
     with Terminal(shell, env={"HISTFILE": os.devnull}) as terminal:
         terminal.press(shlex.join([*RUNWATCH, str(log)]) + "\n")
@@ -102,16 +105,41 @@ def test_ctrl_z_gives_the_terminal_to_the_shell_and_fg_takes_it_back(log):
         try:
             terminal.press("\x1a")
             terminal.wait_for("Stopped")
-            assert terminal.is_restored
-            append(log, line(51))
-            terminal.screen.reset()
-            terminal.press("fg\n")
-            terminal.wait_for(r"(?s)step 51 / 200.*Metrics.*q quit")
-            terminal.press("q")
-            terminal.wait_until(lambda: not job.is_running() and terminal.is_restored)
+            yield terminal, job
         finally:
-            if job.is_running():
+            with suppress(psutil.NoSuchProcess):
                 job.kill()
+
+
+def has_ended(job):
+    try:
+        return job.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_ctrl_z_gives_the_terminal_to_the_shell_and_fg_takes_it_back(suspended, log):
+    terminal, job = suspended
+    assert terminal.is_restored
+    append(log, line(51))
+    terminal.screen.reset()
+    terminal.press("bg\nfg\n")
+    terminal.wait_for(r"(?s)step 51 / 200.*Metrics.*q quit")
+    terminal.press("q")
+    terminal.wait_until(lambda: has_ended(job) and terminal.is_restored)
+
+
+def test_a_suspended_job_can_be_killed(suspended):
+    terminal, job = suspended
+    terminal.press("kill %1\n")
+    terminal.wait_until(lambda: has_ended(job))
+    assert terminal.is_restored
+
+
+def test_a_suspended_job_ends_with_its_connection(suspended):
+    terminal, job = suspended
+    terminal.hang_up()
+    terminal.wait_until(lambda: has_ended(job))
 
 
 def test_bytes_that_are_no_keys_are_ignored(log):
@@ -121,6 +149,15 @@ def test_bytes_that_are_no_keys_are_ignored(log):
         terminal.wait_for("Everywhere")
         terminal.press("\x1b")
         terminal.wait_for(READY)
+
+
+def test_shifted_keys_work_in_the_kitty_protocol(log):
+    with runwatch_on_terminal(log) as terminal:
+        terminal.wait_for(READY)
+        terminal.press("\x1b[122;;122u" * 3)
+        terminal.wait_for("zoom 8×")
+        terminal.press("\x1b[122;2;90u\x1b[122;2u")
+        terminal.wait_for("zoom 2×")
 
 
 def test_it_fills_a_terminal_that_was_resized(log):
