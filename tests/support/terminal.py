@@ -25,9 +25,11 @@ RUNWATCH = (
 )
 # Only a failing test waits this long, so it can be generous to a busy machine.
 PATIENCE_SECONDS = 30
-# pyte prints the ends of sequences that it does not know: queries, key modes and passthrough.
-_FOREIGN = re.compile(rb"\x1b\[[<>][\d;]*u|\x1b\[\?\d+\$p|\x1b\[2[23];\dt|\x1bP.*?\x1b\\")
-_CUT_SHORT = re.compile(rb"\x1b(\[[^@-~]*)?\Z")
+# pyte misreads sequences that it does not know: queries, key modes, passthrough, pointer shapes.
+_FOREIGN = re.compile(
+    rb"\x1b\[[<>][\d;]*u|\x1b\[\?\d+\$p|\x1b\[2[23];\dt|\x1bP.*?\x1b\\|\x1b\]22;\w*\a"
+)
+_CUT_SHORT = re.compile(rb"\x1b(\[[^@-~]*|\][^\a\x1b]*)?\Z")
 _COLOUR_SETTINGS = ("NO_COLOR", "COLORTERM", "COLORFGBG", "TMUX", "STY", "COLUMNS", "LINES")
 
 
