@@ -60,6 +60,11 @@ class Batch:
     def __len__(self) -> int:
         return len(self.lines)
 
+    @property
+    def is_empty(self) -> bool:
+        withdrawn = self.withdrawn_records or self.withdrawn_remarks
+        return not (len(self) or self.remarks or self.facts or withdrawn)
+
     def after(self, count: int) -> Batch:
         """Without its first records, and what was said among them."""
         columns = {}

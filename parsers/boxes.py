@@ -14,7 +14,7 @@ FORMAT_NAME = "boxed table"
 _PAIR = re.compile(rb"\|( ++)([A-Za-z_][^|]{0,120}+)\| *+([^|]{0,60}+)\| *+")
 _BOX_LINE = re.compile(rb"\n\|")
 _VALUE = re.compile(rb"[-+]?(?:\.?\d|nan|inf)")
-_MOST_PAIRS = 2000
+_MOST_PAIRS = 500
 
 
 class BoxReader:
@@ -38,6 +38,14 @@ class BoxReader:
         self._rows.flush(out, FORMAT_NAME)
         return lines.without(taken)
 
+    def is_whole(self, text: bytes) -> bool | None:
+        return (
+            False
+            if text.startswith(b"|")
+            and (self._row or text.count(b"|") < 3 or _PAIR.fullmatch(text))
+            else None
+        )
+
     def _read(self, pair: re.Match[bytes], line: int) -> bool:
         name, value = clean_key(decoded(pair[2])), pair[3].strip()
         if name.endswith("/") and not value:
@@ -47,5 +55,5 @@ class BoxReader:
             return False
         if not self._row:
             self._first_line = line
-        self._row[self._section + name if len(pair[1]) > 1 else name] = decoded(value)
+        self._row = self._row | {self._section + name if len(pair[1]) > 1 else name: decoded(value)}
         return True

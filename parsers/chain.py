@@ -1,5 +1,6 @@
 """Passes the lines of a text file down a chain of readers, each of which takes what it knows."""
 
+from copy import copy
 from dataclasses import replace
 from typing import Protocol
 
@@ -17,33 +18,35 @@ from runwatch.parsers.plan import Planner
 
 
 class Reader(Protocol):
+    """A shallow copy of one keeps its state."""
+
     def take(self, lines: Lines, out: Collector) -> Lines:
         """Reads the lines that it knows, and gives back the others."""
+
+    def is_whole(self, text: bytes) -> bool | None:
+        """Whether a line that has no newline yet is complete; None if it is not its kind."""
 
 
 class LineParser:
     def __init__(self, settings: Settings) -> None:
         named_keys = tuple(settings.role_keys.values())
         self.objects = ObjectReader(named_keys)
-        self._tables = DelimitedReader()
-        self._text = text.TextReader(Planner(named_keys, format_named(settings.format)))
-        self._readers: list[Reader] = [self.objects, self._tables, BoxReader(), self._text]
-        self._last_for_records: Reader | None = None
-        if settings.format == text.FORMAT_NAME:
-            self._readers = [self._text]
-        elif settings.format in ("json", "jsonl"):
-            self._last_for_records = self.objects
-        elif settings.format in ("csv", "tsv"):
-            self._readers.remove(self.objects)
-            self._last_for_records = self._tables
+        readers: list[Reader] = [self.objects, DelimitedReader(), BoxReader()]
+        self._recorders = len(readers) + 1  # how many of the first readers may give records
         if settings.pattern:
-            self._last_for_records = PatternReader(settings.pattern)
-            self._readers = [self._last_for_records, self._text]
+            readers, self._recorders = [PatternReader(settings.pattern)], 1
+        elif settings.format == text.FORMAT_NAME:
+            readers = []
+        elif settings.format in ("json", "jsonl", "csv", "tsv"):
+            readers, self._recorders = [readers[settings.format.endswith("sv")]], 1
+        planner = Planner(named_keys, format_named(settings.format))
+        self._readers = [*readers, text.TextReader(planner)]
         self._splitter = Splitter()
         self._out = Collector()
         # What was read of a line before its end had come, and how much came of it.
         self._early: list[bytes] = []
         self._early_records = self._early_remarks = 0
+        self._before_early = self._readers
 
     def feed(self, data: bytes) -> Batch:
         block = self._splitter.split(data)
@@ -60,6 +63,8 @@ class LineParser:
             block = Block(block.texts[:-1], block.numbers[:-1])
         if not block.texts and not self._early:
             return Batch()
+        if not self._early:
+            self._before_early = self._copies(self._readers)
         batch = self._read_beyond_early(block)
         self._early = block.texts
         self._early_records += len(batch) - batch.withdrawn_records
@@ -69,7 +74,7 @@ class LineParser:
     def _is_whole(self, line: bytes) -> bool:
         if line in self._early:
             return True
-        verdicts = (reader.is_whole(line) for reader in (self.objects, self._tables, self._text))
+        verdicts = (reader.is_whole(line) for reader in self._readers)
         return next(verdict for verdict in verdicts if verdict is not None)
 
     def _read_beyond_early(self, block: Block) -> Batch:
@@ -77,20 +82,23 @@ class LineParser:
         # A comma may yet follow an element of an array, and changes nothing.
         now, before = block.texts[:count], self._early
         if [each.rstrip(b" ,]|") for each in now] != [each.rstrip(b" ,]|") for each in before]:
+            self._readers = self._copies(self._before_early)
             records, remarks = self._early_records, self._early_remarks
             return replace(self._read(block), withdrawn_records=records, withdrawn_remarks=remarks)
         if count:
             block = replace(block, texts=block.texts[count:], numbers=block.numbers[count:])
         return self._read(block)
 
+    def _copies(self, readers: list[Reader]) -> list[Reader]:
+        # JSON shows by itself whether it is whole, so its reader has nothing to take back.
+        return [each if each is self.objects else copy(each) for each in readers]
+
     def _read(self, block: Block) -> Batch:
         out, lines = self._out, block.lines()
         out.begin(block.numbers)
         for line in block.overlong:
             out.skip(line, f"longer than {LONGEST_LINE_BYTES >> 20} MiB")
-        for reader in self._readers:
-            if lines:
-                lines = reader.take(lines, out)
-            if reader is self._last_for_records:
-                out.takes_records = False
+        for position, reader in enumerate(self._readers):
+            out.takes_records = position < self._recorders
+            lines = reader.take(lines, out) if lines else lines
         return out.finish()

@@ -9,6 +9,7 @@ from operator import methodcaller
 
 import numpy as np
 
+from runwatch.core.vocabulary import Quantity, meaning_of
 from runwatch.parsers.cells import add_cells
 from runwatch.parsers.collector import Collector
 from runwatch.parsers.lines import Lines
@@ -48,6 +49,13 @@ class _Header:
             return False
         return bool(self.number_cell.search(text))
 
+    def may_follow(self, old: "_Header") -> bool:
+        """Any sentence with commas in it could pass for a header."""
+        is_known = any(meaning_of(key).quantity is not Quantity.OTHER for key in self.keys)
+        return not {*self.keys}.isdisjoint(old.keys) or (
+            is_known and len(self.keys) != len(old.keys)
+        )
+
     def is_broken_row(self, text: bytes) -> bool:
         return bool(self.number_cell.search(text[:_LONGEST_ROW]))
 
@@ -66,7 +74,8 @@ class DelimitedReader:
             self._read_rows(lines, range(start, index), taken, out)
             text = lines.texts[index]
             known = self._proposed or self._header
-            if not (known and known.is_row(text)) and (header := _header_of(text)):
+            header = None if known and known.is_row(text) else _header_of(text)
+            if header and (self._header is None or header.may_follow(self._header)):
                 self._proposed = header
                 start = index + 1
             else:

@@ -29,3 +29,6 @@ class PatternReader:
                 taken[index] = self._rows.add(out, place, dict(row), Standing.LISTED)
         self._rows.flush(out, FORMAT_NAME)
         return lines.without(taken)
+
+    def is_whole(self, text: bytes) -> bool | None:
+        return True if self._pattern.search(decoded(text[:_REACH])) else None

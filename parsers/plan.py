@@ -84,13 +84,21 @@ _WORDY_VALUE = re.compile(
     r"""[:=] ?(?:None\b|True\b|False\b|null\b|true\b|false\b|['"][A-Za-z/.])"""
 )
 _TRAINING_BAR_WORDS = TRAINING_WORDS | {"epoch", "epochs", "step", "steps", "iter", "iteration"}
-_ENDINGS = (NoteKind.OOM, NoteKind.ERROR, NoteKind.AFTERMATH, NoteKind.CANCELLED, NoteKind.NAN)
+_ENDINGS = (
+    NoteKind.OOM,
+    NoteKind.CAUGHT_OOM,
+    NoteKind.ERROR,
+    NoteKind.AFTERMATH,
+    NoteKind.CANCELLED,
+    NoteKind.NAN,
+)
 # More unexplained words than this beside a value make a sentence of the line.
 _MOST_STRAY_WORDS = 3
 _PROSE_WORDS = 9
 _WORD = re.compile(r" [A-Za-z]{2}")
 _MAY_HOLD_VALUES = masked_pattern(
-    r"[=|{]|[a-z)'\"] ?:\W{0,4}#|#/#|loss|acc|epoch|step|iter|reward|score|cost|eval|val(?!ue)|test|train"
+    r"[=|{]|[a-z)'\"] ?:\W{0,4}#|#/#"
+    r"|loss|acc|epoch|step|iter|reward|score|cost|eval|val(?!ue)|test|train"
 )
 
 

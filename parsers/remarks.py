@@ -96,7 +96,9 @@ def remark_kind(message: str, level: str = "") -> NoteKind | None:
     if kind in _GRAVE:
         is_advice = "warning:" in lower or any(w in lower for w in ("if you", "to avoid", "may "))
         is_hearsay = kind is NoteKind.OOM and is_advice and "tried to allocate" not in lower
-        return None if is_hearsay or (is_warning and kind is NoteKind.AFTERMATH) else kind
+        if is_hearsay or (is_warning and kind is NoteKind.AFTERMATH):
+            return None
+        return NoteKind.CAUGHT_OOM if is_warning and kind is NoteKind.OOM else kind
     if not is_warning and _EXCEPTION.search(message[:200]) and not _is_metric(message):
         return NoteKind.ERROR
     return kind

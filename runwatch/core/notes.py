@@ -15,6 +15,7 @@ class NoteKind(StrEnum):
     NAN = "nan"  # the trainer says in words that the loss is not finite
     SKIPPED_STEP = "skipped_step"  # fp16 overflow, which is routine
     OOM = "oom"
+    CAUGHT_OOM = "caught_oom"  # logged as a warning, by a trainer that goes on
     ERROR = "error"
     AFTERMATH = "aftermath"  # an error that usually follows from another
     CANCELLED = "cancelled"

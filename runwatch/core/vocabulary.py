@@ -61,6 +61,7 @@ TIMESTAMP = "timestamp"
 TIME_OF_DAY = "time of day"
 RANK = "rank"
 INDEX = "index"
+LAST_EPOCH = "last epoch"  # counted from 0
 ARRIVAL = "\0arrival"  # when we read the record
 FLAG = "flag"  # the unit of true and false
 _OF = " (of)"

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from runwatch.core.history import History
 from runwatch.core.notes import Note, NoteKind
@@ -15,11 +15,14 @@ _STATES = {
     NoteKind.ERROR: State.FAILED,
     NoteKind.AFTERMATH: State.FAILED,
 }
-_EVENTS = {
+DEATHS = {
     State.OOM: EventKind.OOM,
     State.CANCELLED: EventKind.CANCELLED,
     State.FAILED: EventKind.ERROR,
 }
+_BY_DEPTH = (NoteKind.OOM, NoteKind.ERROR, NoteKind.CANCELLED, NoteKind.AFTERMATH)
+# Before the first step, errors further apart than this belong to different launches.
+_LINES_OF_ONE_CRASH = 300
 _MOST_SURVIVED = 8
 _LONGEST_MESSAGE = 240
 # An error in a file beside the log was harmless if the log went on for this long after it.
@@ -44,126 +47,128 @@ class Ending:
 class _Trouble:
     """The grave lines between two steps, or between two launches."""
 
+    first: Note
     cause: Note
-    first_row: int
-    last_row: int
-    is_after_finish: bool = False
+    last: Note
+    is_after_finish: bool
     is_over: bool = False
-    kinds: set[NoteKind] = field(default_factory=set)
+
+    def takes_in(self, note: Note) -> bool:
+        here, there = note.place, self.last.place
+        is_same_file = (here.source, here.is_current) == (there.source, there.is_current)
+        is_near = (
+            note.step is not None or (here.line or 0) - (there.line or 0) < _LINES_OF_ONE_CRASH
+        )
+        return not self.is_over and note.step == self.last.step and is_same_file and is_near
 
     def add(self, note: Note) -> None:
-        # Other errors follow from running out of memory, and an error may follow from another.
-        is_deeper = note.kind is NoteKind.OOM or (self.cause.kind is NoteKind.AFTERMATH)
+        """Other errors follow from running out of memory, or from the scheduler's signal."""
+        known = self.cause.kind
         is_signal = note.kind is NoteKind.CANCELLED and "***" in note.text
-        if (
-            note.kind not in self.kinds
-            and NoteKind.OOM not in self.kinds
-            and (is_deeper or is_signal)
-        ):
+        is_deeper = note.kind is NoteKind.OOM or known is NoteKind.AFTERMATH or is_signal
+        if is_deeper and known not in (note.kind, NoteKind.OOM):
             self.cause = note
-        self.kinds.add(note.kind)
-        self.last_row = note.row
+        self.last = note
+
+    @property
+    def is_only_teardown(self) -> bool:
+        return self.is_after_finish and self.cause.kind in (NoteKind.AFTERMATH, NoteKind.CANCELLED)
+
+    def event(self, severity: Severity) -> Event:
+        note, kind = self.cause, DEATHS[_STATES[self.cause.kind]]
+        name = f"death-{self.first.row}-{self.first.place.line}"
+        return Event(name, kind, severity, note.step, note.place, _message(note))
 
 
 class EndingWatch:
     def __init__(self) -> None:
-        self._revision: int | None = None
+        self._begin(None)
+
+    def _begin(self, revision: int | None) -> None:
+        self._revision = revision
+        self._notes_read = 0
+        self._troubles: list[_Trouble] = []
+        self._caught: list[Note] = []
+        self._finish: Note | None = None
 
     def follow(
-        self, history: History, last_progress_row: int, outlived_by_seconds: float
+        self,
+        history: History,
+        last_progress_row: int,
+        newest_source: str,
+        outlived_by_seconds: float,
     ) -> Ending:
         if history.revision != self._revision:
-            self._revision, self._notes_read = history.revision, 0
-            self._troubles: list[_Trouble] = []
-            self._finish: Note | None = None
+            self._begin(history.revision)
         for note in history.notes[self._notes_read :]:
             self._read(note)
         self._notes_read = len(history.notes)
 
+        def is_last_word(note: Note) -> bool:
+            is_newest = note.place.is_current and note.place.source == newest_source
+            return is_newest and note.row > last_progress_row
+
+        finish = self._finish if self._finish and is_last_word(self._finish) else None
         last = self._troubles[-1] if self._troubles else None
-        if last and (
-            last.is_over
-            or last.last_row <= last_progress_row
-            or outlived_by_seconds > _OUTLIVED_SECONDS
-        ):
-            last = None
-        events = _survived([each for each in self._troubles if each is not last], history)
-        finish = self._finish if self._finish and self._finish.row > last_progress_row else None
-        if last and not (
-            finish
-            and last.is_after_finish
-            and last.cause.kind in (NoteKind.AFTERMATH, NoteKind.CANCELLED)
-        ):
-            state = _STATES[last.cause.kind]
-            return Ending(state, last.cause, (*events, _event(last, Severity.CRITICAL)))
-        return Ending(State.FINISHED if finish else None, finish, events)
+        is_fatal = last and not last.is_over and is_last_word(last.last)
+        if not last or not is_fatal or outlived_by_seconds > _OUTLIVED_SECONDS:
+            return Ending(
+                State.FINISHED if finish else None, finish, self._survived(self._troubles, history)
+            )
+        events = self._survived(self._troubles[:-1], history)
+        if finish and last.is_only_teardown:
+            return Ending(State.FINISHED, finish, events)
+        return Ending(
+            _STATES[last.cause.kind], last.cause, (*events, last.event(Severity.CRITICAL))
+        )
 
     def _read(self, note: Note) -> None:
         last = self._troubles[-1] if self._troubles else None
-        is_ongoing = bool(last and not last.is_over and _is_same_moment(last, note))
-        if note.kind in _STATES:
-            if not (last and is_ongoing):
-                last = _Trouble(note, note.row, note.row, is_after_finish=self._finish is not None)
-                self._troubles.append(last)
-            last.add(note)
-        elif note.kind is NoteKind.FINISHED and not is_ongoing:
+        ongoing = last if last and last.takes_in(note) else None
+        if note.kind in _STATES and ongoing:
+            ongoing.add(note)
+        elif note.kind in _STATES:
+            self._troubles.append(_Trouble(note, note, note, self._finish is not None))
+        elif note.kind is NoteKind.CAUGHT_OOM and all(n.row != note.row for n in self._caught[-1:]):
+            self._caught.append(note)
+        elif note.kind is NoteKind.FINISHED and not ongoing:
             self._finish = note  # after an error, it is only a trainer's `finally`
-        elif note.kind in (NoteKind.LAUNCH, NoteKind.RESUME) and last and is_ongoing:
+        elif note.kind in (NoteKind.LAUNCH, NoteKind.RESUME) and last:
             last.is_over = True
 
-
-def _is_same_moment(trouble: _Trouble, note: Note) -> bool:
-    return (
-        note.step == trouble.cause.step
-        and note.place.source == trouble.cause.place.source
-        and note.place.is_current == trouble.cause.place.is_current
-    )
+    def _survived(self, troubles: list[_Trouble], history: History) -> tuple[Event, ...]:
+        """An error that training went on from is an incident if it cost a restart or a batch."""
+        events = []
+        ooms = [each.cause for each in troubles if each.cause.kind is NoteKind.OOM]
+        # Before the first step, it is a search for the largest batch that fits.
+        if ooms := [note for note in ooms + self._caught if note.step is not None]:
+            first, count = min(ooms, key=lambda note: note.row), len({note.row for note in ooms})
+            times = f" {count} times" if count > 1 else ""
+            message = f"ran out of memory{times} and went on: {_message(first)}"
+            kind, severity = EventKind.OOM, Severity.WARNING
+            events.append(
+                Event("oom-survived", kind, severity, first.step, first.place, message, count)
+            )
+        for restart in history.restarts[-_MOST_SURVIVED:]:
+            before = (each for each in reversed(troubles) if each.last.row <= restart.row)
+            trouble = next(before, None)
+            if trouble and trouble.cause.step == restart.reached and trouble.cause not in ooms:
+                events.append(trouble.event(Severity.INFO))
+        return tuple({event.id: event for event in events}.values())
 
 
 def run_ending(endings: Sequence[Ending]) -> Ending:
     """Of a run with several files, the leading one first. An error in any of them is the run's."""
-    lead, dead = endings[0], [each for each in endings if each.state in _EVENTS]
-    if lead.state is State.FINISHED and lead not in dead:
-        dead = [each for each in dead if each.cause and each.cause.kind is NoteKind.OOM]
-    if not dead:
-        return replace(next((each for each in endings if each.state), lead), events=lead.events)
-
-    def depth(ending: Ending) -> int:
-        assert ending.cause
-        return [NoteKind.OOM, NoteKind.ERROR, NoteKind.CANCELLED, NoteKind.AFTERMATH].index(
-            ending.cause.kind
-        )
-
-    deepest = min(dead, key=depth)
-    earlier = tuple(event for event in lead.events if event.severity is not Severity.CRITICAL)
+    lead = endings[0]
+    deaths = [(each.cause.kind, each) for each in endings if each.cause and each.state in DEATHS]
+    if lead.state is State.FINISHED:
+        deaths = [(kind, each) for kind, each in deaths if kind is NoteKind.OOM]
+    if not deaths:
+        finished = next((each for each in endings if each.state is State.FINISHED), lead)
+        return replace(finished, events=lead.events)
+    _, deepest = min(deaths, key=lambda death: _BY_DEPTH.index(death[0]))
+    earlier = (event for event in lead.events if event.severity is not Severity.CRITICAL)
     return replace(deepest, events=(*earlier, deepest.events[-1]))
-
-
-def _survived(troubles: list[_Trouble], history: History) -> tuple[Event, ...]:
-    """An error that training went on from is no incident, unless it cost a restart or a batch."""
-    events = []
-    # Before the first step, it is a search for the largest batch that fits.
-    skipped = [t for t in troubles if t.cause.kind is NoteKind.OOM and t.cause.step is not None]
-    if skipped:
-        event = _event(skipped[0], Severity.WARNING)
-        times = f" {len(skipped)} times" if skipped[1:] else ""
-        message = f"ran out of memory{times} and went on: {event.message}"
-        events.append(replace(event, id="oom-survived", message=message, count=len(skipped)))
-    for restart in history.restarts[-_MOST_SURVIVED:]:
-        fatal = (
-            t for t in troubles if t.cause.step == restart.reached and t.last_row <= restart.row
-        )
-        if (trouble := next(fatal, None)) and trouble not in skipped:
-            events.append(_event(trouble, Severity.INFO))
-    return tuple(events)
-
-
-def _event(trouble: _Trouble, severity: Severity) -> Event:
-    note = trouble.cause
-    kind = _EVENTS[_STATES[note.kind]]
-    return Event(
-        f"death-{trouble.first_row}", kind, severity, note.step, note.place, _message(note)
-    )
 
 
 def _message(note: Note) -> str:

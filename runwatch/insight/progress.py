@@ -116,5 +116,5 @@ def _fraction(counts: Counts, end: float | None, epochs: Total | None) -> float 
             return min(max((counts.position - before) / (end - before), 0.0), 1.0)
     if epochs and counts.epoch is not None:
         done = counts.epoch - (0 if counts.epoch_is_fractional else counts.first_epoch)
-        return min(max(done / epochs.amount, 0.0), 1.0)
+        return min(done / epochs.amount, 1.0) if done > 0 else None
     return None

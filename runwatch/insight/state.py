@@ -11,7 +11,7 @@ from runwatch.core.settings import Settings
 from runwatch.core.snapshot import Kind, Progress, RunSnapshot, State
 from runwatch.core.surroundings import Surroundings
 from runwatch.insight.cadence import BUFFER_BYTES, Cadence
-from runwatch.insight.endings import Ending
+from runwatch.insight.endings import DEATHS, Ending
 from runwatch.insight.progress import Counts
 
 # A stall is a silence this many times the run's own longest usual gap...
@@ -26,7 +26,6 @@ BUFFERS_TO_A_STALL = 1.5
 # TensorBoard's writers flush every two minutes.
 EVENT_FILE_STALL_SECONDS = 300
 
-_DEAD = (State.FAILED, State.OOM, State.CANCELLED)
 _BUSY = (NoteKind.EVALUATION, NoteKind.CHECKPOINT, NoteKind.LAUNCH, NoteKind.RESUME)
 _UNBUFFER = "output comes in bursts; run the job with `python -u` to see each line at once"
 _SAYS_SO = "the log says that training is over"
@@ -75,7 +74,7 @@ def _stated(ending: Ending, surroundings: Surroundings) -> Verdict | None:
     """The scheduler knows that a job ended, and the log often knows better why."""
     ruling = surroundings.ruling
     is_vague = ruling is None or ruling.state in (State.FAILED, State.FINISHED, State.RUNNING)
-    if ending.state and ending.state in _DEAD and is_vague:
+    if ending.state and ending.state in DEATHS and is_vague:
         return Verdict(ending.state, ending.reason)
     if ruling:
         return Verdict(ruling.state, ruling.reason)

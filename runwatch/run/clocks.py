@@ -20,7 +20,7 @@ from runwatch.core.vocabulary import (
 )
 from runwatch.parsers.framework import Format
 from runwatch.run.casting import adds_up, best_of
-from runwatch.run.column import SAMPLE, resolution_of
+from runwatch.run.column import LARGEST_COUNT, SAMPLE, resolution_of
 from runwatch.run.counting import Counting, Mode
 from runwatch.run.table import Table
 
@@ -152,13 +152,13 @@ def _others(table: Table, counting: Counting, rows: Indices, times: list[str]) -
     return None
 
 
-def resolution_seconds(table: Table, timing: Timing) -> float:
+def resolution_seconds(table: Table, timing: Timing, rows: Indices) -> float:
+    """Judged in the rows that the clock uses, as other lines may be stamped more finely."""
     if timing.reading is Reading.ARRIVAL:
         return _ARRIVAL_RESOLUTION_SECONDS
-    values = table.columns[timing.key].values[:SAMPLE]
     if timing.reading is Reading.RATE:
         return 1e-3
-    return resolution_of(values[np.isfinite(values)]) * timing.scale
+    return resolution_of(table.columns[timing.key].latest(rows[:SAMPLE])) * timing.scale
 
 
 class Stopwatch:
@@ -197,7 +197,7 @@ class Stopwatch:
         steps = np.maximum(np.nan_to_num(np.diff(positions, prepend=self._position), nan=1), 0)
         self._position = float(positions[-1])
         each = 1 / values if self._timing.reading is Reading.RATE else values * self._timing.scale
-        each = np.where(np.isfinite(each) & (each > 0), each, 0.0)
+        each = np.where((each > 0) & (each <= LARGEST_COUNT), each, 0.0)
         spent = each * (steps > 0 if self._timing.reading is Reading.PER_RECORD else steps)
         if self._timing.is_sample:
             # One slow step says nothing about the steps that were not logged.

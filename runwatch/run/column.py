@@ -6,6 +6,7 @@ from runwatch.core.column import Column, Flags, Floats, IndexColumn, Indices
 
 # How a key behaves is judged on this many values, which costs the same at any size.
 SAMPLE = 64
+LARGEST_COUNT = 1e20  # even nanoseconds since 1970 are fewer, and products of two stay finite
 _MOST_TURNS = 32
 
 
@@ -38,6 +39,16 @@ class RawColumn:
         self.varies = bool((self.values != self.values[:1]).any())
         self._rises, self._falls, self._searched = [], [], 1
 
+    @property
+    def first_count(self) -> float:
+        first = float(self.values[0])
+        return first if abs(first) <= LARGEST_COUNT else 0.0
+
+    @property
+    def last(self) -> float | None:
+        values = self.recent()
+        return float(values[-1]) if len(values) else None
+
     def index(self, row: int) -> int:
         """How many values lie before a row."""
         return int(self.rows.searchsorted(np.int32(row)))
@@ -47,11 +58,11 @@ class RawColumn:
         return self.rows[span], self.values[span]
 
     def dense(self, start: int, stop: int) -> Floats:
-        """A value for each row, which is NaN where there is no finite one."""
+        """A value for each row, which is NaN where there is none fit to count or to time by."""
         rows, values = self.between(start, stop)
         spread = np.full(stop - start, np.nan)
         spread[rows - start] = values
-        spread[np.isinf(spread)] = np.nan
+        spread[np.abs(spread) > LARGEST_COUNT] = np.nan
         return spread
 
     def presence(self, start: int, stop: int) -> Flags:

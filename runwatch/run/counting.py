@@ -12,7 +12,7 @@ from runwatch.core.vocabulary import BAR, INDEX, RANK, Quantity, meaning_of, tot
 from runwatch.parsers.framework import Format
 from runwatch.run.bars import bar_can_place, training_totals
 from runwatch.run.casting import adds_up
-from runwatch.run.column import SAMPLE, RawColumn, usual_rise
+from runwatch.run.column import LARGEST_COUNT, SAMPLE, RawColumn, usual_rise
 from runwatch.run.epochs import (
     estimated_length,
     stated_length,
@@ -76,7 +76,7 @@ def choose_counting(
             fitting, key=lambda each: (not each.lead_is_counted, each.mode is not Mode.STEPS)
         )
     if epoch and _has_one_point_an_epoch(table, table.columns[epoch], lead):
-        return replace(base, mode=Mode.EPOCHS, unit="epoch", first=_first_of(table.columns[epoch]))
+        return replace(base, mode=Mode.EPOCHS, unit="epoch", first=table.columns[epoch].first_count)
     return base
 
 
@@ -124,6 +124,9 @@ def _step_keys(table: Table, lead: str | None) -> list[str]:
     keys.sort(
         key=lambda k: (len(columns[k]) * _RARE < most, not columns[k].varies, meaning_of(k).rank)
     )
+    # `total_steps` is the step where it keeps rising.
+    totals = (key for key in table.keys(Quantity.TOTAL_STEPS) if len(columns[key]) > 2)
+    keys += (key for key in totals if adds_up(table, key))
     if not any(columns[key].varies for key in keys) and not table.keys(Quantity.EPOCH):
         amounts = table.keys(Quantity.TOKENS) + table.keys(Quantity.SAMPLES)
         keys += [INDEX] * (INDEX in columns) + [key for key in amounts if adds_up(table, key)]
@@ -144,7 +147,7 @@ def _by_steps(table: Table, base: Counting, key: str, is_given: bool) -> Countin
             replace(counting, totals=totals),
             rows[np.isin(total.latest(rows), [*totals])],
         )
-    rows = rows[np.isfinite(column.latest(rows))]
+    rows = rows[np.abs(column.latest(rows)) <= LARGEST_COUNT]
     if not len(rows):
         return None
     if base.epoch and wraps_with_epochs(table, key, base.epoch, base.lead if is_counted else None):
@@ -191,7 +194,7 @@ def _in_epochs(table: Table, counting: Counting, rows: Indices) -> Counting:
         others = validation_lengths(table, counting.step)
         stated = stated_length(table, counting.step, rows, others)
     length = stated or estimated_length(step, rows)
-    done = max(_first_of(epoch) - counting.first_epoch, 0.0) if epoch else 0.0
+    done = max(epoch.first_count - counting.first_epoch, 0.0) if epoch else 0.0
     return replace(
         counting,
         mode=Mode.STEPS_IN_EPOCHS,
@@ -208,10 +211,6 @@ def _in_epochs(table: Table, counting: Counting, rows: Indices) -> Counting:
 def _trails(epoch: RawColumn, step: RawColumn, rows: Indices) -> bool:
     is_rare = 2 * len(epoch) <= len(step) and not epoch.covers(rows)
     return is_rare and bool(epoch.rows[0] > rows[0])
-
-
-def _first_of(column: RawColumn) -> float:
-    return float(np.nan_to_num(column.values[0], posinf=0, neginf=0))
 
 
 def _has_one_point_an_epoch(table: Table, epoch: RawColumn, lead: str | None) -> bool:

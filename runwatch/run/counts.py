@@ -5,13 +5,15 @@ import math
 import numpy as np
 
 from runwatch.core.axes import Axes, Axis
-from runwatch.core.vocabulary import BAR, Quantity, total_key
-from runwatch.insight.progress import Counts, Total
+from runwatch.core.column import Floats
+from runwatch.core.vocabulary import BAR, Quantity
+from runwatch.insight.progress import Counts
 from runwatch.run.clocks import Reading
 from runwatch.run.column import SAMPLE, RawColumn, resolution_of, usual_rise
 from runwatch.run.counting import Counting, Mode
 from runwatch.run.table import Table
 from runwatch.run.timeline import Timeline
+from runwatch.run.totals import configured, planned_epochs, recorded_steps
 
 # An epoch's length is taken from rounded epochs only once it is known to this share.
 _EPOCH_DOUBT = 0.02
@@ -20,44 +22,37 @@ _EPOCH_DOUBT = 0.02
 def counts_of(table: Table, timeline: Timeline, axes: Axes) -> Counts:
     counting = timeline.layout.counting
     stride = _stride(table, counting, axes)
-    position = _position(timeline, axes, stride)
     epoch = table.columns[counting.epoch] if counting.epoch else None
-    percent = next((table.columns[key] for key in table.keys(Quantity.PERCENT)), None)
-    if percent and not (
-        counting.lead and percent.covers(table.columns[counting.lead].sampled_rows())
-    ):
-        percent = None
     return Counts(
         unit=counting.unit,
-        position=position,
+        position=_position(timeline, axes, stride),
         stride=stride,
         counts_from_zero=_counts_from_zero(table, counting, stride),
-        totals=_totals(table, counting) if counting.mode is Mode.STEPS else (),
-        step_limits=[
-            Total(steps, f"the setting {key}")
-            for key, steps in table.stated.totals(Quantity.TOTAL_STEPS)
-        ],
-        epoch=_last(epoch),
+        totals=list(recorded_steps(table, counting)),
+        step_limits=list(configured(table, Quantity.TOTAL_STEPS)),
+        epoch=epoch.last if epoch else None,
         first_epoch=counting.first_epoch,
         epoch_is_fractional=epoch is not None and not epoch.is_whole_numbers(),
-        epoch_totals=_epoch_totals(table, counting),
+        epoch_totals=[each for each in planned_epochs(table, counting) if each.amount > 0],
         steps_per_epoch=_steps_per_epoch(table, counting, axes),
         counts_within_epochs=counting.mode is Mode.STEPS_IN_EPOCHS,
         epoch_length_is_stated=counting.epoch_length_is_stated,
-        percentage=_percentage(percent),
+        percentage=_percentage(table, counting),
         elapsed_seconds=_elapsed(timeline),
     )
 
 
-def _last(column: RawColumn | None) -> float | None:
-    values = column.recent() if column else np.empty(0)
-    return float(values[-1]) if len(values) else None
-
-
-def _percentage(column: RawColumn | None) -> float | None:
-    values = column.recent() if column else np.empty(0)
-    is_progress = len(values) > 1 and (np.diff(values) >= 0).all() and 1 < values[-1] <= 100
-    return float(values[-1]) if is_progress else None
+def _percentage(table: Table, counting: Counting) -> float | None:
+    for column in (table.columns[key] for key in table.keys(Quantity.PERCENT)):
+        values = column.recent()
+        is_progress = len(values) > 1 and (np.diff(values) >= 0).all() and 1 < values[-1] <= 100
+        if (
+            is_progress
+            and counting.counter
+            and column.covers(table.columns[counting.counter].sampled_rows())
+        ):
+            return float(values[-1])
+    return None
 
 
 def _stride(table: Table, counting: Counting, axes: Axes) -> float:
@@ -83,78 +78,37 @@ def _counts_from_zero(table: Table, counting: Counting, stride: float) -> bool:
     return bool(column.values[0] == 0 or (stride > 1 and (column.values[-1] + 1) % stride == 0))
 
 
-def _totals(table: Table, counting: Counting) -> list[Total]:
-    """The planned steps, as the records themselves give them."""
-    assert counting.step
-    step, totals = table.columns[counting.step], []
-    if own := table.columns.get(total_key(counting.step)):
-        known = [n for n in own.values[-SAMPLE:].tolist() if n in (counting.totals or [n])]
-        lead = (
-            table.columns[counting.lead].rows[-1:]
-            if counting.lead_is_counted and counting.lead
-            else None
-        )
-        steps = (
-            float(own.latest(lead)[0])
-            if lead is not None
-            else known[-1]
-            if known
-            else max(counting.totals or [0])
-        )
-        totals.append(Total(steps, "the progress bar" if counting.step == BAR else "the log"))
-    for key in table.keys(Quantity.TOTAL_STEPS):
-        column = table.columns[key]
-        # `total_steps` may as well be the steps so far.
-        if len(column) < 2 or column.values[-1] == column.values[-2]:
-            totals.append(Total(float(column.values[-1]), f"the log's {key}"))
-    bar, bar_total = table.columns.get(BAR), table.columns.get(total_key(BAR))
-    if bar and bar_total and counting.step != BAR:
-        rows = step.rows[-SAMPLE:]
-        rows = rows[bar.is_in(rows)][-1:]
-        if len(rows) and abs(bar.latest(rows)[0] - step.latest(rows)[0]) <= 2:
-            epochs = _epoch_totals(table, counting)
-            if not epochs or epochs[0].amount == 1:
-                totals.append(Total(float(bar_total.latest(rows)[0]), "the progress bar"))
-    return totals
-
-
-def _epoch_totals(table: Table, counting: Counting) -> list[Total]:
-    keys = [total_key(counting.epoch or ""), *table.keys(Quantity.TOTAL_EPOCHS)]
-    totals = [Total(n, "the log") for key in keys if (n := _last(table.columns.get(key)))]
-    if last := _last(table.columns.get("last epoch")):
-        totals.append(Total(last + 1, "the log"))
-    stated = table.stated.totals(Quantity.TOTAL_EPOCHS)
-    return totals + [Total(epochs, f"the setting {key}") for key, epochs in stated]
-
-
 def _steps_per_epoch(table: Table, counting: Counting, axes: Axes) -> float | None:
     if counting.mode is Mode.STEPS_IN_EPOCHS:
         return counting.epoch_length
-    if counting.mode is Mode.EPOCHS or not counting.epoch:
+    epoch, steps = table.columns.get(counting.epoch or ""), axes.columns[Axis.STEP]
+    if counting.mode is Mode.EPOCHS or epoch is None or epoch.rows[0] >= len(steps):
         return None
-    epoch, steps = table.columns[counting.epoch], axes.columns[Axis.STEP]
-    count = epoch.index(len(steps))
-    rows, epochs = epoch.rows[:count], epoch.values[:count]
-    if not count:
-        return None
-    if epoch.is_whole_numbers():
-        rises = [rise for rise in epoch.turns()[0] if rise < count]
-        if not rises:
-            return None
-        # From the last record of one epoch to the last record of a later one.
-        end = rises[-1] - 1
-        start = rises[0] - 1
-        if end > start:
-            length = (steps[rows[end]] - steps[rows[start]]) / (epochs[end] - epochs[start])
-        else:
-            length = steps[rows[rises[0]] - 1] / (epochs[start] - counting.first_epoch + 1)
-    else:
-        origin = (steps[rows[0]], epochs[0]) if counting.mode is Mode.RECORDS else (0.0, 0.0)
-        span = epochs[-1] - origin[1]
-        if not resolution_of(epoch.recent()) / 2 <= _EPOCH_DOUBT * span:
-            return None
-        length = (steps[rows[-1]] - origin[0]) / span
-    return float(length) if 0 < length < math.inf else None
+    measure = _by_whole_epochs if epoch.is_whole_numbers() else _by_fractions
+    length = measure(epoch, steps, counting)
+    return length if 0 < length < math.inf else None
+
+
+def _by_whole_epochs(epoch: RawColumn, steps: Floats, counting: Counting) -> float:
+    """From the last record of one epoch to the last record of a later one."""
+    ends = [rise - 1 for rise in epoch.turns()[0] if epoch.rows[rise] < len(steps)]
+    if len(ends) > 1:
+        first, last = ends[0], ends[-1]
+        span = steps[epoch.rows[last]] - steps[epoch.rows[first]]
+        return float(span / (epoch.values[last] - epoch.values[first]))
+    if not ends:
+        return math.nan
+    done = epoch.values[ends[0]] - counting.first_epoch + 1
+    return float(steps[epoch.rows[ends[0] + 1] - 1] / done)
+
+
+def _by_fractions(epoch: RawColumn, steps: Floats, counting: Counting) -> float:
+    last = epoch.index(len(steps)) - 1
+    span, epochs = steps[epoch.rows[last]], epoch.values[last]
+    if counting.mode is Mode.RECORDS:  # which need not begin where the epochs did
+        span, epochs = span - steps[epoch.rows[0]], epochs - epoch.values[0]
+    is_exact = resolution_of(epoch.recent()) / 2 <= _EPOCH_DOUBT * epochs
+    return float(span / epochs) if is_exact else math.nan
 
 
 def _elapsed(timeline: Timeline) -> float | None:

@@ -4,7 +4,7 @@ import numpy as np
 
 from runwatch.core.column import Indices
 from runwatch.core.vocabulary import Quantity, meaning_of, total_key
-from runwatch.run.column import SAMPLE, RawColumn, usual_rise
+from runwatch.run.column import LARGEST_COUNT, SAMPLE, RawColumn, usual_rise
 from runwatch.run.table import Table
 
 _TURNS_JUDGED = 6
@@ -20,7 +20,7 @@ def wraps_with_epochs(table: Table, key: str, epoch_key: str, lead: str | None) 
     step, epoch, asked = table.columns[key], table.columns[epoch_key], table.columns[lead or key]
     if not epoch.is_whole_numbers():
         return False
-    wrapped = []
+    total, wrapped = table.columns.get(total_key(key)), []
     for rise in epoch.turns()[0][:_TURNS_JUDGED]:
         index = asked.index(int(epoch.rows[rise]))
         before = step.among(asked.rows[max(0, index - _NEARBY) : index])
@@ -28,8 +28,10 @@ def wraps_with_epochs(table: Table, key: str, epoch_key: str, lead: str | None) 
         if len(before) and len(after):
             is_alone = len(set(epoch.latest(before[-2:]).tolist())) == len(before[-2:])
             # With one record an epoch, only `n/N` shows that the number counts anything.
-            counts = not is_alone or total_key(key) in table.columns
-            wrapped.append(counts and step.latest(after[:1]) <= step.latest(before[-1:]))
+            counts = not is_alone or total is not None
+            pair = np.concatenate((before[-1:], after[:1]))
+            last, first = step.latest(pair) / (total.latest(pair) if total else 1)
+            wrapped.append(counts and first <= last)
     if wrapped:
         return 2 * sum(map(bool, wrapped)) > len(wrapped)
     return _is_likely_to_wrap(table, key, epoch_key)
@@ -97,14 +99,14 @@ def stated_length(table: Table, key: str, rows: Indices, others: frozenset[float
     """The N of the latest `n/N`, since a new launch may change it."""
     total = table.columns[total_key(key)]
     lengths = (n for n in reversed(total.latest(rows[-2 * SAMPLE :]).tolist()) if n not in others)
-    return next((length for length in lengths if 0 < length < np.inf), None)
+    return next((length for length in lengths if 1 <= length <= LARGEST_COUNT), None)
 
 
 def estimated_length(step: RawColumn, rows: Indices) -> float:
     """From the first epochs' last steps, with the gap across their end as long as any other."""
     values = step.latest(rows)
-    values = values[np.isfinite(values)]
+    values = values[values <= LARGEST_COUNT]
     falls = np.array(step.turns()[1], np.intp)
     ends, starts = step.values[falls - 1], step.values[falls]
     lengths = np.maximum(ends, ends + usual_rise(values) - starts)
-    return float(max(1.0, *lengths[np.isfinite(lengths)], values.max(initial=0)))
+    return float(max(1.0, *lengths[lengths <= LARGEST_COUNT], values.max(initial=0)))

@@ -93,7 +93,9 @@ def _clock(table: Table, timeline: Timeline, axes: Axes) -> Clock | None:
         return None
     seconds = timeline.clock.series("seconds", axes)
     is_arrival = timing.reading is Reading.ARRIVAL
-    return Clock(seconds, resolution_seconds(table, timing), timeline.breaks, is_arrival)
+    return Clock(
+        seconds, resolution_seconds(table, timing, seconds.rows), timeline.breaks, is_arrival
+    )
 
 
 def _whole_run_eta(layout: Layout, key: str | None) -> str | None:

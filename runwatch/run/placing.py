@@ -13,7 +13,6 @@ from runwatch.run.falls import FallJudge
 from runwatch.run.table import Table
 
 _MOST_EVALUATION_KEYS = 8
-_LARGEST_STEP = 1e18
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,10 +120,10 @@ class Placer:
             lengths = totals.dense(start, stop)
             is_foreign = self._counts_something_else(lengths, has_lead)
             if counting.epoch_length_is_stated:  # an earlier launch's epochs had another length
-                steps *= np.where(lengths > 0, counting.epoch_length / lengths, 1)
+                steps = np.round(steps * np.where(lengths >= 1, counting.epoch_length / lengths, 1))
         # A bar shows 0 before it knows where a resumed run stands.
         is_unsure = steps <= 0 if counting.step == BAR else steps < 0
-        steps[is_foreign | is_unsure | (steps > _LARGEST_STEP)] = np.nan
+        steps[is_foreign | is_unsure] = np.nan
         if counting.mode is Mode.STEPS:
             return steps, is_foreign
         steps[is_evaluation] = np.nan
@@ -155,8 +154,8 @@ class Placer:
             return rounds.astype(np.float64)
         column = self._table.columns[counting.epoch]
         epochs = self._epochs(column.dense(start, stop)) + counting.epoch_trails
-        epochs[np.isnan(epochs)] = column.values[0]
-        return np.clip(epochs - counting.first_epoch, 0, _LARGEST_STEP)
+        epochs[np.isnan(epochs)] = column.first_count
+        return np.maximum(epochs - counting.first_epoch, 0)
 
     def _spread(self, own: Floats, has_lead: Flags, is_bar: Flags) -> None:
         """Places records between the redraws of a bar.
@@ -169,7 +168,9 @@ class Placer:
             return
         before = filled(np.where(is_bar, own, np.nan), self._anchor)[followers]
         bars = np.flatnonzero(is_bar)
-        following = np.append(own[bars], np.nan)[np.searchsorted(bars, followers)]
+        next_bars = np.searchsorted(bars, followers)
+        is_alone = np.bincount(next_bars)[next_bars] == 1
+        following = np.where(is_alone, np.append(own[bars], np.nan)[next_bars], np.nan)
         targets = np.nan_to_num(np.fmax(before, following), nan=self._position)
         firsts = np.flatnonzero(np.diff(targets, prepend=np.nan) != 0)
         sizes = np.diff(firsts, append=len(followers))

@@ -40,7 +40,7 @@ class Replay:
 
     @property
     def is_empty(self) -> bool:
-        return not self._held or not any(len(batch) or batch.remarks for batch in self._held)
+        return all(batch.is_empty for batch in self._held)
 
     def is_rewrite(self, is_document: bool) -> bool:
         # A job that starts again with the same seed repeats its first records, but not its last.

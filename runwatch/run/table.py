@@ -14,7 +14,7 @@ from runwatch.run.column import RawColumn
 from runwatch.run.stated import Stated
 
 _ROUTINE = (NoteKind.CHECKPOINT, NoteKind.EVALUATION, NoteKind.SKIPPED_STEP, NoteKind.AFTERMATH)
-# Between two records, once this many were said, only the latest of each kind is kept.
+# Between two records, no more than this many of one kind are kept.
 _MOST_REMARKS_IN_A_ROW = 256
 
 
@@ -23,6 +23,7 @@ class Table:
 
     def __init__(self) -> None:
         self.revision = 0
+        self.version = 0  # changes with anything in it
         self.lines = IndexColumn()
         self.columns: dict[str, RawColumn] = {}
         self.stretches: tuple[Stretch, ...] = ()
@@ -32,6 +33,7 @@ class Table:
         self.stated = Stated()
         self.formats: Counter[str] = Counter()
         self._by_quantity: dict[Quantity, list[str]] = {}
+        self._said_since_record: Counter[NoteKind] = Counter()
         self._was_kept: deque[bool] = deque(maxlen=64)
 
     def __len__(self) -> int:
@@ -54,9 +56,11 @@ class Table:
             )
             self.revision += 1
         if replaces or not self.stretches or self.stretches[-1].source != source:
+            self.version += 1
             self.stretches += (Stretch(len(self), source),)
 
     def extend(self, batch: Batch) -> None:
+        self.version += not batch.is_empty
         if batch.withdrawn_records or batch.withdrawn_remarks:
             self._withdraw(batch.withdrawn_records, batch.withdrawn_remarks)
         first = len(self)
@@ -74,16 +78,14 @@ class Table:
         self.formats.update(batch.formats)
 
     def _add_remark(self, remark: Remark) -> None:
-        same_row = (
-            [old for old, _ in self.remarks[-_MOST_REMARKS_IN_A_ROW:] if old.row == remark.row]
-            if self.remarks and self.remarks[-1][0].row == remark.row
-            else []
+        last = self.remarks[-1][0] if self.remarks else None
+        if last is None or last.row != remark.row:
+            self._said_since_record.clear()
+        said = self._said_since_record[remark.kind] = self._said_since_record[remark.kind] + 1
+        is_repeat = (
+            said > 1 and remark.kind in _ROUTINE and last is not None and last.kind is remark.kind
         )
-        is_repeat = bool(same_row) and same_row[-1].kind is remark.kind and remark.kind in _ROUTINE
-        is_flood = len(same_row) == _MOST_REMARKS_IN_A_ROW and any(
-            old.kind is remark.kind for old in same_row
-        )
-        self._was_kept.append(not (is_repeat or is_flood))
+        self._was_kept.append(not is_repeat and said <= _MOST_REMARKS_IN_A_ROW)
         if self._was_kept[-1]:
             self.remarks.append((remark, len(self.stretches) - 1))
 

@@ -22,7 +22,6 @@ from runwatch.run.table import Table
 
 # Rows are placed this many at a time, which bounds the memory of a cold read.
 _SLICE_ROWS = 2**15
-_LATEST = 1e30  # so that sums of times stay finite
 
 
 class Timeline:
@@ -31,7 +30,7 @@ class Timeline:
     def __init__(self, table: Table, layout: Layout, revision: int) -> None:
         self.layout = layout
         self.revision = revision
-        self.table_revision = table.revision
+        self._table_revision = table.revision
         self.notes: list[Note] = []
         self.restarts: list[Restart] = []
         self.breaks: list[int] = []
@@ -56,8 +55,12 @@ class Timeline:
     def __len__(self) -> int:
         return len(self._axes[Axis.STEP])
 
-    def advance(self, is_quiet: bool) -> None:
-        """Places the table's new rows."""
+    def fits(self, layout: Layout) -> bool:
+        return layout == self.layout and self._table_revision == self._table.revision
+
+    def advance(self, layout: Layout, is_quiet: bool) -> None:
+        """Places the table's new rows, by a layout that fits."""
+        self.layout = layout
         while (start := len(self)) < len(self._table):
             stop = min(start + _SLICE_ROWS, len(self._table))
             stop = self._placer.reach(start, stop, stop < len(self._table), is_quiet)
@@ -99,11 +102,11 @@ class Timeline:
             elif key:
                 column = self._table.columns[key]
                 values = column.dense(placed.start, placed.start + len(placed.positions))
-                self._extend_axis(axis, values, float(column.values[0]))
+                self._extend_axis(axis, values, column.first_count)
 
     def _extend_axis(self, axis: Axis, values: Floats, first: float) -> None:
         known = self._axes[axis].view()
-        before = float(known[-1]) if len(known) else first if math.isfinite(first) else 0.0
+        before = float(known[-1]) if len(known) else first
         self._axes[axis].extend(filled(values, before))
 
     def _extend_time(self, placed: Placement) -> tuple[Indices, Floats]:
@@ -112,9 +115,7 @@ class Timeline:
             return counting(0, 0), np.empty(0)
         column = self._table.columns[timing.key]
         values = column.dense(start, start + size)
-        indices = np.flatnonzero(
-            (placed.is_progress | timing.is_apart) & (np.abs(values) < _LATEST)
-        )
+        indices = np.flatnonzero((placed.is_progress | timing.is_apart) & ~np.isnan(values))
         rows, seconds = (indices + start).astype(np.int32), values[indices]
         times = np.full(size, np.nan)
         if len(indices):
@@ -123,7 +124,7 @@ class Timeline:
             is_new_round = self.layout.counting.mode is Mode.STEPS_IN_EPOCHS
             if timing.reading is not Reading.ELAPSED or not is_new_round:
                 self.breaks += rows[fell].tolist()
-        first = float(column.values[0]) * timing.scale if timing.is_running else 0.0
+        first = column.first_count * timing.scale if timing.is_running else 0.0
         self._extend_axis(Axis.TIME, times, min(first, float(seconds[0])) if len(rows) else first)
         return rows, seconds
 

@@ -1,0 +1,42 @@
+"""A short table with no counter, cell by cell, for the question whether it is a sweep."""
+
+import numpy as np
+
+from runwatch.core.snapshot import Sweep
+from runwatch.core.vocabulary import FLAG, is_bookkeeping
+from runwatch.insight.sweep import Cell, as_sweep
+from runwatch.parsers.collector import MOST_LABELLED_RECORDS
+from runwatch.run.counting import Counting, Mode
+from runwatch.run.layout import Layout
+from runwatch.run.table import Table
+
+_FEWEST_ROWS_TO_DOUBT_A_COUNTER = 4
+_MOST_CELLS = 200_000
+
+
+def sweep_of(table: Table, layout: Layout) -> Sweep | None:
+    is_small = (
+        len(table) <= MOST_LABELLED_RECORDS and len(table) * len(table.key_order) <= _MOST_CELLS
+    )
+    if len(table) < 2 or not is_small or layout.framework or _goes_on(table, layout.counting):
+        return None
+    columns: dict[str, dict[int, Cell]] = {}
+    for key, column in table.columns.items():
+        if not is_bookkeeping(key) and column.unit != "date":
+            cells = column.values.astype(bool) if column.unit == FLAG else column.values
+            columns[key] = dict(zip(column.rows.tolist(), cells.tolist(), strict=True))
+    for row, key, text in table.labels:
+        if key not in table.columns or key in columns:
+            columns.setdefault(key, {})[row] = text
+    in_order = {key: columns[key] for key in table.key_order if key in columns}
+    return as_sweep(in_order, table.lines.view().tolist())
+
+
+def _goes_on(table: Table, counting: Counting) -> bool:
+    """A sweep may have a column of steps or epochs too, but not one that keeps rising."""
+    if not (counter := counting.step or counting.epoch):
+        return False
+    if counting.mode is Mode.STEPS_IN_EPOCHS or len(table) < _FEWEST_ROWS_TO_DOUBT_A_COUNTER:
+        return True
+    changes = np.diff(table.columns[counter].recent())
+    return bool((changes > 0).sum() > 2 * (changes < 0).sum())

@@ -1,0 +1,62 @@
+"""The planned steps and epochs, wherever a log states them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from runwatch.core.vocabulary import BAR, LAST_EPOCH, Quantity, total_key
+from runwatch.insight.progress import Total
+from runwatch.run.column import SAMPLE
+from runwatch.run.counting import Counting, Mode
+from runwatch.run.table import Table
+
+_BY_BAR = "the progress bar"
+# A bar's label is redrawn a step or two after its count.
+_BAR_LAG = 2
+
+
+def recorded_steps(table: Table, counting: Counting) -> Iterator[Total]:
+    if counting.mode is not Mode.STEPS or counting.step is None:
+        return
+    if steps := _own_total(table, counting, counting.step):
+        yield Total(steps, _BY_BAR if counting.step == BAR else "the log")
+    for key in table.keys(Quantity.TOTAL_STEPS):
+        last = table.columns[key].values[-2:]
+        if last[0] == last[-1]:  # else it is the steps so far
+            yield Total(float(last[-1]), f"the log's {key}")
+    is_one_epoch = next(planned_epochs(table, counting), Total(1, "")).amount == 1
+    if counting.step != BAR and is_one_epoch and (steps := _total_of_bar(table, counting.step)):
+        yield Total(steps, _BY_BAR)
+
+
+def configured(table: Table, quantity: Quantity) -> Iterator[Total]:
+    return (Total(amount, f"the setting {key}") for key, amount in table.stated.totals(quantity))
+
+
+def planned_epochs(table: Table, counting: Counting) -> Iterator[Total]:
+    for key in (total_key(counting.epoch or ""), *table.keys(Quantity.TOTAL_EPOCHS), LAST_EPOCH):
+        if key in table.columns and (amount := table.columns[key].last) is not None:
+            yield Total(amount + (key == LAST_EPOCH), "the log")
+    yield from configured(table, Quantity.TOTAL_EPOCHS)
+
+
+def _own_total(table: Table, counting: Counting, step: str) -> float | None:
+    """The N of the step's `n/N`."""
+    if (total := table.columns.get(total_key(step))) is None:
+        return None
+    if counting.lead and counting.lead_is_counted:
+        return float(total.latest(table.columns[counting.lead].rows[-1:])[0])
+    if not counting.totals:
+        return total.last
+    recent = total.recent()[np.isin(total.recent(), [*counting.totals])]
+    return float(recent[-1]) if len(recent) else max(counting.totals)
+
+
+def _total_of_bar(table: Table, step: str) -> float | None:
+    """Where a bar counts along with the step."""
+    if total_key(BAR) not in table.columns:
+        return None
+    steps, bar = table.columns[step], table.columns[BAR]
+    row = bar.among(steps.rows[-SAMPLE:])[-1:]
+    is_along = len(row) and abs(bar.latest(row)[0] - steps.latest(row)[0]) <= _BAR_LAG
+    return float(table.columns[total_key(BAR)].latest(row)[0]) if is_along else None

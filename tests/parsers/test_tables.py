@@ -1,0 +1,52 @@
+import pytest
+
+from support.parsing import parse, records
+
+ROWS = [{"step": 1000, "loss": 2.5}, {"step": 2000, "loss": 1.125}]
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        "step,loss\n1000,2.5\n2000,1.125\n",
+        "step,loss\r\n1000,2.5\r\n2000,1.125",
+        "step\tloss\n1000\t2.5\n2000\t1.125\n",
+        "step;loss\n1000;2,5\n2000;1,125\n",
+        "step;loss\n1 000;2,5\n2\xa0000;1,125\n",
+        '"step","loss"\n"1,000","2.5"\n"2,000","1.125"\n',
+        " step ,  loss\n 1000 ,   2.5\n\n,\n 2000 , 1.125\n",
+        "Results of Monday's run\n\nstep,loss\n1000,2.5\n2000,1.125\n",
+        ",step,loss\n0,1000,2.5\n1,2000,1.125\n",
+        "step,loss\n1000,2.5\nstep,loss\n2000,1.125\n",
+        "step,loss\n1000,2.5\nloss,acc,step\n1.125,,2000\n",
+        "step,loss\n1000,2.5\nsaving, please wait\n2000,1.125\n",
+        "step,loss\n1000,2.5\n2000,1.125\n".encode("utf-8-sig"),
+        "step,loss\r\n1000,2.5\r\n2000,1.125\r\n".encode("utf-16"),
+        "step,loss\n1000,2.5\n2000,1.125\n".encode("utf-16-be"),
+        "Größe\nstep,loss\n1000,2.5\n2000,1.125\n".encode("latin-1"),
+    ],
+)
+def test_tables_as_people_save_them(log):
+    found = parse(log)
+    assert (found.records, found.skipped) == (ROWS, [])
+
+
+def test_row_with_missing_cells_is_counted_and_not_guessed_at():
+    found = parse("step,lr,loss\n1,0.1,3\n2,0.1\n3,0.1,1\n")
+    assert [record["step"] for record in found.records] == [1, 3]
+    assert [(each.line, each.text) for each in found.skipped] == [(3, "2,0.1")]
+
+
+def test_repeated_name_keeps_its_columns_apart():
+    assert records("step,loss,loss\n1,2,3\n") == [{"step": 1, "loss": 2, "loss (2)": 3}]
+
+
+def test_phase_column_keeps_validation_apart():
+    assert records("step,split,loss\n1,train,2\n1,val,3\n") == [
+        {"step": 1, "loss": 2},
+        {"step": 1, "val loss": 3},
+    ]
+
+
+def test_words_that_no_row_follows_are_no_header():
+    assert records(["epoch  loss", *["loading"] * 5, "3  4"]) == []
