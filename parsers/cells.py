@@ -2,6 +2,7 @@
 
 import re
 import struct
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -20,7 +21,7 @@ from runwatch.parsers.values import value_at
 
 _LONGEST_VALUE = 64
 _WRAPPER = re.compile(r"(?:tensor\(|[\[(+$])*(.*?)(?:, ?(?:device|grad_fn|dtype)=.*|[\]),]*)")
-_SPACED_THOUSANDS = re.compile(r"-?\d{1,3}(?:[ \xa0\u202f'’]\d{3})+(?:[.,]\d+)?")
+_SPACED_THOUSANDS = re.compile(r"-?\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?")
 _DOTTED_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(?:(?:\.\d{3})+,\d+|(?:\.\d{3}){2,})")
 _NOT_A_DIGIT = re.compile(r"[^\d,.-]")
 
@@ -92,6 +93,7 @@ def _add_worded(
 
 
 def _ungrouped(text: str) -> str:
+    text = text if text.isascii() else unicodedata.normalize("NFKC", text)
     if _SPACED_THOUSANDS.fullmatch(text):
         return _NOT_A_DIGIT.sub("", text).replace(",", ".")
     return text.replace(".", "").replace(",", ".") if _DOTTED_THOUSANDS.fullmatch(text) else text

@@ -9,10 +9,11 @@ from operator import methodcaller
 
 import numpy as np
 
+from runwatch.core.column import Flags
 from runwatch.core.vocabulary import Quantity, meaning_of
 from runwatch.parsers.cells import add_cells
 from runwatch.parsers.collector import Collector
-from runwatch.parsers.lines import Lines
+from runwatch.parsers.lines import Lines, Places
 from runwatch.parsers.numbers import decoded
 from runwatch.parsers.rows import Rows, Standing, clean_key, needs_rows
 
@@ -21,7 +22,13 @@ FORMAT_NAMES = {b",": "csv", b";": "csv", b"\t": "tsv"}
 # A line whose digits are all parts of names.
 _NUMBERLESS = re.compile(rb"\n[^\d\n]*+(?:(?<=[A-Za-z_@(/])\d[\d.:-]*+[^\d\n]*+)*+(?=\n)")
 _PROSE = re.compile(r"[={}]|: |^[-+.\d\s]+$|^[^(]*\)|(?:\S+ ){8}")
-_NUMBER = rb'[ "]*+[-+]?(?:\.?\d[\d.,]*?(?:[eE][-+]?\d++)?%?|(?i:nan|inf))[ "]*+'
+_NUMBER = (
+    rb'[ "]*+[-+]?(?:\.?\d(?:[\d.%b]++|(?: |\xc2\xa0|\xe2\x80\xaf)\d{3})*+(?:[eE][-+]?\d++)?%%?'
+    rb'|(?i:nan|inf))[ "]*+'
+)
+_DECIMAL_COMMA = re.compile(rb"\d,\d")
+_THOUSANDS_POINT = re.compile(rb"(?<![^;])-?[1-9]\d{0,2}\.\d{3}(?![^;])")
+_SUM = re.compile(rb'(?i)[ "]*+(?:total|sum|mean|average)[ :"]*+[,;\t]')
 # At the top of a file, names such as `top 1` may hold numbers of their own.
 _TOP_LINES = 8
 _LONGEST_HEADER = 2**18
@@ -36,10 +43,12 @@ class _Header:
     @cached_property
     def number_cell(self) -> re.Pattern[bytes]:
         mark = self.delimiter
-        number = _NUMBER.replace(b"[\\d.,]*?", b"[\\d.]*+" if mark == b"," else b"[\\d.,]*+")
+        number = _NUMBER % (b"" if mark == b"," else b",")
         return re.compile(rb"(?:^|%b)%b(?:%b|$)" % (mark, number, mark))
 
     def cells(self, text: bytes) -> Sequence[bytes]:
+        if self.delimiter == b";" and _DECIMAL_COMMA.search(text):  # so `1.000` is a thousand
+            text = _THOUSANDS_POINT.sub(lambda number: number[0].replace(b".", b""), text)
         if b'"' not in text:
             return text.split(self.delimiter)
         return [cell.encode() for cell in _quoted_cells(text, self.delimiter)]
@@ -47,14 +56,27 @@ class _Header:
     def is_row(self, text: bytes) -> bool:
         if len(text) > _LONGEST_ROW or len(self.cells(text)) != len(self.keys):
             return False
-        return bool(self.number_cell.search(text))
+        return bool(self.number_cell.search(text)) and not _SUM.match(text)
 
-    def may_follow(self, old: "_Header") -> bool:
-        """Any sentence with commas in it could pass for a header."""
-        is_known = any(meaning_of(key).quantity is not Quantity.OTHER for key in self.keys)
-        return not {*self.keys}.isdisjoint(old.keys) or (
-            is_known and len(self.keys) != len(old.keys)
+    def is_subheading(self, text: bytes) -> bool:
+        """A row of units, or of nothing."""
+        cells = self.cells(text[:_LONGEST_ROW])
+        is_as_wide = len(cells) == len(self.keys) and not self.number_cell.search(text)
+        return is_as_wide or not any(cells)
+
+    @property
+    def has_known_name(self) -> bool:
+        return any(
+            meaning_of(key).quantity not in (Quantity.OTHER, Quantity.TIME) for key in self.keys
         )
+
+    def may_follow(self, old: "_Header", is_confirmed: bool) -> bool:
+        """A row of units, or any sentence with commas in it, could pass for a header."""
+        if set(filter(None, self.keys)) & {*old.keys}:
+            return True
+        if len(self.keys) != len(old.keys):
+            return self.has_known_name or not is_confirmed
+        return not (is_confirmed or old.has_known_name)
 
     def is_broken_row(self, text: bytes) -> bool:
         return bool(self.number_cell.search(text[:_LONGEST_ROW]))
@@ -75,7 +97,9 @@ class DelimitedReader:
             text = lines.texts[index]
             known = self._proposed or self._header
             header = None if known and known.is_row(text) else _header_of(text)
-            if header and (self._header is None or header.may_follow(self._header)):
+            if header and (
+                known is None or header.may_follow(known, is_confirmed=known is self._header)
+            ):
                 self._proposed = header
                 start = index + 1
             else:
@@ -102,9 +126,11 @@ class DelimitedReader:
             if index >= top:
                 yield index
 
-    def _read_rows(self, lines: Lines, span: range, taken: np.ndarray, out: Collector) -> None:
+    def _read_rows(self, lines: Lines, span: range, taken: Flags, out: Collector) -> None:
         if self._proposed:
-            filled = (lines.texts[i] for i in span if lines.texts[i].strip(b" \t,;"))
+            filled = (
+                lines.texts[i] for i in span if not self._proposed.is_subheading(lines.texts[i])
+            )
             if first := next(filled, None):
                 self._header = self._proposed if self._proposed.is_row(first) else self._header
                 self._proposed = None
@@ -122,10 +148,10 @@ class DelimitedReader:
         for index in span if len(indices) < len(span) else ():
             if not taken[index] and header.is_broken_row(text := lines.texts[index]):
                 taken[index] = True
-                reason = f"not the {len(header.keys)} cells of its header"
+                reason = "a sum" if _SUM.match(text) else f"not {len(header.keys)} cells"
                 out.skip(out.line_of(int(lines.places[index])), reason, text)
 
-    def _add(self, header: _Header, places: np.ndarray, cells: list[bytes], out: Collector) -> None:
+    def _add(self, header: _Header, places: Places, cells: list[bytes], out: Collector) -> None:
         width, name = len(header.keys), FORMAT_NAMES[header.delimiter]
         comma_is_decimal = header.delimiter == b";"
         if needs_rows(header.keys):
@@ -146,6 +172,8 @@ def _cells_of_plain_rows(header: _Header, texts: list[bytes]) -> list[bytes] | N
     joined = header.delimiter.join(texts)
     counts = set(map(methodcaller("count", header.delimiter), texts))
     if b'"' in joined or counts != {len(header.keys) - 1} or max(map(len, texts)) > _LONGEST_ROW:
+        return None
+    if (header.delimiter == b";" and b"." in joined) or any(map(_SUM.match, texts)):
         return None
     return joined.split(header.delimiter) if all(map(header.number_cell.search, texts)) else None
 

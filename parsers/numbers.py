@@ -49,7 +49,7 @@ def decoded(raw: bytes) -> str:
 
 def masked(shape: bytes) -> str:
     """A line's shape, with a mark in place of each number."""
-    texts = _STRAY_MARK.sub("?", decoded(shape)).split("\0", MOST_NUMBERS)
+    texts = _STRAY_MARK.sub("?", decoded(shape).replace("\xa0", " ")).split("\0", MOST_NUMBERS)
     return texts[0] + "".join(chr(_FIRST_MARK + i) + text for i, text in enumerate(texts[1:]))
 
 

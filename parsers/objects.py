@@ -23,6 +23,7 @@ _ONLY_JSON = re.compile(
     rb"(?:[\s{}\[\],:]++|" + _STRING + rb"|-?(?:\d[\d.]*+(?:[eE][-+]?\d++)?+(?=\s*+(?:[,\]}]|$))"
     rb"|Infinity)|true|false|null|NaN)*+"
 )
+_LAST_COMMA = re.compile(rb",(?=\s*+[}\]])")
 _PASTE = b" \t|"  # the bars of a table that the log was pasted from
 _FRAME = _PASTE + b",[]"
 _LONGEST_PREFIX = 400
@@ -180,7 +181,7 @@ def _parsed(text: bytes) -> object:
         return orjson.loads(text)
     except orjson.JSONDecodeError:
         try:
-            return json.loads(decoded(text), parse_int=float, strict=False)
+            return json.loads(decoded(_LAST_COMMA.sub(b"", text)), parse_int=float, strict=False)
         except (ValueError, RecursionError):
             return None
 

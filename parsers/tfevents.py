@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 
 from runwatch.core.notes import NoteKind
-from runwatch.core.vocabulary import TIMESTAMP, is_closing
+from runwatch.core.vocabulary import TIMESTAMP, is_closing, meaning_of
 from runwatch.parsers.batch import Batch
 from runwatch.parsers.collector import Collector
 from runwatch.parsers.crc32c import masked_crc, masked_crcs
@@ -43,6 +43,7 @@ class EventParser:
         self._pending = bytearray()
         self._to_pass_over = 0
         self._is_lost = False
+        self._closed_at: int | bytes | None = None
         self._out = Collector()
 
     def feed(self, data: bytes) -> Batch:
@@ -102,7 +103,10 @@ class EventParser:
                 dict(_fields(_bytes(value, _TENSOR))),
             )
             if is_closing(tag):
+                self._closed_at = event.get(_STEP, 0)
                 self._out.remark(place, NoteKind.FINISHED, tag)
+            elif event.get(_STEP, 0) == self._closed_at and not meaning_of(tag).evaluation:
+                continue  # means over the whole run
             elif _SIMPLE_VALUE in value:
                 values[tag] = struct.unpack("<f", _bytes(value, _SIMPLE_VALUE))[0]
             elif _STRINGS in tensor:

@@ -28,6 +28,8 @@ _UNIX_SECONDS = 5e8  # no job runs so long, so a larger time is a date
 # Ranks and machines disagree by less than this, which is no jump of the clock.
 _JITTER_SECONDS = 5.0
 _ARRIVAL_RESOLUTION_SECONDS = 0.1
+_SPREADSHEET_DAYS = range(43_000, 50_000)  # 2017 to 2036, as days since 1900
+_DATE_WORDS = frozenset({"date", "datetime", "timestamp"})
 _SLOW_SAMPLE = 1.5
 _LEAST_GROWTH = 0.02
 _RUNNING_WORDS = frozenset({"elapsed", "wall", "walltime", "total", "cumulative", "runtime"})
@@ -64,6 +66,9 @@ def seconds_per_unit(table: Table, key: str) -> float:
     for unit in (time_unit_in(column.unit or ""), time_unit_in(key)):
         if unit:
             return SECONDS[unit]
+    is_day = int(column.first_count) in _SPREADSHEET_DAYS and not column.is_whole_numbers()
+    if is_day and _DATE_WORDS & {*words_of(key)}:
+        return SECONDS["day"]
     largest = abs(float(np.nan_to_num(column.values[0])))
     return next((10.0**-n for n in (9, 6, 3) if largest > _UNIX_SECONDS * 10**n), 1.0)
 

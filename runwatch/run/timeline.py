@@ -11,7 +11,7 @@ from runwatch.core.column import Column, Floats, Indices, counting
 from runwatch.core.history import Restart
 from runwatch.core.notes import Note
 from runwatch.core.series import Series, SeriesBuilder
-from runwatch.core.vocabulary import is_bookkeeping
+from runwatch.core.vocabulary import BAR, is_bookkeeping, meaning_of
 from runwatch.run.clocks import Reading, Stopwatch
 from runwatch.run.column import filled
 from runwatch.run.counting import Mode
@@ -193,7 +193,13 @@ class Timeline:
         builder, positions = self._builders[key], placed.positions[at]
         if key == self.layout.memory:
             values = self._highest_at_each_step(builder, positions, values)
-        self._append(builder, rows, positions, values)
+        elif BAR in self._table.columns and meaning_of(key).evaluation:
+            # A bar goes on showing the last evaluation until the next one.
+            before = np.append(builder.values.view()[-1:] if builder else np.nan, values[:-1])
+            is_new = (values != before) | ~self._table.columns[BAR].is_in(rows)
+            rows, positions, values = rows[is_new], positions[is_new], values[is_new]
+        if len(rows):
+            self._append(builder, rows, positions, values)
 
     def _highest_at_each_step(
         self, builder: SeriesBuilder, positions: Floats, values: Floats

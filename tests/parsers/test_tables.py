@@ -13,6 +13,9 @@ ROWS = [{"step": 1000, "loss": 2.5}, {"step": 2000, "loss": 1.125}]
         "step\tloss\n1000\t2.5\n2000\t1.125\n",
         "step;loss\n1000;2,5\n2000;1,125\n",
         "step;loss\n1 000;2,5\n2\xa0000;1,125\n",
+        "step;loss\n1.000;2,5\n2.000;1,125\n",
+        "step;loss\n1000;2.5\n2000;1.125\n",
+        "step,loss\n(count),(nats)\n1000,2.5\n2000,1.125\n",
         '"step","loss"\n"1,000","2.5"\n"2,000","1.125"\n',
         " step ,  loss\n 1000 ,   2.5\n\n,\n 2000 , 1.125\n",
         "Results of Monday's run\n\nstep,loss\n1000,2.5\n2000,1.125\n",
@@ -35,6 +38,11 @@ def test_row_with_missing_cells_is_counted_and_not_guessed_at():
     found = parse("step,lr,loss\n1,0.1,3\n2,0.1\n3,0.1,1\n")
     assert [record["step"] for record in found.records] == [1, 3]
     assert [(each.line, each.text) for each in found.skipped] == [(3, "2,0.1")]
+
+
+def test_row_of_sums_is_counted_and_is_no_step():
+    found = parse("name,step,loss\na,1,3\na,2,1\nTotal,3,4\n")
+    assert ([record["step"] for record in found.records], len(found.skipped)) == ([1, 2], 1)
 
 
 def test_repeated_name_keeps_its_columns_apart():

@@ -73,6 +73,7 @@ def test_capacity_follows_from_a_percentage():
         ({"time": lambda n: 20.0 * n}, 0.5),
         ({"elapsed_ms": lambda n: 20_000 * n}, 0.5),
         ({"ts": lambda n: 1.8e12 + 20_000 * n}, 0.5),
+        ({"timestamp": lambda n: 46_000 + 20 * n / 86_400}, 0.5),
         ({"step_time_ms": 2000}, 0.5),
         ({"it/s": 0.5}, 0.5),
         ({"wall": lambda n: 20.0 * n, "it/s": 9}, 0.5),

@@ -120,3 +120,9 @@ def test_clock_that_jumps_back_is_no_pause_and_no_haste():
 def test_absurd_counters_leave_the_axes_finite(log):
     for series in read(log).metrics.values():
         assert all(abs(column).max() < float("inf") for column in series.axes.columns.values())
+
+
+def test_evaluation_that_a_bar_goes_on_showing_is_one_point(reader):
+    bar = "Epoch 0:  10%|█  | {}/90 [00:10<00:10,  1.00s/it, loss=1.5, val_loss={}]"
+    run = reader([bar.format(step, 9 - step // 4) for step in range(4, 12)])
+    assert (steps(run, Role.EVAL_LOSS), values(run, Role.EVAL_LOSS)) == ([4, 8], [8, 7])
