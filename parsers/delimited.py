@@ -17,11 +17,11 @@ from runwatch.parsers.lines import Lines, Places
 from runwatch.parsers.numbers import decoded
 from runwatch.parsers.rows import Rows, Standing, clean_key, needs_rows
 
-FORMAT_NAMES = {b",": "csv", b";": "csv", b"\t": "tsv"}
+FORMAT_NAMES = {b",": "csv", b";": "csv", b"\t": "tsv", b"|": "table"}
 
 # A line whose digits are all parts of names.
 _NUMBERLESS = re.compile(rb"\n[^\d\n]*+(?:(?<=[A-Za-z_@(/])\d[\d.:-]*+[^\d\n]*+)*+(?=\n)")
-_PROSE = re.compile(r"[={}]|: |^[-+.\d\s]+$|^[^(]*\)|(?:\S+ ){8}")
+_PROSE = re.compile(r"[={}]|: |\d:\d|^[-+.\d\s]+$|^[^(]*\)|(?:\S+ ){8}")
 _NUMBER = (
     rb'[ "]*+[-+]?(?:\.?\d(?:[\d.%b]++|(?: |\xc2\xa0|\xe2\x80\xaf)\d{3})*+(?:[eE][-+]?\d++)?%%?'
     rb'|(?i:nan|inf))[ "]*+'
@@ -42,7 +42,7 @@ class _Header:
 
     @cached_property
     def number_cell(self) -> re.Pattern[bytes]:
-        mark = self.delimiter
+        mark = re.escape(self.delimiter)
         number = _NUMBER % (b"" if mark == b"," else b",")
         return re.compile(rb"(?:^|%b)%b(?:%b|$)" % (mark, number, mark))
 
@@ -97,6 +97,9 @@ class DelimitedReader:
             text = lines.texts[index]
             known = self._proposed or self._header
             header = None if known and known.is_row(text) else _header_of(text)
+            # Further down, a table with bars is one evaluation's results, and is read as text.
+            if header and header.delimiter == b"|" and self._lines_seen + index >= _TOP_LINES:
+                header = None
             if header and (
                 known is None or header.may_follow(known, is_confirmed=known is self._header)
             ):
@@ -192,7 +195,8 @@ def _header_of(text: bytes) -> _Header | None:
     if delimiter not in text or len(text) > _LONGEST_HEADER:
         return None
     names = [clean_key(name) for name in _quoted_cells(text.lstrip(b"# "), delimiter)]
-    if sum(map(bool, names)) < 2 - (len(names) == 2) or any(map(_PROSE.search, names)):
+    fewest = 3 if delimiter == b"|" else 2 - (len(names) == 2)
+    if sum(map(bool, names)) < fewest or any(map(_PROSE.search, names)):
         return None
     # A name that comes again would mix two columns into one series.
     seen: dict[str, int] = {}

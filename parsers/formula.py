@@ -17,6 +17,7 @@ class Formula:
     terms: tuple[tuple[int, float], ...] = ()
     constant: float = 0.0
     divisor: int | None = None
+    multiplier: int | None = None
     comma_is_decimal: bool = False
     clock_hour: int | None = None  # a number on a twelve-hour clock, where 12 means 0
 
@@ -35,6 +36,8 @@ class Formula:
             for index, factor in self.terms:
                 column = numbers.column(index, self.comma_is_decimal)
                 total += (column % 12 if index == self.clock_hour else column) * factor
+            if self.multiplier is not None:
+                total *= numbers.column(self.multiplier)
             if self.divisor is None:
                 return total
             # `90/100` is a share, but `0.9/0.8` is two values.

@@ -28,6 +28,9 @@ _COUNTER_WORDS = frozenset({"step", "iter", "iteration", "epoch", "batch", "epis
 _COUNTER_QUALIFIERS = frozenset(
     {"per", "global", "total", "max", "micro", "num", "warmup", "current", "mini", "time", "local"}
 )
+_QUALIFIERS = frozenset(
+    {"avg", "average", "mean", "best", "total", "grad", "learning", "max", "time"}
+)
 _IN_UNIT = re.compile(r" in (s|ms|sec|seconds)$")
 
 
@@ -69,20 +72,9 @@ def _name_length(words: list[str], sign: str | None) -> int:
     if lower[-1] in _COUNTER_WORDS and previous != "per":
         return 2 if previous in _COUNTER_QUALIFIERS else 1
     if sign == "=" or any(mark in words[-1] for mark in "_."):
-        spaced = previous in (
-            "avg",
-            "average",
-            "mean",
-            "best",
-            "total",
-            "grad",
-            "learning",
-            "max",
-            "time",
-        )
-        spaced |= previous == "loss" and sign == ":"
+        spaced = previous in _QUALIFIERS or (previous == "loss" and sign == ":")
         return 2 if is_phase or spaced else 1
-    kept = 1
+    kept = 2 if lower[-1] == "value" and "_" in previous else 1
     most = min(len(words), _MOST_WORDS if sign else _MOST_LOOSE_WORDS)
     while kept < most and lower[-kept - 1] not in _LINKS and "_" not in lower[-kept - 1]:
         kept += 1

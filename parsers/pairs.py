@@ -1,12 +1,14 @@
 """The general reader: the named values of a masked line of text."""
 
 import re
+from collections.abc import Set
 from dataclasses import dataclass, field
 
 from runwatch.core.units import SECONDS
 from runwatch.core.vocabulary import (
     COUNTERS,
     EVALUATION_WORDS,
+    FLAG,
     INDEX,
     RESULTS,
     SCORES,
@@ -33,6 +35,10 @@ _NESTING = re.compile(r"""['"]([^'"]{1,60})['"]: ?\{|\{|\}""")
 _SPELLINGS = tuple(
     (masked_pattern(pattern), plain)
     for pattern, plain in (
+        (r"(?<=\w)\((#)\): ?(#)", r": \2×\1"),
+        (r"(?i)\bnumber of (steps|iterations|epochs)\b(?!/| per)", r"num_\1"),
+        (r"(#(?:/#)?)-?epoch\b", r"epoch \1"),
+        (r" so far\b", ""),
         (r"[：≈]", ": "),
         (r"[，；、]", ", "),
         (r"第 ?(#(?:/#)?) ?(?:轮|个?epoch)", r" epoch \1 "),
@@ -64,6 +70,21 @@ class Pairs:
     opening_words: list[str] = field(default_factory=list)  # the stray ones before any field
     evaluation: str | None = None  # set where the whole line is about evaluation
 
+    @property
+    def quantities(self) -> list[Quantity]:
+        return [meaning_of(field.key).quantity for field in self.fields]
+
+    @property
+    def has_result(self) -> bool:
+        return self.has(RESULTS)
+
+    @property
+    def has_failed(self) -> bool:
+        return self.stray_words[-1:] == ["oom"]
+
+    def has(self, quantities: Set[Quantity]) -> bool:
+        return not quantities.isdisjoint(self.quantities)
+
 
 def read_pairs(text: str, evaluation: str | None = None) -> Pairs:
     return _Scan(evaluation).read(text)
@@ -89,6 +110,8 @@ class _Scan:
             end = self._read_value(text, used, found)
             used, searched = (used, found.end()) if end is None else (end, end)
         self._pass_over(text[used:])
+        if self._pairs.has_failed and self._pairs.fields:
+            self._add([Field("oom", Formula(constant=1), FLAG)])
         return self._pairs
 
     def _read_value(self, text: str, used: int, found: re.Match[str]) -> int | None:
@@ -142,7 +165,9 @@ class _Scan:
             key = f"{self._evaluation} {key}"
         self._last_quantity = meaning.quantity
         self._has_result |= meaning.quantity in RESULTS
-        self._add(value.fields(key, prefers_average=bool(self._pairs.evaluation)))
+        # Over the batches of an evaluation, the average is the result.
+        is_one_batch = bool(self._pairs.evaluation) and self._pairs.has({Quantity.OF})
+        self._add(value.fields(key, prefers_average=is_one_batch))
 
     def _belongs_to_phase(self, quantity: Quantity) -> bool:
         """On a line about evaluation all is evaluation's; after `val loss`, only the results."""

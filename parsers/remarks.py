@@ -15,7 +15,8 @@ _NOT_OF_A_PART = r"(?! (?:(?:for|of|on|at|in) )?(?:epoch|fold|step))"
 _PHRASES = (
     (NoteKind.OOM, (
         r"(?:cuda|hip|mps backend|ran|:) out of memory|outofmemoryerror|\bmemoryerror\b",
-        r"resource_?exhausted|oom[-_ ]kill|oom when allocating|status_alloc_failed",
+        r"^\W*out of memory|resource_?exhausted",
+        r"oom[-_ ]kill|oom when allocating|status_alloc_failed",
         r"can(?:'t|not) allocate memory|std::bad_alloc|^\W*(?:cuda )?oom\b(?!\W*\w+\W*$)",
     )),
     (NoteKind.ERROR, (r"cancelled at .{0,60}due to (?:task|node) failure",)),
@@ -45,7 +46,8 @@ _PHRASES = (
         rf"(?:done|finished|completed|end of) training\b{_NOT_OF_A_PART}",
         r"trainer\.fit` stopped|after training is done|total training time|\btrain_runtime\b",
         r"^\W*training time\W+#:|optimization done|epochs completed in|exits successfully",
-        r"^\W*early stopping(?: triggered| at\b|\W*$)|: early stopping\s*$",
+        r"^\W*early stop(?:ping|ped)?(?: triggered| at\b|\W*(?:$|@|best))|: early stopping\s*$",
+        r"stopping[_ ]early|signaling trainer to stop",
         r"\*\*\* best metric|^wandb: run summary|训练(?:完成|结束)\W*$",
     )),
     (NoteKind.RESUME, (
@@ -69,7 +71,7 @@ _RULES = tuple((kind, masked_pattern("|".join(phrases))) for kind, phrases in _P
 # One pass that rules out most lines, before the rules are tried one by one.
 _ANY_HINT = re.compile(
     r"err|memory|oom|exhaust|alloc|cancel|kill|interrupt|term|sig|watchdog|exit|fail|except|abort"
-    r"|fault|dumped|overflow|nan|inf\b|finite|train|done|complete|stopp|best|summary|resum|check"
+    r"|fault|dumped|overflow|nan|inf\b|finite|train|done|complete|stop|best|summary|resum|check"
     r"|ckpt|sav|writ|wrote|snapshot|eval|val|test|infer|训练"
 )
 # What a line says, it says early.

@@ -13,10 +13,9 @@ from runwatch.core.text import printable
 from runwatch.core.vocabulary import (
     COUNTERS,
     EVALUATION_WORDS,
-    RATES,
+    MEASURES,
     RESULTS,
     SETTINGS,
-    TIMES,
     Quantity,
     is_closing,
     last_part,
@@ -35,7 +34,6 @@ _NAME_KEYS = ("key", "tag", "metric", "name", "metric_name")
 _MESSAGE_KEYS = ("message", "msg", "log", "text", "data", "event")
 _LOGGERS_OWN = frozenset({"lineno", "levelno", "pid", "thread", "process"})
 _NUMERIC_TEXT = re.compile(r"\s*(?:[-+.]?\d|(?i:-?(?:nan|inf)$))")
-_MEASURES = TIMES | RATES | {Quantity.MEMORY}
 
 
 class Standing(Enum):
@@ -92,7 +90,7 @@ def _sort_of(key: str) -> str:
     for sort, quantities in (("setting", SETTINGS), ("counter", COUNTERS), ("result", RESULTS)):
         if quantity in quantities:
             return sort
-    if quantity in _MEASURES and (rank or quantity is not Quantity.TIME):
+    if quantity in MEASURES and (rank or quantity is not Quantity.TIME):
         return "measure"
     return "unknown" if quantity in (Quantity.OTHER, Quantity.LR) else "known"
 

@@ -11,8 +11,9 @@ from runwatch.parsers.collector import Collector
 from runwatch.parsers.facts import hardware_in, settings_in
 from runwatch.parsers.lines import Lines
 from runwatch.parsers.numbers import decoded
-from runwatch.parsers.plan import Plan, Planner, Use
+from runwatch.parsers.plan import Plan, Planner
 from runwatch.parsers.shapes import Alike, by_shape, shape_of
+from runwatch.parsers.uses import Use
 
 FORMAT_NAME = "text"
 LONGEST_TEXT_BYTES = 2**16
@@ -20,6 +21,7 @@ LONGEST_TEXT_BYTES = 2**16
 _ROUTINE = (None, NoteKind.CHECKPOINT, NoteKind.EVALUATION, NoteKind.SKIPPED_STEP, NoteKind.NAN)
 # Names that no row follows within this many lines were no header.
 _HEADER_REACH = 4
+_MOST_HEADERS = 4
 _CUT_NUMBER = re.compile(rb"(?:\0(?:[eE][-+]?|\.)|[-.])$")
 _BAR_FILL = re.compile(rb"%\|[ #\d\x80-\xff]{1,900}+\|")
 _SHORTENED_BYTES = 2000
@@ -30,7 +32,8 @@ class TextReader:
         self._planner = planner
         self._is_among_records = False
         self._evaluation: str | None = None
-        self._header: Header | None = None
+        self._header: Header = ()
+        self._confirmed: Header = ()
         self._header_lines_left: int | None = None
         self._is_finished = False
         self._ignores_error = False
@@ -78,15 +81,15 @@ class TextReader:
 
     def _in_context(self, plan: Plan, shape: bytes) -> Plan:
         evaluation = self._evaluation if plan.takes_phase else None
-        header = self._header if plan.has_unnamed else None
+        header = (self._header or None) if plan.has_unnamed else None
         return self._planner.plan(shape, evaluation, header) if evaluation or header else plan
 
     def _read(self, plan: Plan, text: bytes, place: int, out: Collector) -> bool:
         """Notes what a line says in words, and tells whether it has values to record."""
         is_record = plan.is_firm or plan.use in (Use.PLAIN, Use.ANNOTATION)
         is_record |= plan.use is Use.LOOSE and self._is_among_records
-        # What follows the end is a mean over the run, unless it is the final test.
-        if self._is_finished and plan.use is not Use.COUNTED and not plan.is_about_evaluation:
+        # What follows the end is mostly means over the run.
+        if self._is_finished and plan.use is not Use.COUNTED and not plan.holds_after_the_end:
             is_record = plan.use is Use.ANNOTATION
         if b"Exception ignored" in text:
             self._ignores_error = True
@@ -115,13 +118,15 @@ class TextReader:
 
     def _follow_table(self, plan: Plan) -> None:
         if plan.header:
-            self._header, self._header_lines_left = plan.header, _HEADER_REACH
+            # Tables of training and of validation may take turns, and not always with a header.
+            self._header = tuple(dict.fromkeys((*plan.header, *self._confirmed)))[:_MOST_HEADERS]
+            self._header_lines_left = _HEADER_REACH
         elif plan.is_row:
-            self._header_lines_left = None
+            self._confirmed, self._header_lines_left = self._header, None
         elif self._header_lines_left is not None:
             self._header_lines_left -= _HEADER_REACH if plan.stands_alone else 1
             if self._header_lines_left <= 0:
-                self._header = self._header_lines_left = None
+                self._header, self._header_lines_left = self._confirmed, None
 
     def _emit(
         self, plan: Plan, group: Alike, lines: Lines, out: Collector, chosen: np.ndarray | slice

@@ -42,7 +42,7 @@ class TreeReader:
         if may_be_document and (end := self._read_document(found, place, out)) > place:
             out.facts(place, facts_of(row))
             return end
-        if not found.is_in_array and (message := self._wrapped_message(row)):
+        if not (found.is_in_array and "error" in row) and (message := self._wrapped_message(row)):
             return self._unwrap(row, message, place, out)
         if self.rows.add(out, place, row, _standing(found), _phase(found.prefix)):
             self.has_records = True

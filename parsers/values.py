@@ -26,7 +26,8 @@ _UNIT = (
 )
 _PLAIN = masked_pattern(rf"(?:(?P<number>#)\.?|(?P<word>{NOT_FINITE})){_UNIT}(?![^\W_]|\.#|_)")
 _TOTAL = masked_pattern(rf"(?: *+/ *+| of | out of )(?P<number>#){_UNIT}(?!\w|/#)")
-_ASIDE = masked_pattern(r" *+\( *+(#) ?(%?)[a-z]{0,2}\)| = (#)")
+_ASIDE = masked_pattern(r" *+\( *+(#) ?(%?)[a-z]{0,2}\)| = (#)| ?(?:±|\+/?-) ?#")
+_SCALE = masked_pattern(r"×(#)")
 _DIAL = masked_pattern(r"(?:(#)(?: days?,? |-))?(#):(#)(?::(#))?")
 _PART = masked_pattern(rf"(#) ?({_TIME_UNIT})(?![A-Za-z])")
 _PARTS = masked_pattern(rf"(?:# ?(?:{_TIME_UNIT})(?![A-Za-z])[ ,:]{{0,2}}){{2,4}}")
@@ -75,10 +76,14 @@ def value_at(text: str, start: int, key: str) -> Value | None:
     if not (found := _PLAIN.match(text, start)):
         return None
     value = Value(found.end(), *_amount(found, quantity))
+    if scale := _SCALE.match(text, value.end):
+        return Value(scale.end(), replace(value.formula, multiplier=index_of(scale[1])))
     if found["number"] and (total := _TOTAL.match(text, value.end)):
         formula, unit = _amount(total, quantity)
         value = replace(value, end=total.end(), total=formula, total_unit=unit)
     if aside := _ASIDE.match(text, value.end):
+        if not (aside[1] or aside[3]):  # a deviation
+            return replace(value, end=aside.end())
         formula = Formula.of(aside[1] or aside[3])
         if aside[2]:
             return replace(value, end=aside.end(), percentage=formula)

@@ -5,7 +5,7 @@ from runwatch.parsers.framework import Format
 FORMAT = Format(
     name="lightning",
     line=r"^Epoch #(?:/#)?(?:: {1,3}(?:: +)?#%\|| +━).*v_num",
-    rewrites={r"v_num(?:=|: )[^,\] ]*": "", r"^Epoch (#)/(#) +(?=━)": r"Epoch \1 | last epoch \2 "},
+    rewrites={r"v_num(?:=|: )[^,\] ]*": "", r"^Epoch (#)/(#) +(?=━)": r"Epoch \1 | last_epoch \2 "},
     first_epoch=0,
     examples={
         "Epoch 2:  50%|█████     | 40/80 [00:04<00:04, 10.00it/s, v_num=0, train_loss=0.250]": {
@@ -15,7 +15,7 @@ FORMAT = Format(
         },
         "Epoch 4/9  ━━━━━━━━━━ 80/80 0:00:04 • 0:00:00 20.00it/s v_num: 0 train_loss: 0.125": {
             "Epoch": 4,
-            "last epoch": 9,
+            "last_epoch": 9,
             "train_loss": 0.125,
         },
     },

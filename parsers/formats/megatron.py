@@ -7,7 +7,7 @@ FORMAT = Format(
     name="megatron",
     line=r"iteration +#/ *# \| consumed samples|memory \(MB\) \| allocated:|validation loss at ",
     rewrites={
-        r"\(after # iterations\) memory \(MB\) \|.* max reserved: (#).*": (
+        r"\(?after # iterations\)? memory \(MB\) \|.* max reserved: (#).*": (
             r"reserved memory: \1 MiB"
         ),
         r"validation loss at iteration (#)(?: on validation set)? \|": (

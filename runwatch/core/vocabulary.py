@@ -45,6 +45,7 @@ RESULTS = SCORES | {Q.LOSS}
 SETTINGS = frozenset({Q.SETTING, Q.TOTAL_STEPS, Q.TOTAL_EPOCHS})
 TIMES = frozenset({Q.TIME, Q.STEP_TIME, Q.DATA_TIME, Q.WORK_TIME, Q.ETA})
 RATES = frozenset({Q.STEP_RATE, Q.TOKEN_RATE, Q.SAMPLE_RATE, Q.RATE})
+MEASURES = TIMES | RATES | {Q.MEMORY}
 
 TRAINING_WORDS = frozenset({"train", "training", "trn", "tr"})
 # In the order in which they are preferred for the evaluation loss.
@@ -61,7 +62,7 @@ TIMESTAMP = "timestamp"
 TIME_OF_DAY = "time of day"
 RANK = "rank"
 INDEX = "index"
-LAST_EPOCH = "last epoch"  # counted from 0
+LAST_EPOCH = "last_epoch"  # counted from 0
 ARRIVAL = "\0arrival"  # when we read the record
 FLAG = "flag"  # the unit of true and false
 _OF = " (of)"
@@ -111,15 +112,18 @@ _NAMES = (
     (Q.OTHER, 0, r"\b(?:best|lowest|previous|prev|final|skipped|nan)\b|\b(?:loss|grad) scaler?\b"),
     (Q.SETTING, 0, r"\b(?:weights?|coeff?|coefficient|lambda|factor|mult|multiplier|thresh\w*)$"),
     (Q.SETTING, 0, r"^(?:lambda|weight|w|use|coef) .*loss|\b(?:warm ?up|patience|interval)\b"),
-    (Q.SETTING, 0, r"\b(?:every|freq|frequency|accum\w*|seed|workers|dropout|smoothing|decay)\b"),
+    (Q.SETTING, 0, r"\b(?:every|freq|frequency|accum\w*|grad acc|seed|workers)\b"),
+    (Q.SETTING, 0, r"\b(?:dropout|smoothing|decay)\b"),
     (Q.SETTING, 0, r"\b(?:start|resume|init|initial|limit|per epoch|milestones?|type|fn)\b"),
+    (Q.SETTING, 0, r"\b(?:steps|iters|iterations|batches|updates) epoch$"),
     (Q.ETA, 0, r"\beta\b(?! min| max)|\bremain(?:ing)?\b(?! steps)|\btime left\b|^etc$"),
     (Q.LOSS, 0, r"^(?:total |tot |lm |reduced |overall )?loss(?: total| all| value)?$"),
     (Q.LOSS, 1, rf"^(?:{_AVERAGE} |batch |step |iter |epoch |total )+loss$"),
     (Q.LOSS, 1, rf"^loss(?: {_AVERAGE}| batch| step| iter| epoch| total)+$"),
     (Q.LOSS, 3, r"(?:loss|losses)\b|\bloss"),
-    (Q.LOSS, 2, r"^(?:cost|objective|nll|ce|cross ?entropy|xent|mse|elbo|j|l)$"),
-    (Q.LOSS, 4, r"^l [a-z]"),
+    (Q.LOSS, 2, r"^(?:cost|objective|nll|ce|cross ?entropy|xent|mse|elbo|j)$"),
+    (Q.LOSS, 1, r"^l$"),
+    (Q.LOSS, 4, r"^l [a-z]|cross ?entropy$"),
     (Q.LR, 0, r"^(?:current |cur |optim\w* )?(?:lr|learning ?rate|lrate)$"),
     (Q.LR, 2, r"\b(?:base|min|max|peak|end) (?:lr|learning rate)\b"),
     (Q.LR, 1, r"\blr\d*\b|\blearning ?rate\b"),
@@ -130,7 +134,8 @@ _NAMES = (
     (Q.CAPACITY, 0, rf"\btotal (?:gpu )?{_MEMORY}|{_MEMORY} (?:total|capacity)"),
     (Q.OTHER, 0, rf"{_MEMORY}.*\b(?:pct|percent|util\w*|frac\w*|retries|ooms|required|per)\b"),
     (Q.MEMORY, 0, rf"{_MEMORY}.*\b(?:reserved|cached)\b|\b(?:reserved|cached)\b.*{_MEMORY}"),
-    (Q.MEMORY, 0, r"\breserved [gm]i?b$"),
+    (Q.MEMORY, 0, r"\breserved [gm]i?b$|^(?:max|peak) reserved$"),
+    (Q.MEMORY, 1, r"^(?:max|peak) allocated$"),
     (Q.MEMORY, 1, rf"\b(?:max|peak)\b.*{_MEMORY}|{_MEMORY}.*\b(?:max|peak)\b|^maxmem"),
     (Q.MEMORY, 2, rf"{_MEMORY}|\b(?:alloc|allocated|gpu|peak) [gm]i?b$"),
     (Q.TOKEN_RATE, 0, rf"\b(?:tokens?|toks?|words) {_PER_SECOND}|^(?:tps|wps|tgs)$"),
@@ -251,6 +256,8 @@ def _without_phase(words: tuple[str, ...]) -> str:
 def meaning_of(key: str) -> Meaning:
     words, leaf = words_of(key), words_of(last_part(key))
     evaluation = next((word for word in words if word in EVALUATION_WORDS), None)
+    if key == "l":  # a length; `L` is a loss
+        return Meaning(Q.OTHER, 0, None)
     if key.endswith(_OF):
         return Meaning(Q.OF, 0, evaluation)
     if key.endswith(share_key("")) and meaning_of(key[:-4]).quantity is Q.MEMORY:

@@ -5,7 +5,9 @@ import re
 from collections.abc import Mapping, Sequence
 
 from runwatch.core.snapshot import Sweep, SweepRow
+from runwatch.core.units import time_unit_in
 from runwatch.core.vocabulary import (
+    MEASURES,
     RATES,
     RESULTS,
     SETTINGS,
@@ -18,12 +20,10 @@ from runwatch.core.vocabulary import (
 Cell = float | bool | str
 Cells = Mapping[int, Cell]  # by row
 
-_MEASURED = TIMES | RATES | RESULTS | {Quantity.MEMORY}
+_MEASURED = MEASURES | RESULTS
 _OOM = re.compile(r"(?i)\boom\b|out.?of.?memory|resource.?exhausted")
 _FAILURE = re.compile(r"(?i)\b(?:fail(?:ed|ure)?|error|timeout|crash(?:ed)?|killed)\b|error\b")
-_VERDICT_WORDS = frozenset(
-    {"oom", "error", "failed", "status", "exception", "success", "ok", "result"}
-)
+_VERDICT_WORDS = frozenset({"oom", "error", "failed", "status", "exception", "success", "ok"})
 _DEVIATION_WORDS = frozenset({"std", "stdev", "stddev", "sd"})
 _MEAN_WORDS = frozenset({"mean", "avg", "average"})
 _LONGEST_NAME = 60
@@ -34,8 +34,12 @@ _MOST_TRIALS = 5
 def as_sweep(columns: Mapping[str, Cells], lines: Sequence[int]) -> Sweep | None:
     count = len(lines)
     failures = {row: found for row in range(count) if (found := _failure(columns, row))}
-    parameters = _parameters(columns, count)
-    combinations = len({tuple(columns[key][row] for key in parameters) for row in range(count)})
+    # A column that names each row tells them apart, but says less than the settings in it.
+    shared = {key: cells for key, cells in columns.items() if not _is_own_name(cells, count)}
+    parameters = _parameters(shared, count)
+    if not parameters or _combinations(columns, parameters, count) * 2 < count:
+        parameters = _parameters(columns, count)
+    combinations = _combinations(columns, parameters, count)
     # A falling learning rate alone is a schedule.
     is_varied = any(
         meaning_of(key).quantity is not Quantity.LR or not _is_schedule(columns[key])
@@ -72,6 +76,14 @@ def as_sweep(columns: Mapping[str, Cells], lines: Sequence[int]) -> Sweep | None
     return Sweep(tuple(parameters), tuple(measurements), first, deviations, rows)
 
 
+def _is_own_name(cells: Cells, count: int) -> bool:
+    return len(set(cells.values())) == count and all(isinstance(c, str) for c in cells.values())
+
+
+def _combinations(columns: Mapping[str, Cells], parameters: list[str], count: int) -> int:
+    return len({tuple(columns[key][row] for key in parameters) for row in range(count)})
+
+
 def _parameters(columns: Mapping[str, Cells], count: int) -> list[str]:
     """The settings that vary, without those that merely follow from earlier ones."""
     chosen: list[str] = []
@@ -95,7 +107,8 @@ def _parameters(columns: Mapping[str, Cells], count: int) -> list[str]:
 def _may_be_parameter(key: str, cells: Cells) -> bool:
     values, quantity = list(cells.values()), meaning_of(key).quantity
     distinct = len(set(values))
-    if quantity in _MEASURED and not all(isinstance(value, str | bool) for value in values):
+    is_timed = quantity is not Quantity.TIME or time_unit_in(key) or words_of(key)[-1] == "time"
+    if quantity in _MEASURED and is_timed and not all(isinstance(v, str | bool) for v in values):
         return False
     if any(isinstance(value, str) for value in values):
         texts = [value for value in values if isinstance(value, str)]

@@ -12,7 +12,10 @@ from runwatch.run.table import Table
 
 # A key with the better name still loses to one that is this many times as common.
 _RARE = 50
-_GPU_WORDS = frozenset({"gpu", "vram", "cuda", "peak", "max", "reserved", "allocated", "alloc"})
+_ESTABLISHED = 20
+_GPU_WORDS = frozenset(
+    {"gpu", "gpumem", "vram", "cuda", "peak", "max", "reserved", "allocated", "alloc"}
+)
 _MOST_GIB, _MOST_MIB = 300, 300_000
 
 
@@ -44,7 +47,7 @@ def cast_values(
     taken = {casting.key for casting in given.values()}
     losses = [key for key in table.keys(Quantity.LOSS) if key not in taken]
     held_out = [key for key in losses if _is_evaluation(table, key)]
-    loss = best_of(table, (key for key in losses if key not in held_out))
+    loss = best_of(table, _current(table, [key for key in losses if key not in held_out]))
     rates = table.keys(Quantity.LR)
     if loss and len(rates) > 1:
         rates = [
@@ -67,17 +70,25 @@ def cast_values(
     return roles
 
 
+def _current(table: Table, keys: list[str]) -> list[str]:
+    """Without those that had ceased before another began, as when a later launch renames them."""
+    columns = [table.columns[key] for key in keys]
+    began = max((each.rows[0] for each in columns if len(each) >= _ESTABLISHED), default=0)
+    return [key for key, column in zip(keys, columns, strict=True) if column.rows[-1] >= began]
+
+
 def best_of(table: Table, keys: Iterable[str], rare: float = _RARE) -> str | None:
     """The best named of the keys that are not rare; of those, the most common and the first."""
     counts = {key: len(table.columns[key]) for key in keys}
     most = max(counts.values(), default=0)
 
-    def merit(key: str) -> tuple[bool, int, int, int]:
+    def merit(key: str) -> tuple[bool, int, bool, int, int]:
         _, rank, evaluation = meaning_of(key)
         phase = EVALUATION_WORDS.index(evaluation) if evaluation else -1
         rank += bool(evaluation) and "step" in words_of(key)  # one batch's, beside the epoch's
+        is_stuck = most > 2 and not table.columns[key].varies and rare == _RARE
         # Keys that are logged together differ by one while a line is on its way.
-        return counts[key] * rare < most, rank, phase, -((counts[key] + 1) * 2 > most)
+        return counts[key] * rare < most, rank, is_stuck, phase, -((counts[key] + 1) * 2 > most)
 
     return min(counts, key=merit, default=None)
 

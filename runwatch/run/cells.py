@@ -1,9 +1,11 @@
 """A short table with no counter, cell by cell, for the question whether it is a sweep."""
 
+import re
+
 import numpy as np
 
 from runwatch.core.snapshot import Sweep
-from runwatch.core.vocabulary import FLAG, is_bookkeeping
+from runwatch.core.vocabulary import FLAG, is_bookkeeping, words_of
 from runwatch.insight.sweep import Cell, as_sweep
 from runwatch.parsers.collector import MOST_LABELLED_RECORDS
 from runwatch.run.counting import Counting, Mode
@@ -11,6 +13,7 @@ from runwatch.run.layout import Layout
 from runwatch.run.table import Table
 
 _FEWEST_ROWS_TO_DOUBT_A_COUNTER = 4
+_MODEL_SIZE = re.compile(r"[\d.]+[KMBTkmb]")  # a name, such as 7B
 _MOST_CELLS = 200_000
 
 
@@ -26,7 +29,8 @@ def sweep_of(table: Table, layout: Layout) -> Sweep | None:
             cells = column.values.astype(bool) if column.unit == FLAG else column.values
             columns[key] = dict(zip(column.rows.tolist(), cells.tolist(), strict=True))
     for row, key, text in table.labels:
-        if key not in table.columns or key in columns:
+        is_number = row in columns.get(key, ()) and not _MODEL_SIZE.fullmatch(text)
+        if not is_number and (key in columns or key not in table.columns):
             columns.setdefault(key, {})[row] = text
     in_order = {key: columns[key] for key in table.key_order if key in columns}
     return as_sweep(in_order, table.lines.view().tolist())
@@ -34,7 +38,7 @@ def sweep_of(table: Table, layout: Layout) -> Sweep | None:
 
 def _goes_on(table: Table, counting: Counting) -> bool:
     """A sweep may have a column of steps or epochs too, but not one that keeps rising."""
-    if not (counter := counting.step or counting.epoch):
+    if not (counter := counting.step or counting.epoch) or "trial" in words_of(counter):
         return False
     if counting.mode is Mode.STEPS_IN_EPOCHS or len(table) < _FEWEST_ROWS_TO_DOUBT_A_COUNTER:
         return True

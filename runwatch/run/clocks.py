@@ -163,7 +163,8 @@ def resolution_seconds(table: Table, timing: Timing, rows: Indices) -> float:
         return _ARRIVAL_RESOLUTION_SECONDS
     if timing.reading is Reading.RATE:
         return 1e-3
-    return resolution_of(table.columns[timing.key].latest(rows[:SAMPLE])) * timing.scale
+    resolution = resolution_of(table.columns[timing.key].latest(rows[:SAMPLE]))
+    return min(resolution * timing.scale, 1.0 if resolution < 1e-3 else math.inf)
 
 
 class Stopwatch:

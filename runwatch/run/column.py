@@ -130,6 +130,6 @@ def resolution_of(values: Floats) -> float:
     """The last decimal place that these values use."""
     for decimals in range(4):
         scaled = values * 10**decimals
-        if (np.abs(scaled - np.round(scaled)) < 0.01).all():
+        if (np.abs(scaled - np.round(scaled)) <= 1e-6 + np.abs(scaled) * 1e-15).all():
             return 10.0**-decimals
     return 1e-4

@@ -148,7 +148,7 @@ def _by_steps(table: Table, base: Counting, key: str, is_given: bool) -> Countin
             rows[np.isin(total.latest(rows), [*totals])],
         )
     rows = rows[np.abs(column.latest(rows)) <= LARGEST_COUNT]
-    if not len(rows):
+    if not len(rows) or (key == BAR and lead and not column.latest(rows).any()):
         return None
     if base.epoch and wraps_with_epochs(table, key, base.epoch, base.lead if is_counted else None):
         return _in_epochs(table, counting, rows)

@@ -1,11 +1,13 @@
 """Gives each record its position on the step axis."""
 
 import math
+from bisect import bisect_left
 from dataclasses import dataclass
 
 import numpy as np
 
 from runwatch.core.column import Flags, Floats
+from runwatch.core.notes import NoteKind
 from runwatch.core.vocabulary import BAR, RANK, RESULTS, meaning_of, total_key
 from runwatch.run.column import filled
 from runwatch.run.counting import Counting, Mode
@@ -58,6 +60,8 @@ class Placer:
         has_lead = self._presence([counting.lead] if counting.lead else [], start, stop)
         is_evaluation = self._presence(self._evaluation_keys(), start, stop) & ~has_lead
         own, is_foreign = self._own_positions(start, stop, has_lead, is_evaluation)
+        is_foreign[self._recollections(start, stop)] = True
+        own[is_foreign] = np.nan
         has_own = ~np.isnan(own)
         is_led = counting.lead_is_counted or (counting.lead and not counting.step)
         is_anchor = has_own & (has_lead if is_led else ~is_evaluation)
@@ -87,6 +91,15 @@ class Placer:
         self._position = float(positions[-1])
         lead_is_dropped = ~has_own if counting.lead_is_counted else np.zeros(len(own), np.bool_)
         return Placement(start, positions, is_progress, is_dropped, lead_is_dropped, restarts)
+
+    def _recollections(self, start: int, stop: int) -> list[int]:
+        """Indices of the records that a closing line introduces, as in `best iteration is:`."""
+        remarks = self._table.remarks
+        first, last = (
+            bisect_left(remarks, row, key=lambda each: each[0].row) for row in (start, stop)
+        )
+        closing = (each for each, _ in remarks[first:last] if each.kind is NoteKind.FINISHED)
+        return [each.row - start for each in closing if each.text.endswith("is:")]
 
     def _presence(self, keys: list[str], start: int, stop: int) -> Flags:
         is_present = np.zeros(stop - start, np.bool_)

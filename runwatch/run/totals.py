@@ -6,13 +6,14 @@ import numpy as np
 
 from runwatch.core.vocabulary import BAR, LAST_EPOCH, Quantity, total_key
 from runwatch.insight.progress import Total
-from runwatch.run.column import SAMPLE
+from runwatch.run.column import usual_rise
 from runwatch.run.counting import Counting, Mode
 from runwatch.run.table import Table
 
 _BY_BAR = "the progress bar"
 # A bar's label is redrawn a step or two after its count.
 _BAR_LAG = 2
+_ROWS_COMPARED = 3
 
 
 def recorded_steps(table: Table, counting: Counting) -> Iterator[Total]:
@@ -34,7 +35,8 @@ def configured(table: Table, quantity: Quantity) -> Iterator[Total]:
 
 
 def planned_epochs(table: Table, counting: Counting) -> Iterator[Total]:
-    for key in (total_key(counting.epoch or ""), *table.keys(Quantity.TOTAL_EPOCHS), LAST_EPOCH):
+    own = map(total_key, (counting.epoch or "", *table.keys(Quantity.EPOCH)))
+    for key in (*own, *table.keys(Quantity.TOTAL_EPOCHS), LAST_EPOCH):
         if key in table.columns and (amount := table.columns[key].last) is not None:
             yield Total(amount + (key == LAST_EPOCH), "the log")
     yield from configured(table, Quantity.TOTAL_EPOCHS)
@@ -57,6 +59,10 @@ def _total_of_bar(table: Table, step: str) -> float | None:
     if total_key(BAR) not in table.columns:
         return None
     steps, bar = table.columns[step], table.columns[BAR]
-    row = bar.among(steps.rows[-SAMPLE:])[-1:]
-    is_along = len(row) and abs(bar.latest(row)[0] - steps.latest(row)[0]) <= _BAR_LAG
-    return float(table.columns[total_key(BAR)].latest(row)[0]) if is_along else None
+    rows = steps.rows[-_ROWS_COMPARED:]
+    counts = steps.latest(rows)
+    lag = _BAR_LAG if bar.covers(rows) else usual_rise(counts)
+    is_along = (len(rows) == _ROWS_COMPARED or bar.covers(rows)) and (
+        np.abs(bar.latest(rows) - counts) <= lag
+    ).all()
+    return float(table.columns[total_key(BAR)].latest(rows)[-1]) if is_along else None

@@ -58,3 +58,10 @@ def test_phase_column_keeps_validation_apart():
 
 def test_words_that_no_row_follows_are_no_header():
     assert records(["epoch  loss", *["loading"] * 5, "3  4"]) == []
+
+
+def test_two_tables_that_take_turns_keep_their_rows_apart():
+    training, scores = "Epoch  GPU_mem  box_loss", "Class  Images  mAP50"
+    log = [training, "1/9  2G  1.5", scores, "all  107  0.5", "9s  3  0.25", "2/9  2G  1.25"]
+    found = [record.get("box_loss") or record["mAP50"] for record in records(log)]
+    assert found == [1.5, 0.5, 1.25]

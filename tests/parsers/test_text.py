@@ -19,6 +19,9 @@ from support.parsing import parse, records
         ("\x1b[1mstep\x1b[0m 5 \x1b[32mloss 1\x1b[0m", {"step": 5, "loss": 1}),
         ("[rank3]: step 5 loss 1", {"step": 5, "loss": 1, "rank": 3}),
         ("step 5 loss 1 ( ): 2", {"step": 5, "loss": 1}),
+        ("step:5 - loss:1 - lr(1e-4):0.5", {"step": 5, "loss": 1, "lr": 5e-5}),
+        ("step 5 loss 0.5 ± 0.25 acc 1", {"step": 5, "loss": 0.5, "acc": 1}),
+        ("Eval | avg_loss: 7.5 (-0.25)", {"eval avg_loss": 7.5}),
         ("test accuracy: 80.5%, (805/1000)", {"test accuracy": 80.5}),
     ],
 )
@@ -33,6 +36,7 @@ def test_pairs(line, wanted):
     [
         "Namespace(lr=0.1, epochs=10, batch_size=8, loss='mse', step=5)",
         "    loss_weight=1.0,",
+        "so in all the apples cost 8 dollars",
         "Best loss 0.5 at epoch 3",
         "Saving checkpoint at step 500",
         "  (fc): Linear(in_features=512, out_features=10, bias=True)",
@@ -88,6 +92,8 @@ def test_redraws_of_a_bar_share_their_line():
         ("*** JOB 1 ON a CANCELLED AT 2026-01-01T00:00:00 DUE TO NODE FAILURE ***", NoteKind.ERROR),
         ("Loss is nan, stopping training", NoteKind.NAN),
         ("Training finished.", NoteKind.FINISHED),
+        ("Early Stopping at epoch 12", NoteKind.FINISHED),
+        ("EarlyStopping counter: 3 out of 7", None),
         ("Training finished for epoch 3", None),
         ("    raise ValueError(message)", None),
         ("UserWarning: if you run out of memory, lower the batch size", None),

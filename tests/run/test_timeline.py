@@ -126,3 +126,8 @@ def test_evaluation_that_a_bar_goes_on_showing_is_one_point(reader):
     bar = "Epoch 0:  10%|█  | {}/90 [00:10<00:10,  1.00s/it, loss=1.5, val_loss={}]"
     run = reader([bar.format(step, 9 - step // 4) for step in range(4, 12)])
     assert (steps(run, Role.EVAL_LOSS), values(run, Role.EVAL_LOSS)) == ([4, 8], [8, 7])
+
+
+def test_best_record_repeated_at_an_early_stop_is_no_restart(reader):
+    run = reader([*lines([10, 20, 30]), "Early stopping, best iteration is:", *lines([20])])
+    assert (steps(run), kinds(run), run.state) == ([10, 20, 30], [], "finished")
