@@ -12,7 +12,7 @@ import numpy as np
 from runwatch.core.column import Flags
 from runwatch.core.vocabulary import Quantity, meaning_of
 from runwatch.parsers.cells import add_cells
-from runwatch.parsers.collector import Collector
+from runwatch.parsers.collector import MOST_KEYS, Collector
 from runwatch.parsers.lines import Lines, Places
 from runwatch.parsers.numbers import decoded
 from runwatch.parsers.rows import Rows, Standing, clean_key, needs_rows
@@ -203,4 +203,5 @@ def _header_of(text: bytes) -> _Header | None:
     for index, name in enumerate(names):
         seen[name] = seen.get(name, 0) + 1
         names[index] = f"{name} ({seen[name]})" if name and seen[name] > 1 else name
-    return _Header(delimiter, tuple(names))
+    # One key too many is kept, so that the limit is reported.
+    return _Header(delimiter, (*names[: MOST_KEYS + 1], *[""] * len(names[MOST_KEYS + 1 :])))

@@ -45,8 +45,8 @@ _SPELLINGS = tuple(
         (r"第 ?(#(?:/#)?) ?[步次]", r" step \1 "),
         (r"\b(train|training|valid|validation|test)(?:_\d)?'s ", r"\1 "),
         (r"(?i)\b(epoch|iter|step)\((\w+)\)", r"\2 | \1"),
-        (r"\[ *(#/#) *\] ?\[ *(#/#) *\]", r"epoch \1 | step \2 |"),
-        (r"^[\W_]{0,8}\[ *(#), +(#) *\](?=\W*[A-Za-z])", r"epoch \1 | step \2 |"),
+        (r"\[ *(#/#) *\] ?\[ *(#/#) *\]", r"epoch \1 | batch \2 |"),
+        (r"^[\W_]{0,8}\[ *(#), +(#) *\](?=\W*[A-Za-z])", r"epoch \1 | batch \2 |"),
         (
             r"(?i)\b(train|training|test|val|eval):? +\[?(#(?:/#)?)\]? ?(?=\[ *#/)",
             r"\1 | epoch \2 ",
@@ -141,7 +141,7 @@ class _Scan:
         if value.total and self._last_quantity in SCORES:  # its right answers, of so many
             pass
         elif value.total and not unit and not value.total_unit:
-            self._name(value, "batch" if Quantity.STEP in counters else "step")
+            self._name(value, "step" if COUNTERS.isdisjoint(counters) else "batch")
         elif "/" in unit.lstrip("/") or " per " in unit:
             self._name(value, unit)
         elif unit in SECONDS:

@@ -33,7 +33,7 @@ _PHRASES = (
     )),
     (NoteKind.ERROR, (
         r"(?:^\W*|# +)(?:killed|aborted|bus error)(?:\s*$|  | \(core)",
-        r"segmentation fault|\(core dumped\)|^\W*fatal (?:python )?error",
+        r"^\W*what\(\): |segmentation fault|\(core dumped\)|^\W*fatal (?:python )?error",
     )),
     (NoteKind.SKIPPED_STEP, (r"overflow!|gradient overflow|overflow detected",)),
     (NoteKind.NAN, (
@@ -71,12 +71,16 @@ _RULES = tuple((kind, masked_pattern("|".join(phrases))) for kind, phrases in _P
 # One pass that rules out most lines, before the rules are tried one by one.
 _ANY_HINT = re.compile(
     r"err|memory|oom|exhaust|alloc|cancel|kill|interrupt|term|sig|watchdog|exit|fail|except|abort"
-    r"|fault|dumped|overflow|nan|inf\b|finite|train|done|complete|stop|best|summary|resum|check"
+    r"|fault|what|dumped|overflow|nan|inf\b|finite|train|done|complete|stop|best|summary|resum|check"
     r"|ckpt|sav|writ|wrote|snapshot|eval|val|test|infer|训练"
 )
 # What a line says, it says early.
 _REACH = 1000
 _GRAVE = (NoteKind.OOM, NoteKind.CANCELLED, NoteKind.AFTERMATH, NoteKind.ERROR)
+_NOT_SO = re.compile(
+    r"\b(?:no|check\w*|if|when|until) (?:for |the )?(?:nan|non-finite|loss is|training)"
+    r"|\b(?:warm-?up|tokenizer|stage \S+|phase \S+) training|\bstarting (?:eval|valid)"
+)
 _SOURCE_CODE = re.compile(
     r"\s*+(?:#|raise |except |print\(|logger\.|if |assert |return "
     r"|File \"|frame #|Exception raised)"
@@ -95,6 +99,8 @@ def remark_kind(message: str, level: str = "") -> NoteKind | None:
         return None
     kind = next((kind for kind, pattern in _RULES if pattern.search(lower)), None)
     is_warning = level.startswith(_WARNING_LEVELS) or "warning:" in lower
+    if kind in (NoteKind.NAN, NoteKind.FINISHED) and _NOT_SO.search(lower):
+        return None
     if kind in _GRAVE:
         is_advice = "warning:" in lower or any(w in lower for w in ("if you", "to avoid", "may "))
         is_hearsay = kind is NoteKind.OOM and is_advice and "tried to allocate" not in lower

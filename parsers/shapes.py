@@ -1,5 +1,6 @@
 """Sorts lines by their shape, so that each shape is understood once and read in bulk."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -11,6 +12,11 @@ from runwatch.parsers.numbers import NUMBER, AlignedNumbers, ListedNumbers, Numb
 Positions = NDArray[np.intp]
 
 _DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
+# A hash or a file's name would make a new shape of every line, and its digits are no numbers.
+_ID = re.compile(
+    rb"(?<=[=: ])(?:(?=\d*+[a-df]|\d*+e\d*+[a-f])(?=[a-f]*+\d)[\da-f]{8}[\da-f-]*+(?!\w)"
+    rb"|(?<==)[\w.-]{0,99}+/[\w./-]{0,200}\.[a-z]{2,5}\b)"
+)
 # Fewer lines than this are read faster one by one than as a matrix.
 _SMALLEST_MATRIX = 24
 
@@ -25,7 +31,11 @@ class Alike:
 
 
 def shape_of(line: bytes) -> bytes:
-    return b"\0".join(NUMBER.split(line)[::2])
+    return b"\0".join(_split(line)[::2])
+
+
+def _split(line: bytes) -> list[bytes]:
+    return NUMBER.split(_ID.sub(b"_", line))
 
 
 def by_shape(lines: Sequence[bytes], joined: bytes | None = None) -> list[Alike]:
@@ -36,7 +46,7 @@ def by_shape(lines: Sequence[bytes], joined: bytes | None = None) -> list[Alike]
         is_left[group.indices] = False
     listed: dict[bytes, tuple[list[int], list[list[bytes]]]] = {}
     for index in np.flatnonzero(is_left).tolist():
-        parts = NUMBER.split(lines[index])
+        parts = _split(lines[index])
         indices, rows = listed.setdefault(b"\0".join(parts[::2]), ([], []))
         indices.append(index)
         rows.append(parts[1::2])
@@ -58,7 +68,7 @@ def _aligned(lines: Sequence[bytes], joined: bytes) -> Iterator[Alike]:
     starts = np.concatenate(([0], np.flatnonzero(characters == ord("\n")) + 1))
     order, ends = np.argsort(labels, kind="stable"), np.cumsum(sizes)
     for label in np.flatnonzero(sizes >= _SMALLEST_MATRIX).tolist():
-        if width := len(lines[label]):
+        if (width := len(lines[label])) and not _ID.search(lines[label]):
             indices = order[ends[label] - sizes[label] : ends[label]]
             windows = np.lib.stride_tricks.sliding_window_view(characters, width)
             yield from _split_by_names(lines, indices, windows[starts[indices]])

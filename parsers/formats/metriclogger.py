@@ -11,6 +11,6 @@ FORMAT = Format(
     first_epoch=0,
     examples={
         "Epoch: [3]  [ 10/500]  eta: 0:04:05  lr: 0.010000  loss: 2.5000 (2.7500)  time: 0.5000  "
-        "data: 0.0010  max mem: 8000": {"Epoch": 3, "step": 10, "loss": 2.5, "max mem": 8000},
+        "data: 0.0010  max mem: 8000": {"Epoch": 3, "batch": 10, "loss": 2.5, "max mem": 8000},
     },
 )

@@ -14,8 +14,8 @@ FORMAT = Format(
         "2026/02/01 10:00:00 - mmengine - INFO - Epoch(train)  [2][ 50/400]  lr: 1.0000e-03  "
         "eta: 1:00:00  time: 0.5000  data_time: 0.0100  memory: 4096  loss: 0.7500": {
             "Epoch": 2,
-            "step": 50,
-            "step (of)": 400,
+            "batch": 50,
+            "batch (of)": 400,
             "memory": 4096,
             "loss": 0.75,
         },

@@ -12,6 +12,9 @@ Indices = NDArray[np.int32]
 Flags = NDArray[np.bool_]
 Number = TypeVar("Number", np.float64, np.int32)
 
+# A larger array has pages of its own, which cost nothing until written, so doubling it is free.
+_OWN_PAGES = 2**15
+
 _counting: Indices = np.arange(0, dtype=np.int32)
 
 
@@ -47,8 +50,7 @@ class _Growing(Generic[Number]):
             return
         if self._own is not None or not self._can_borrow(values):
             if self._own is None or end > len(self._own):
-                # Pages that are never written cost no memory, so doubling is free until used.
-                grown = np.empty(2 * end, self._kind)
+                grown = np.empty(2 * end if end > _OWN_PAGES else end + end // 8 + 8, self._kind)
                 grown[: self._length] = self.view()
                 self._own = grown
             self._own[self._length : end] = values

@@ -63,6 +63,7 @@ class History:
     samples_per_step: float | None = None
     loss: Series | None = None
     eval_loss: Series | None = None
+    other_losses: Sequence[Series] = ()  # all but `loss`
     lr: Series | None = None
     grad_norm: Series | None = None
     is_reinforcement: bool = False  # its loss says little, and need not fall

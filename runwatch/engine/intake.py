@@ -14,6 +14,8 @@ from runwatch.sources.pieces import Fault, Piece, Preview, Send, Spooled, Troubl
 SETTLE_SECONDS = 1.0
 # More of it may yet come, so it raises an alert only after this much longer.
 OPEN_LINE_DOUBT_SECONDS = 30.0
+# JSON and progress bars end in a bracket, which shows that their last number is whole.
+_CLOSED = (b"\n", b"\r", b"}", b"]")
 
 
 class Intake:
@@ -97,7 +99,7 @@ class Intake:
 
     def _write(self, data: pieces.Data, now: float) -> None:
         self.has_data = True
-        self.is_mid_line, self.doubted_until = not data.content.endswith(b"\n"), -math.inf
+        self.is_mid_line, self.doubted_until = not data.content.endswith(_CLOSED), -math.inf
         if self.is_caught_up or self.last_write_at is None:
             self.last_write_at = now
         if self.is_caught_up:

@@ -53,6 +53,11 @@ def moment(value: object, now: float) -> float:
     spelled = _spelled(value)
     if (length := _duration(spelled)) and length < 3650 * _SECONDS["d"]:
         return now + length
+    if limit := re.fullmatch(r"(\d{1,3})-(\d\d?):(\d\d):(\d\d)", spelled):  # as Slurm writes it
+        days, hours, minutes, rest = map(int, limit.groups())
+        return now + timedelta(days, rest, hours=hours, minutes=minutes).total_seconds()
+    if isinstance(value, str) and re.fullmatch(r"\d+:\d\d:\d\d", spelled):
+        raise ValueError("either a duration, such as 4h, or a time of day, such as 04:00")
     try:
         if clock := re.fullmatch(r"(\d\d?):(\d\d)(?::(\d\d))?", spelled):
             hour, minute, second = (int(part or 0) for part in clock.groups())

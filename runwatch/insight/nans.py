@@ -16,6 +16,7 @@ from runwatch.core.snapshot import Event, EventKind, Severity
 from runwatch.core.text import shortened
 from runwatch.insight.chapters import Chapter, Fold
 from runwatch.insight.merging import fit_on_screen
+from runwatch.insight.side_nans import side_nan
 from runwatch.insight.stats import first_raised, median
 
 # After this many sound records an outbreak is over, and another NaN is a new one.
@@ -62,6 +63,8 @@ class NanWatch:
         for outbreak in sorted(found, key=lambda outbreak: outbreak.row):
             outbreaks = _joined(outbreaks, outbreak, loss, is_same_records=True)
         events = [_event(each, loss) for each in outbreaks if not _was_skipped(each, history)]
+        if not events and (event := side_nan(history)):
+            return [event]
         return fit_on_screen(
             events, range(len(events)), lambda rest: f"loss was not finite {len(rest)} times"
         )

@@ -11,6 +11,10 @@ from runwatch.core.snapshot import Progress
 from runwatch.insight.logged_eta import total_from_logged_eta
 from runwatch.insight.schedule import total_from_schedule
 
+BY_FLAG = "--total-steps"
+# Steps that are counted by an estimated length of an epoch may be off by this share.
+_EPOCH_LENGTH_DOUBT = 0.15
+
 
 class Total(NamedTuple):
     amount: float
@@ -35,6 +39,7 @@ class Counts:
     steps_per_epoch: float | None = None
     counts_within_epochs: bool = False
     epoch_length_is_stated: bool = False
+    may_be_one_epoch: bool = False  # nothing in the log speaks of a second
     percentage: float | None = None
     elapsed_seconds: float | None = None
 
@@ -42,8 +47,10 @@ class Counts:
 def progress_of(counts: Counts, history: History, settings: Settings) -> Progress:
     epochs = next((each for each in counts.epoch_totals if _allows(each, counts)), None)
     position, total = counts.position, None
-    if position is not None and settings.total_steps:
-        total = Total(settings.total_steps, "--total-steps")
+    is_estimate = counts.counts_within_epochs and not counts.epoch_length_is_stated
+    slack = 1 + _EPOCH_LENGTH_DOUBT * is_estimate
+    if position is not None and settings.total_steps and settings.total_steps * slack >= position:
+        total = Total(settings.total_steps, BY_FLAG)
     elif position is not None:
         # A record beyond a total discards it, unless that total was only ever approximate.
         ends = _ends(counts, epochs, history)
@@ -83,6 +90,8 @@ def _ends(counts: Counts, epochs: Total | None, history: History) -> Iterator[To
         yield from limits
     if by_epochs:
         yield by_epochs
+    elif counts.may_be_one_epoch and counts.steps_per_epoch:
+        yield Total(counts.steps_per_epoch, "the first epoch, as the log plans no other", True)
     if counts.percentage and counts.position and counts.unit != "record":
         yield Total(round(counts.position * 100 / counts.percentage), "the log's percentage", True)
     if end := total_from_logged_eta(history):

@@ -26,6 +26,7 @@ BUFFERS_TO_A_STALL = 1.5
 # TensorBoard's writers flush every two minutes.
 EVENT_FILE_STALL_SECONDS = 300
 
+_NEARLY_DONE = 0.9
 _BUSY = (NoteKind.EVALUATION, NoteKind.CHECKPOINT, NoteKind.LAUNCH, NoteKind.RESUME)
 _UNBUFFER = "output comes in bursts; run the job with `python -u` to see each line at once"
 _SAYS_SO = "the log says that training is over"
@@ -53,8 +54,15 @@ def judge_state(signs: Signs, settings: Settings, surroundings: Surroundings) ->
     if stated := _stated(signs.ending, surroundings):
         return stated
     progress = signs.snapshot.progress
+    if _says_it_is_over(signs):
+        return Verdict(State.FINISHED, _SAYS_SO)
+    may_go_on = signs.counts.may_be_one_epoch and progress.total_is_inferred
     # A bar with nothing beside it may count anything, such as the files of a data set.
-    if _steps_left(progress) <= signs.counts.counts_from_zero and signs.snapshot.metrics:
+    if (
+        _steps_left(progress) <= signs.counts.counts_from_zero
+        and signs.snapshot.metrics
+        and not may_go_on
+    ):
         reason = f"reached {progress.unit} {count(progress.position or 0)}"
         return Verdict(State.FINISHED, reason, progress.total_is_inferred)
     limit = settings.stall_after_seconds or _stall_limit(signs)
@@ -76,12 +84,16 @@ def _stated(ending: Ending, surroundings: Surroundings) -> Verdict | None:
     is_vague = ruling is None or ruling.state in (State.FAILED, State.FINISHED, State.RUNNING)
     if ending.state and ending.state in DEATHS and is_vague:
         return Verdict(ending.state, ending.reason)
-    if ruling:
-        return Verdict(ruling.state, ruling.reason)
-    # Before the first step, such words are more likely part of the settings.
-    if ending.cause and ending.cause.step is not None:
-        return Verdict(State.FINISHED, _SAYS_SO)
-    return None
+    return Verdict(ruling.state, ruling.reason) if ruling else None
+
+
+def _says_it_is_over(signs: Signs) -> bool:
+    """Before the first step such words may be a setting, and in mid-run the end of one stage."""
+    cause, share = signs.ending.cause, signs.snapshot.progress.fraction
+    if cause is None or cause.step is None or signs.ending.state is not State.FINISHED:
+        return False
+    is_followed = any(each.last_arrival for each in signs.cadences)
+    return not is_followed or share is None or share >= _NEARLY_DONE or "stop" in cause.text.lower()
 
 
 def _steps_left(progress: Progress) -> float:

@@ -44,7 +44,8 @@ def export(snapshots: Sequence[RunSnapshot], path: Path) -> None:
 
 
 def _is_source_of(run: RunSnapshot, target: Path) -> bool:
-    for name in (name for source in run.sources for name in (source.name, source.path) if name):
+    names = [name for source in run.sources for name in (source.name, source.path) if name]
+    for name in names + ["/dev/stdin"] * ("stdin" in names):
         with suppress(OSError, RuntimeError, ValueError):
             if Path(name).resolve() == target.resolve() or target.samefile(name):
                 return True

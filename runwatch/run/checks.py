@@ -1,13 +1,15 @@
-"""Mistakes in `--map`, `--pattern` and `--format`."""
+"""Mistakes in the user's settings."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from runwatch.core.errors import UsageError
 from runwatch.core.settings import Settings
+from runwatch.core.snapshot import RunSnapshot
 from runwatch.core.text import printable
 from runwatch.core.vocabulary import is_bookkeeping
+from runwatch.insight.progress import BY_FLAG
 from runwatch.parsers.parser import format_names
+from runwatch.parsers.pattern import PatternReader
 from runwatch.run.casting import key_spelt
 from runwatch.run.table import Table
 
@@ -19,14 +21,8 @@ def check_settings(settings: Settings) -> None:
     if settings.format is not None and settings.format not in format_names():
         names = ", ".join(format_names())
         raise UsageError(f"--format: there is no format {settings.format!r}; there are {names}")
-    if settings.pattern is None:
-        return
-    try:
-        groups = re.compile(settings.pattern).groupindex
-    except (re.error, RecursionError, OverflowError) as error:
-        raise UsageError(f"--pattern: {error}") from None
-    if not groups:
-        raise UsageError(r"--pattern needs named groups, as in 'loss=(?P<loss>\S+)'")
+    if settings.pattern is not None:
+        PatternReader(settings.pattern)
 
 
 def mistakes_in(settings: Settings, tables: Sequence[Table]) -> tuple[str, ...]:
@@ -48,3 +44,11 @@ def mistakes_in(settings: Settings, tables: Sequence[Table]) -> tuple[str, ...]:
     known = ", ".join(keys[:_MOST_KEYS_NAMED]) + (", …" if keys[_MOST_KEYS_NAMED:] else "")
     has = f"its keys are {known}" if keys else "it has no values; try --pattern"
     return tuple(f"--map {each}: the log has no such key; {has}" for each in missing)
+
+
+def conflicts_in(settings: Settings, run: RunSnapshot) -> Iterator[str]:
+    """What the user said, and the log has shown to be untrue."""
+    if settings.total_steps and run.progress.position and run.progress.total_source != BY_FLAG:
+        yield f"--total-steps {settings.total_steps} is not used: the run is past it"
+    if settings.gpu_memory_bytes and (run.memory.peak_bytes or 0) > settings.gpu_memory_bytes:
+        yield "--gpu-memory is less than the run has used"

@@ -170,6 +170,11 @@ def _can_place(table: Table, base: Counting, key: str, lead: RawColumn) -> bool:
 def _in_steps(table: Table, counting: Counting, rows: Indices, is_given: bool) -> Counting | None:
     assert counting.step
     column, epoch = table.columns[counting.step], table.columns.get(counting.epoch or "")
+    if total := table.columns.get(total_key(counting.step)):
+        others = validation_lengths(table, counting.step, within_epochs=False)
+        own = rows[~np.isin(total.latest(rows), [*others])]
+        if len(own) and not counting.totals:
+            counting, rows = replace(counting, other_totals=others), own
     values = column.latest(rows)
     changes = np.diff(values)
     rises, falls = int((changes > 0).sum()), int((changes < 0).sum())
@@ -191,7 +196,7 @@ def _in_epochs(table: Table, counting: Counting, rows: Indices) -> Counting:
     step, epoch = table.columns[counting.step], table.columns.get(counting.epoch or "")
     stated, others = None, frozenset[float]()
     if total_key(counting.step) in table.columns:
-        others = validation_lengths(table, counting.step)
+        others = validation_lengths(table, counting.step, within_epochs=True)
         stated = stated_length(table, counting.step, rows, others)
     length = stated or estimated_length(step, rows)
     done = max(epoch.first_count - counting.first_epoch, 0.0) if epoch else 0.0

@@ -6,7 +6,7 @@ import numpy as np
 
 from runwatch.core.axes import Axes, Axis
 from runwatch.core.column import Floats
-from runwatch.core.vocabulary import BAR, Quantity
+from runwatch.core.vocabulary import BAR, Quantity, meaning_of
 from runwatch.insight.progress import Counts
 from runwatch.run.clocks import Reading
 from runwatch.run.column import SAMPLE, RawColumn, resolution_of, usual_rise
@@ -37,9 +37,19 @@ def counts_of(table: Table, timeline: Timeline, axes: Axes) -> Counts:
         steps_per_epoch=_steps_per_epoch(table, counting, axes),
         counts_within_epochs=counting.mode is Mode.STEPS_IN_EPOCHS,
         epoch_length_is_stated=counting.epoch_length_is_stated,
+        may_be_one_epoch=_may_be_one_epoch(timeline, epoch),
         percentage=_percentage(table, counting),
         elapsed_seconds=_elapsed(timeline),
     )
+
+
+def _may_be_one_epoch(timeline: Timeline, epoch: RawColumn | None) -> bool:
+    """Logs that count batches, and the frameworks that count within epochs, run for many."""
+    counting, framework = timeline.layout.counting, timeline.layout.framework
+    is_first = epoch is not None and not epoch.varies and epoch.first_count == counting.first_epoch
+    is_step = meaning_of(counting.step or "")[:2] == (Quantity.STEP, 1)
+    is_known = framework is not None and framework.first_epoch is not None
+    return counting.epoch_length_is_stated and is_first and is_step and not is_known
 
 
 def _percentage(table: Table, counting: Counting) -> float | None:

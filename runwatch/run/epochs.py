@@ -3,6 +3,7 @@
 import numpy as np
 
 from runwatch.core.column import Indices
+from runwatch.core.notes import NoteKind
 from runwatch.core.vocabulary import Quantity, meaning_of, total_key
 from runwatch.run.column import LARGEST_COUNT, SAMPLE, RawColumn, usual_rise
 from runwatch.run.table import Table
@@ -87,12 +88,17 @@ def _goes_on(loss: RawColumn, row: int) -> bool:
     return abs(after - before) < abs(after - initial)
 
 
-def validation_lengths(table: Table, key: str) -> frozenset[float]:
-    """Each N of `n/N` that took over from a full, longer round: validation, with no label."""
+def validation_lengths(table: Table, key: str, within_epochs: bool) -> frozenset[float]:
+    """Each shorter N of `n/N` that is validation's, though its lines do not say so."""
     step, total = table.columns[key], table.columns[total_key(key)]
-    falls = np.array(total.turns()[1], np.intp)
-    is_full = step.latest(total.rows[falls - 1]) >= _FULL * total.values[falls - 1]
-    return frozenset(total.values[falls[is_full]].tolist())
+    rises, falls = (np.array(turns, np.intp) for turns in total.turns())
+    before = total.values[falls - 1]
+    is_announced = [table.follows(int(row), NoteKind.EVALUATION) for row in total.rows[falls]]
+    if within_epochs:
+        takes_turns = step.latest(total.rows[falls - 1]) >= _FULL * before
+    else:
+        takes_turns = np.isin(before, total.values[rises])
+    return frozenset(total.values[falls[takes_turns | np.array(is_announced, np.bool_)]].tolist())
 
 
 def stated_length(table: Table, key: str, rows: Indices, others: frozenset[float]) -> float | None:

@@ -58,8 +58,7 @@ class Feed:
 
     def begin_again(self) -> None:
         """The file was truncated or replaced, and is read from its start. History is kept."""
-        if not self._parser.is_mid_document:
-            self.settle()
+        self.settle()
         self._parser = Parser(self._settings)
         self._record_lines = IndexColumn()
         self.cadence.begin_again()

@@ -50,6 +50,7 @@ def history_of(
 
     work, samples = named(Quantity.WORK_TIME), named(Quantity.SAMPLES)
     samples_per_step = _per_step(series[samples]) if samples and adds_up(table, samples) else None
+    other_losses = (key for key in table.keys(Quantity.LOSS) if key != layout.key(Role.LOSS))
     memory = playing(Role.MEMORY)
     capacity, capacity_source = _capacity(table, layout, series)
     return History(
@@ -67,6 +68,7 @@ def history_of(
         samples_per_step=samples_per_step,
         loss=playing(Role.LOSS),
         eval_loss=playing(Role.EVAL_LOSS),
+        other_losses=[series[key] for key in other_losses if key in series],
         lr=playing(Role.LR),
         grad_norm=playing(Role.GRAD_NORM),
         is_reinforcement=is_reinforcement(table, layout),

@@ -1,7 +1,6 @@
 """Gives each record its position on the step axis."""
 
 import math
-from bisect import bisect_left
 from dataclasses import dataclass
 
 import numpy as np
@@ -94,11 +93,8 @@ class Placer:
 
     def _recollections(self, start: int, stop: int) -> list[int]:
         """Indices of the records that a closing line introduces, as in `best iteration is:`."""
-        remarks = self._table.remarks
-        first, last = (
-            bisect_left(remarks, row, key=lambda each: each[0].row) for row in (start, stop)
-        )
-        closing = (each for each, _ in remarks[first:last] if each.kind is NoteKind.FINISHED)
+        remarks = self._table.remarks_between(start, stop)
+        closing = (each for each in remarks if each.kind is NoteKind.FINISHED)
         return [each.row - start for each in closing if each.text.endswith("is:")]
 
     def _presence(self, keys: list[str], start: int, stop: int) -> Flags:
@@ -148,7 +144,7 @@ class Placer:
         if counting.totals:
             return is_stated & ~np.isin(lengths, [*counting.totals])
         if not counting.epoch_length_is_stated:
-            return np.zeros(len(lengths), np.bool_)
+            return np.isin(lengths, [*counting.other_totals])
         is_other: Flags = is_stated & (lengths != counting.epoch_length)
         is_other &= ~has_lead | np.isin(lengths, [*counting.other_totals])
         return is_other

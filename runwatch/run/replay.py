@@ -23,6 +23,7 @@ class Replay:
         spans = ((key, *column.between(first_row, len(table))) for key, column in logged.items())
         prints = _prints(len(table), spans)[first_row:]
         self._last, self._known = prints[-1], np.sort(prints)
+        self._keys = logged.keys()  # a new version may add a column to the old records
         self._held: list[Batch] = []
         self._known_count = 0
         self._has_reached_end = False
@@ -30,7 +31,10 @@ class Replay:
 
     def hold(self, batch: Batch) -> None:
         self._held.append(batch)
-        prints = _prints(len(batch), ((key, *values) for key, values in batch.columns.items()))
+        prints = _prints(
+            len(batch),
+            ((key, *values) for key, values in batch.columns.items() if key in self._keys),
+        )
         found = np.minimum(self._known.searchsorted(prints), len(self._known) - 1)
         is_known = self._known[found] == prints
         leading = len(batch) if is_known.all() else int(is_known.argmin())
@@ -44,7 +48,8 @@ class Replay:
 
     def is_rewrite(self, is_document: bool) -> bool:
         # A job that starts again with the same seed repeats its first records, but not its last.
-        return self._has_reached_end or (is_document and self._known_count > 0)
+        is_all_but_last = self._known_count == len(self._known) - 1 > 0 and self.has_news
+        return self._has_reached_end or is_all_but_last or (is_document and self._known_count > 0)
 
     def release(self, is_rewrite: bool) -> list[Batch]:
         known, released = self._known_count * is_rewrite, []

@@ -6,13 +6,13 @@ from dataclasses import replace
 from runwatch.core.roles import Casting, Role
 from runwatch.core.series import Series
 from runwatch.core.settings import Settings
-from runwatch.core.snapshot import Eta, Kind, RunSnapshot, Score
+from runwatch.core.snapshot import Eta, Kind, RunSnapshot, Score, State
 from runwatch.core.surroundings import Surroundings
 from runwatch.core.text import printable
 from runwatch.core.vocabulary import RESULTS, Quantity, meaning_of
 from runwatch.insight.endings import DEATHS, Ending, run_ending
-from runwatch.insight.state import Signs, judge_state
-from runwatch.run.checks import mistakes_in
+from runwatch.insight.state import Signs, Verdict, judge_state
+from runwatch.run.checks import conflicts_in, mistakes_in
 from runwatch.run.ensemble import lead_first, pacemaker, shared_history, shared_metrics
 from runwatch.run.feed import MOST_SKIPS_SHOWN, Feed
 from runwatch.run.track import Account, Track
@@ -67,9 +67,9 @@ class Run:
             reason=verdict.reason,
             state_is_inferred=verdict.is_inferred,
             stalls_at=verdict.stalls_at,
-            hints=verdict.hints,
+            hints=(*conflicts_in(self._settings, snapshot), *verdict.hints),
             events=tuple(sorted(events, key=lambda event: event.step or 0)),
-            eta=Eta() if verdict.state in DEATHS else snapshot.eta,
+            eta=Eta() if _has_nothing_left(verdict, snapshot) else snapshot.eta,
         )
 
     def _as_read(self, tracks: list[Track], surroundings: Surroundings) -> RunSnapshot:
@@ -86,6 +86,11 @@ class Run:
             mistakes=mistakes_in(self._settings, [track.table for track in tracks]),
             loading=surroundings.loading,
         )
+
+
+def _has_nothing_left(verdict: Verdict, snapshot: RunSnapshot) -> bool:
+    has_stopped_early = not verdict.is_inferred and (snapshot.progress.fraction or 0) < 1
+    return verdict.state in DEATHS or (verdict.state is State.FINISHED and has_stopped_early)
 
 
 def _with_training(

@@ -1,5 +1,6 @@
 """Every record of a log as it was read, before any key has a role."""
 
+from bisect import bisect_left
 from collections import Counter, deque
 from dataclasses import replace
 
@@ -46,6 +47,16 @@ class Table:
     def place(self, remark: Remark, stretch_index: int) -> Place:
         stretch = self.stretches[stretch_index]
         return Place(stretch.source, remark.line or None, stretch.is_current)
+
+    def remarks_between(self, start: int, stop: int) -> list[Remark]:
+        """Those that come just before one of these rows."""
+        first, last = (
+            bisect_left(self.remarks, row, key=lambda each: each[0].row) for row in (start, stop)
+        )
+        return [remark for remark, _ in self.remarks[first:last]]
+
+    def follows(self, row: int, kind: NoteKind) -> bool:
+        return any(remark.kind is kind for remark in self.remarks_between(row, row + 1))
 
     def enter(self, source: str, replaces: bool = False) -> None:
         """Later rows come from this file, or from a new version of it."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from runwatch.core.vocabulary import BAR, LAST_EPOCH, Quantity, total_key
 from runwatch.insight.progress import Total
-from runwatch.run.column import usual_rise
+from runwatch.run.column import SAMPLE, usual_rise
 from runwatch.run.counting import Counting, Mode
 from runwatch.run.table import Table
 
@@ -46,12 +46,20 @@ def _own_total(table: Table, counting: Counting, step: str) -> float | None:
     """The N of the step's `n/N`."""
     if (total := table.columns.get(total_key(step))) is None:
         return None
-    if counting.lead and counting.lead_is_counted:
-        return float(total.latest(table.columns[counting.lead].rows[-1:])[0])
-    if not counting.totals:
-        return total.last
-    recent = total.recent()[np.isin(total.recent(), [*counting.totals])]
-    return float(recent[-1]) if len(recent) else max(counting.totals)
+    is_led = counting.lead is not None and counting.lead_is_counted
+    lengths = (
+        total.latest(table.columns[counting.counter or step].rows[-SAMPLE:])
+        if is_led
+        else total.recent()
+    )
+    own = [
+        n
+        for n in lengths.tolist()
+        if n in (counting.totals or [n]) and n not in counting.other_totals
+    ]
+    if own:
+        return float(own[-1])
+    return max(counting.totals) if counting.totals else total.first_count
 
 
 def _total_of_bar(table: Table, step: str) -> float | None:

@@ -7,6 +7,7 @@ from functools import partial
 from itertools import chain
 
 from runwatch.core.snapshot import State
+from runwatch.sources.filenames import natural_order
 from runwatch.sources.found import MAIN_TRACK, Finder, Findings, FoundRun, Report
 
 
@@ -38,6 +39,8 @@ class JoiningFinder:
 
 def _joined(runs: Sequence[FoundRun]) -> FoundRun:
     in_order = sorted(runs, key=lambda run: run.position)
+    if in_order == sorted(runs, key=lambda run: run.key):  # as a shell does, with 100 before 99
+        in_order.sort(key=lambda run: natural_order(run.key))
     attempts = [run for run in in_order if run.parts] or in_order[:1]
     *earlier, newest = attempts
     # The state is the newest attempt's, so what earlier ones wrote to stderr is left out.

@@ -31,7 +31,7 @@ _SURELY_LOG = re.compile(
     rf"tfevents|(?:\.(?:log|out|err|stdout|stderr|[oe]\d{{3,}})"
     rf"|^(?:(?:worker)?log|stdout|stderr)(?:\.txt)?|^trainer_state\.json){_AFTER_EXTENSION}"
 )
-_PERHAPS_LOG = re.compile(rf"(?:\.(?:txt|jsonl?|ndjson|[ct]sv)|^[^.]+){_AFTER_EXTENSION}")
+_PERHAPS_LOG = re.compile(rf"(?:\.(?:txt|jsonl?|ndjson|[ct]sv)|^[^.]+|\d\.\d+){_AFTER_EXTENSION}")
 _NEVER_LOG = re.compile(
     r"^\.|\.profile-empty$|^(?:readme|licen[cs]e|changelog|notes|makefile|dockerfile"
     r"|cmakelists|requirements|tokenizer|vocab|merges|package|manifest)\b"
@@ -63,7 +63,8 @@ def is_searched(folder_name: str) -> bool:
 
 def judge_name(file_name: str) -> Verdict:
     name = file_name.lower()
-    if _NEVER_LOG.search(name):
+    is_own_choice = name.endswith((".log", ".out")) and not name.startswith(".")
+    if _NEVER_LOG.search(name) and not is_own_choice:
         return Verdict.NO_LOG
     if _SURELY_LOG.search(name):
         return Verdict.LOG

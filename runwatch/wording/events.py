@@ -47,7 +47,7 @@ def label(event: Event) -> str:
     """Its kind in a word or two, with the depth of a fall in pace."""
     noun = NOUNS[event.kind]
     if event.depth and event.kind in (EventKind.DIP, EventKind.SLOWDOWN):
-        return f"{noun} −{event.depth:.0%}"
+        return f"{noun} −{min(event.depth, 0.99):.0%}"
     return noun
 
 

@@ -151,7 +151,9 @@ def _finish(run: RunSnapshot, now: float) -> Iterator[Clause]:
     left = figures.seconds_left(run, now, run.eta.seconds)
     if left is None:
         return
-    if run.eta.cutoff_step is not None:
+    if run.eta.deadline is not None and run.eta.deadline < now:
+        yield Clause("the deadline has passed", Tone.BAD, "past deadline", _CRITICAL)
+    elif run.eta.cutoff_step is not None:
         near = phrases.count(round(run.eta.cutoff_step))
         total = "" if run.progress.end is None else f" of {phrases.count(run.progress.end)}"
         text = f"will be cut off near {run.progress.unit} {near}{total}"

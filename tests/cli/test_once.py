@@ -156,3 +156,17 @@ def test_the_demo_has_a_healthy_job_one_with_dips_and_one_heading_for_oom(tmp_pa
     assert all(run["state"] == "running" and run["eta"]["seconds"] for run in found)
     assert all(run["memory"]["headroom_bytes"] for run in found)
     assert not any(tmp_path.iterdir())
+
+
+def test_export_never_overwrites_what_stdin_reads(tmp_path):
+    table = write(tmp_path / "m.csv", "step,loss\n1,2\n")
+    with table.open() as stdin:
+        complaint("-", "--export", table, stdin=stdin)
+    assert table.read_text() == "step,loss\n1,2\n"
+
+
+def test_join_undoes_the_shells_alphabetical_order(tmp_path):
+    later = write(tmp_path / "job-100.out", records(51, 90))
+    earlier = write(tmp_path / "job-99.out", records(1, 50))
+    (run,) = reports("--join", later, earlier)
+    assert (run["progress"]["step"], run["events"]) == (90, [])

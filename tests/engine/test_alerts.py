@@ -95,3 +95,10 @@ def test_a_command_that_fails_is_reported_with_its_last_words():
 def test_a_command_that_hangs_is_stopped():
     hook = finished("sleep 600", b"", limit_seconds=0.1)
     assert hook.failure == "--on-event was stopped after 0.1s"
+
+
+def test_json_with_no_final_newline_raises_its_alert_at_once(tmp_path):
+    log = write(tmp_path / "train.log", records(1, 50))
+    with watching(log) as watch:
+        append(log, record(51, loss=math.nan).rstrip())
+        assert [alert.kind for alert in watch.advance(3).alerts] == ["nan"]

@@ -124,3 +124,10 @@ def test_names_are_the_shortest_that_tell_runs_apart(labels, names):
 def test_a_logs_own_name_is_used_unless_another_has_it_too():
     labels = ["/a.log", "/b.log", "/c.log"]
     assert shortest_names(labels, ["sft", "test", "test"]) == ["sft", "b.log", "c.log"]
+
+
+@pytest.mark.parametrize("name", ["train.lr0.1", "vocab-32k.log"])
+def test_an_unusual_name_may_be_a_logs(tmp_path, name):
+    write(tmp_path / name, records(1, 5))
+    with watching(tmp_path) as watch:
+        assert watch.run.records == 5

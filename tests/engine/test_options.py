@@ -37,6 +37,7 @@ def own_config(tmp_path, monkeypatch):
         ({"gpu_memory": "24"}, {"gpu_memory_bytes": 24 * GIB}),
         ({"gpu_memory": "h100"}, {"gpu_memory_bytes": 81_559 * 2**20}),
         ({"deadline": "1h30m"}, {"deadline": NOON + 5400}),
+        ({"deadline": "1-02:00:00"}, {"deadline": NOON + 26 * 3600}),
         ({"deadline": "18:30"}, {"deadline": datetime(2026, 3, 4, 18, 30).timestamp()}),
         ({"deadline": "9:00"}, {"deadline": datetime(2026, 3, 5, 9).timestamp()}),
         ({"deadline": "2026-03-06T08:00"}, {"deadline": datetime(2026, 3, 6, 8).timestamp()}),
@@ -54,7 +55,7 @@ def test_values_are_read_as_people_write_them(flags, expected):
     [
         *(("total_steps", value) for value in ("0", "-5", "2.5", "nan", "inf", "")),
         *(("gpu_memory", value) for value in ("A100", "0GB", "lots")),
-        *(("deadline", value) for value in ("25:00", "4", "soon")),
+        *(("deadline", value) for value in ("25:00", "4", "soon", "04:00:00")),
         *(("stall_after", value) for value in ("0", "-1m", "10 parsecs")),
         *(("map", [value]) for value in ("loss", "loss=", "cost=x")),
         ("theme", "blue"),

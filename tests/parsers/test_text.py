@@ -122,3 +122,8 @@ def test_error_that_python_ignores_is_none():
 )
 def test_last_line_with_no_newline_counts_only_if_it_looks_whole(last, count):
     assert len(records(f"step 1 | loss 0.9 | lr 1.0e-04\n{last}")) == count
+
+
+def test_hashes_and_file_names_hold_no_values():
+    lines = ["step 1 loss 2 id=12d45678 file=/d/7.jpg", "step 2 loss 1 id: 9fa3b2c4-77aa"]
+    assert records(lines) == [{"step": 1, "loss": 2}, {"step": 2, "loss": 1}]

@@ -51,7 +51,15 @@ def test_rewritten_document_adds_only_its_news(run):
 def test_table_rewritten_with_a_wider_header_is_no_restart(run):
     feed = run.open("a")
     write(feed, "step,loss\n1,3\n2,2\n")
-    rewrite(feed, "step,val_loss,loss\n1,,3\n2,,2\n3,5,1\n")
+    rewrite(feed, "step,val_loss,loss\n1,6,3\n2,,2\n3,5,1\n")
+    assert outcome(run) == ([1, 2, 3], [], 3)
+
+
+def test_status_that_is_rewritten_before_it_goes_quiet_is_not_lost(run):
+    feed = run.open("a")
+    for step in (1, 2, 3):
+        feed.write(json.dumps({"step": step, "loss": 1}, indent=1).encode())
+        feed.begin_again()
     assert outcome(run) == ([1, 2, 3], [], 3)
 
 

@@ -158,3 +158,25 @@ def test_wrong_setting_is_named(settings, words):
 )
 def test_kind(lines, kind):
     assert read(lines).kind == kind
+
+
+def test_pattern_that_backtracks_is_stopped():
+    with pytest.raises(UsageError, match="too long"):
+        read(["a" * 60 + "!"], pattern=r"^(?P<loss>(a|aa)+)+$")
+
+
+@pytest.mark.parametrize(
+    ("sound", "broken", "cell", "severity"),
+    [
+        ("loss_d", "loss_g", float("nan"), "critical"),
+        ("loss", "val_loss", float("nan"), "warning"),
+        ("lr", "loss", None, "warning"),
+    ],
+)
+def test_nan_that_the_first_loss_does_not_show(sound, broken, cell, severity):
+    lines = log(40, step=int, **{sound: 0.5, broken: lambda n: 0.5 if n < 25 else cell})
+    assert [(e.kind, e.step, e.severity) for e in read(lines).events] == [("nan", 25, severity)]
+
+
+def test_term_that_was_never_finite_is_no_incident():
+    assert read(log(step=int, loss=falling, loss_mask=float("nan"))).events == ()

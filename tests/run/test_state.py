@@ -31,6 +31,8 @@ def lines(first=10, last=100, total="", seconds=3):
         (["num_epochs: 3", *(f"step {n} epoch {n / 80} loss 1" for n in (20, 100))], 240, True),
         ([f"step {n} total_steps {n} loss 1" for n in (1, 2, 3)], None, False),
         ([f"Epoch 1 [{n}/50] loss 1" for n in (10, 20)], None, False),
+        ([f"epoch 0 step {n}/50 loss 1" for n in (10, 20)], 50, True),
+        ([f"epoch {e} step {n}/50 loss 1" for e in (0, 1) for n in (10, 50)], None, False),
         ([f"step {n}/50 | loss 1 | epoch 1" for n in (10, 20)], 50, False),
     ],
 )
@@ -73,6 +75,8 @@ def test_death_names_the_line_of_its_cause(after, state, cause):
         ([*lines(), "KeyError: 'x'", "Resuming from checkpoint"], "running", []),
         ([*lines(last=50), "Training complete", *lines(first=60)], "running", []),
         ([*lines(), f"WARNING - skipping a batch: {OOM}"], "running", ["oom"]),
+        ([*lines(), "No NaN detected in loss"], "running", []),
+        ([*lines(), "Tokenizer training complete."], "running", []),
         (["Early stopping"], "running", []),
         ([*lines(), "Training complete", TIMEOUT], "finished", []),
         (lines(total="/100"), "finished", []),
@@ -99,6 +103,24 @@ def test_stall_limit_follows_the_runs_own_gaps(log, alive_at, stalled_at):
     alive = read(log, silent_for=alive_at)
     assert (alive.state, read(log, silent_for=stalled_at).state) == ("running", "stalled")
     assert NOW < alive.stalls_at < NOW + stalled_at - alive_at
+
+
+def test_flag_that_the_run_is_past_does_not_finish_it():
+    run = read(lines(total="/400"), total_steps=50)
+    assert (run.state, run.progress.total_steps) == ("running", 400)
+    assert run.hints == ("--total-steps 50 is not used: the run is past it",)
+
+
+def test_end_of_a_first_epoch_is_the_end_only_if_nothing_follows():
+    log = [f"epoch 0 {line}" for line in lines(total="/100")]
+    assert (read(log).state, read(log, silent_for=999).state) == ("running", "finished")
+
+
+def test_closing_words_in_mid_run_count_once_it_is_silent():
+    run = Run("test", Settings())
+    run.open("a").write(as_bytes([*lines(total="/400"), "Training done"]), NOW - 1)
+    states = [run.snapshot(surroundings(silence)).state for silence in (1, 999)]
+    assert states == ["running", "finished"]
 
 
 def test_flag_sets_the_stall_limit():

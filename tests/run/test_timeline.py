@@ -131,3 +131,9 @@ def test_evaluation_that_a_bar_goes_on_showing_is_one_point(reader):
 def test_best_record_repeated_at_an_early_stop_is_no_restart(reader):
     run = reader([*lines([10, 20, 30]), "Early stopping, best iteration is:", *lines([20])])
     assert (steps(run), kinds(run), run.state) == ([10, 20, 30], [], "finished")
+
+
+def test_validation_that_counts_its_own_steps_is_no_restart(reader):
+    validation = ["Running validation", "step 1/2 loss 9", "step 2/2 loss 9"]
+    run = reader([line for s in (10, 20, 30) for line in (f"step {s}/90 loss 1", *validation)])
+    assert (values(run), kinds(run), run.progress.total_steps) == ([1, 1, 1], [], 90)
