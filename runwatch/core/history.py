@@ -52,6 +52,7 @@ class History:
     revision: int = 0
     step_unit: str = "step"  # what the step axis counts: step, token, sample, epoch or record
     steps_per_epoch: float | None = None
+    last_progress_row: int = -1  # the last at which training moved on
     clock: Clock | None = None
     work_clock: Scaled | None = None  # a second running total, of the time spent in updates
     step_time: Scaled | None = None  # how long one step took, by the log

@@ -14,6 +14,7 @@ class Cadence:
     def __init__(self) -> None:
         self.size_bytes = 0
         self.last_arrival: float | None = None
+        self.last_record_at: float | None = None  # or the last word of what the job is doing
         self._burst_bytes = 0
         self._small_bursts = self._full_bursts = 0
         self._gap_count = 0

@@ -94,7 +94,6 @@ class EndingWatch:
     def follow(
         self,
         history: History,
-        last_progress_row: int,
         newest_source: str,
         outlived_by_seconds: float,
     ) -> Ending:
@@ -106,7 +105,7 @@ class EndingWatch:
 
         def is_last_word(note: Note) -> bool:
             is_newest = note.place.is_current and note.place.source == newest_source
-            return is_newest and note.row > last_progress_row
+            return is_newest and note.row > history.last_progress_row
 
         finish = self._finish if self._finish and is_last_word(self._finish) else None
         last = self._troubles[-1] if self._troubles else None

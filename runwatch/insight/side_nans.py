@@ -21,9 +21,15 @@ def side_nan(history: History) -> Event | None:
     for series in history.other_losses:
         # One that was never finite is a term that this run does not use.
         is_lasting = not np.isfinite(series.values[-LASTING_RECORDS:]).any()
-        if is_lasting and series.points:
+        if is_lasting and series.points and not _is_placeholder(series):
             return _in_other_loss(history, series)
     return _left_blank(history, history.loss) if history.loss else None
+
+
+def _is_placeholder(series: Series) -> bool:
+    """Some scripts print `val_loss nan` between one evaluation and the next."""
+    is_finite = np.isfinite(series.values[-MOST_POINTS_READ:])
+    return bool((is_finite[1:] & ~is_finite[:-1]).any())
 
 
 def _in_other_loss(history: History, series: Series) -> Event:
@@ -55,7 +61,8 @@ def _left_blank(history: History, loss: Series) -> Event | None:
         was_in_step = np.array_equal(
             companion.rows[: last + 1][-BLANK_RECORDS:], loss.rows[-BLANK_RECORDS:]
         )
-        if was_in_step and len(companion) - last > BLANK_RECORDS:
+        blanks = bisect_left(companion.rows, history.last_progress_row + 1) - last - 1
+        if was_in_step and blanks >= BLANK_RECORDS:
             return Event(
                 id=f"nan-blank-{loss.rows[-1]}",
                 kind=EventKind.NAN,

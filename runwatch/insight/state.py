@@ -69,11 +69,16 @@ def judge_state(signs: Signs, settings: Settings, surroundings: Surroundings) ->
     written = surroundings.last_write_at
     if surroundings.has_ended or (written and surroundings.now - written >= limit):
         return _after_silence(signs, limit, surroundings.has_ended)
+    stalls_at = written and written + limit
+    if stuck_at := _stuck_at(signs, limit):
+        if stuck_at <= surroundings.now:
+            return Verdict(State.STALLED, "it still prints, but has long logged no step")
+        stalls_at = min(stalls_at or stuck_at, stuck_at)
     is_buffered = bool(signs.cadences) and all(each.is_buffered for each in signs.cadences)
     return Verdict(
         State.RUNNING,
         "the log is growing" if signs.snapshot.records else "no metrics yet",
-        stalls_at=written and written + limit,
+        stalls_at=stalls_at,
         hints=(_UNBUFFER,) if is_buffered else (),
     )
 
@@ -118,6 +123,14 @@ def _after_silence(signs: Signs, limit: float, has_ended: bool) -> Verdict:
     if left < math.inf:
         return Verdict(State.STALLED, "its output ended before its last step")
     return Verdict(State.FINISHED, "its output has ended", is_inferred=True)
+
+
+def _stuck_at(signs: Signs, limit: float) -> float | None:
+    """A job that waits for a lost rank, or retries an upload, may go on printing for ever."""
+    last = max(filter(None, (each.last_record_at for each in signs.cadences)), default=None)
+    if last is None or signs.snapshot.progress.position is None:
+        return None
+    return last + max(GAPS_TO_A_STALL * limit, UNKNOWN_STALL_SECONDS)
 
 
 def _stall_limit(signs: Signs) -> float:

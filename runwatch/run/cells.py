@@ -42,5 +42,9 @@ def _goes_on(table: Table, counting: Counting) -> bool:
         return False
     if counting.mode is Mode.STEPS_IN_EPOCHS or len(table) < _FEWEST_ROWS_TO_DOUBT_A_COUNTER:
         return True
-    changes = np.diff(table.columns[counter].recent())
+    values = table.columns[counter].recent()
+    changes = np.diff(values)
+    is_doubled = (changes == 0) | (changes == values[:-1])
+    if "batch" in words_of(counter) and is_doubled.all():  # a batch's size, not its number
+        return False
     return bool((changes > 0).sum() > 2 * (changes < 0).sum())

@@ -70,6 +70,8 @@ class Feed:
     def _take(self, batch: Batch, arrived: float | None) -> None:
         self._record_lines.truncate(max(0, len(self._record_lines) - batch.withdrawn_records))
         self._record_lines.extend(batch.lines)
+        if len(batch) or batch.remarks:
+            self.cadence.last_record_at = self.modified_at
         if self._replay is None:
             self._store(batch, arrived)
             return

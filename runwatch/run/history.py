@@ -57,6 +57,7 @@ def history_of(
         revision=timeline.revision,
         step_unit=layout.counting.unit,
         steps_per_epoch=steps_per_epoch,
+        last_progress_row=timeline.last_progress_row,
         clock=_clock(table, timeline, axes),
         work_clock=timed(work) if work and adds_up(table, work) else None,
         step_time=timed(step_time_key(table, layout.framework)),

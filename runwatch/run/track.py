@@ -35,7 +35,6 @@ class Account:
     progress: Progress
     metrics: Mapping[str, Series]
     sweep: Sweep | None
-    last_progress_row: int
 
 
 class Track:
@@ -75,7 +74,6 @@ class Track:
         account, ours, stretches = self.account, self.modified_at, self.table.stretches
         return self._endings.follow(
             account.history,
-            account.last_progress_row,
             newest_source=stretches[-1].source if stretches else "",
             outlived_by_seconds=run_modified_at - ours if run_modified_at and ours else 0.0,
         )
@@ -103,5 +101,4 @@ class Track:
             progress_of(counts, history, self._settings),
             metrics_of(table, timeline, series),
             sweep_of(table, timeline.layout),
-            timeline.last_progress_row,
         )

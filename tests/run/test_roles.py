@@ -180,3 +180,8 @@ def test_nan_that_the_first_loss_does_not_show(sound, broken, cell, severity):
 
 def test_term_that_was_never_finite_is_no_incident():
     assert read(log(step=int, loss=falling, loss_mask=float("nan"))).events == ()
+
+
+def test_nan_that_stands_in_between_evaluations_is_no_incident():
+    lines = log(29, step=int, loss=0.5, val_loss=lambda n: float("nan") if n % 10 else 1)
+    assert read(lines).events == ()

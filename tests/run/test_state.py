@@ -123,6 +123,16 @@ def test_closing_words_in_mid_run_count_once_it_is_silent():
     assert states == ["running", "finished"]
 
 
+def test_job_that_only_chatters_stalls_in_the_end():
+    run, states = Run("test", Settings()), []
+    feed = run.open("a")
+    feed.write(as_bytes(lines()), NOW)
+    for now in (NOW + 1000, NOW + 2000):
+        feed.write(b"waiting for a rank\n", now)
+        states.append(run.snapshot(Surroundings(now, now)).state)
+    assert states == ["running", "stalled"]
+
+
 def test_flag_sets_the_stall_limit():
     assert read(lines(), silent_for=6, stall_after_seconds=5).state == "stalled"
 

@@ -52,6 +52,11 @@ def test_sweep_in_plain_text():
     assert (sweep.parameters, sweep.failed_rows) == (("batch_size", "seq_len"), 1)
 
 
+def test_column_called_batch_may_be_a_size():
+    log = ["batch,seq,ms", *(f"{b},{s},{b * s / 7}" for b in (1, 2, 4, 8) for s in (64, 128))]
+    assert read(log).sweep.parameters == ("batch", "seq")
+
+
 def test_sweep_that_has_gone_quiet_is_over():
     log = [json.dumps({"batch_size": 2**n, "latency_ms": n}) for n in range(4)]
     assert read(log, silent_for=3600).state == "finished"
