@@ -13,6 +13,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from importlib.util import find_spec
@@ -25,6 +26,7 @@ from speed_logs import KINDS, Kind, write_log
 RUNWATCH = (sys.executable, "-m", "runwatch", "--json")
 # A program on a terminal is taken to have read the file once it uses less than this for a second.
 IDLE_CORES = 0.15
+PATIENCE_SECONDS = 45
 LARGE_FACTOR = 10
 
 
@@ -48,7 +50,8 @@ def cost_on_terminal(command: Sequence[str], home: Path) -> Cost | None:
     )
     process = psutil.Process(child.pid)
     process.cpu_percent()
-    while process.cpu_percent(1) > 100 * IDLE_CORES:
+    gives_up_at = time.monotonic() + PATIENCE_SECONDS
+    while (is_busy := process.cpu_percent(1) > 100 * IDLE_CORES) and time.monotonic() < gives_up_at:
         while select.select([ours], [], [], 0)[0]:
             os.read(ours, 2**16)
     os.kill(child.pid, signal.SIGKILL)
@@ -56,8 +59,8 @@ def cost_on_terminal(command: Sequence[str], home: Path) -> Cost | None:
     child.returncode = status
     os.close(ours)
     os.close(theirs)
-    was_running = os.WIFSIGNALED(status)
-    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024) if was_running else None
+    is_done = os.WIFSIGNALED(status) and not is_busy
+    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024) if is_done else None
 
 
 def _environment(home: Path) -> dict[str, str]:
@@ -99,7 +102,7 @@ def compare(name: str, lines: int, runs: int) -> None:
             cost = min(filter(None, (measure() for _ in range(runs))), default=None)
             ours = ours or cost
             if cost is None or ours is None:
-                print(f"  {tool:9} failed")
+                print(f"  {tool:9} failed, or was still busy after {PATIENCE_SECONDS} s")
                 continue
             seconds, megabytes = cost
             print(

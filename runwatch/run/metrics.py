@@ -5,8 +5,6 @@ from collections.abc import Mapping
 from runwatch.core.roles import Role
 from runwatch.core.series import Series
 from runwatch.core.vocabulary import (
-    BAR,
-    BAR_ELAPSED,
     BAR_REMAINING,
     COUNTERS,
     LAST_EPOCH,
@@ -28,7 +26,7 @@ def metrics_of(table: Table, timeline: Timeline, series: Mapping[str, Series]) -
     layout, begin = timeline.layout, timeline.first_progress_row or 0
     roles = (Role.SCORE, *_LEADING) if is_reinforcement(table, layout) else _LEADING
     leading = [key for role in roles if (key := layout.key(role))]
-    hidden = {layout.counting.step, BAR, BAR_ELAPSED, BAR_REMAINING, LAST_EPOCH}
+    hidden = {layout.counting.step, BAR_REMAINING, LAST_EPOCH}
 
     def is_shown(key: str) -> bool:
         column, (quantity, _, evaluation) = table.columns[key], meaning_of(key)

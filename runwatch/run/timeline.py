@@ -11,7 +11,7 @@ from runwatch.core.column import Column, Floats, Indices, counting
 from runwatch.core.history import Restart
 from runwatch.core.notes import Note
 from runwatch.core.series import Series, SeriesBuilder
-from runwatch.core.vocabulary import BAR, is_bookkeeping, meaning_of
+from runwatch.core.vocabulary import BAR, BAR_ELAPSED, is_bookkeeping, meaning_of
 from runwatch.run.clocks import Reading, Stopwatch
 from runwatch.run.column import filled
 from runwatch.run.counting import Mode
@@ -89,7 +89,7 @@ class Timeline:
             if number:
                 self._restart(start + first, restarts[first])
             for key, column in self._table.columns.items():
-                if column.rows[-1] >= start + first and not is_bookkeeping(key):
+                if column.rows[-1] >= start + first and _is_series(key):
                     self._extend_series(key, *column.between(start + first, start + stop), placed)
             span = slice(*timed_rows.searchsorted([start + first, start + stop]))
             self._extend_clock(timed_rows[span], seconds[span])
@@ -255,3 +255,7 @@ class Timeline:
             step = float(steps[remark.row - 1]) if has_begun else None
             place = table.place(remark, stretch)
             self.notes.append(Note(remark.kind, remark.text, place, remark.row, step))
+
+
+def _is_series(key: str) -> bool:
+    return not is_bookkeeping(key) and key not in (BAR, BAR_ELAPSED)
