@@ -18,6 +18,8 @@ if ! uv=$(command -v uv); then
     uv=$(find "$scratch" -type f -path '*/bin/uv')
 fi
 
+# Clusters often reach the outside through a proxy whose certificate only the system knows.
+export UV_SYSTEM_CERTS=1 UV_NATIVE_TLS=1
 "$uv" tool install --quiet --force --reinstall-package runwatch --compile-bytecode \
     --python '>=3.11' "$project"
 installed=$("$uv" tool dir --bin)/runwatch
