@@ -20,11 +20,11 @@ from runwatch.parsers.rows import Rows, Standing, clean_key, needs_rows
 FORMAT_NAMES = {b",": "csv", b";": "csv", b"\t": "tsv", b"|": "table"}
 
 # A line whose digits are all parts of names.
-_NUMBERLESS = re.compile(rb"\n[^\d\n]*+(?:(?<=[A-Za-z_@(/])\d[\d.:-]*+[^\d\n]*+)*+(?=\n)")
+_NUMBERLESS = re.compile(rb"\n[^\d\n]*+(?>(?:(?<=[A-Za-z_@(/])\d[\d.:-]*+[^\d\n]*+)*)(?=\n)")
 _PROSE = re.compile(r"[={}]|: |\d:\d|^[-+.\d\s]+$|^[^(]*\)|(?:\S+ ){8}")
 _NUMBER = (
-    rb'[ "]*+[-+]?(?:\.?\d(?:[\d.%b]++|(?: |\xc2\xa0|\xe2\x80\xaf)\d{3})*+(?:[eE][-+]?\d++)?%%?'
-    rb'|(?i:nan|inf))[ "]*+'
+    rb'[ "]*+[-+]?(?:\.?\d(?>(?:[\d.%b]++|(?: |\xc2\xa0|\xe2\x80\xaf)\d{3})*)'
+    rb'(?:[eE][-+]?\d++)?%%?|(?i:nan|inf))[ "]*+'
 )
 _DECIMAL_COMMA = re.compile(rb"\d,\d")
 _THOUSANDS_POINT = re.compile(rb"(?<![^;])-?[1-9]\d{0,2}\.\d{3}(?![^;])")

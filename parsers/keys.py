@@ -13,11 +13,13 @@ _MOST_LOOSE_WORDS = 3
 
 _JOINT = re.compile(
     r"""['"]?(?:(?P<sign>\s*+(?:\.{3,}+\s*+:?|[:=][:=]?|->|=>))|(?=[\s\[(+~#]))"""
-    r"""(?:[\s'"\[(+~#]|(?:tensor|array|Array|(?:np\.)?float\d*|tf\.Tensor)\()*+$"""
+    r"""(?>(?:[\s'"\[(+~#]|(?:tensor|array|Array|(?:np\.)?float\d*|tf\.Tensor)\()*)$"""
 )
 _WORD = r"[^\W\d][\w@%./+*^-]*+"
 _QUOTED = re.compile(r"""(['"])([^'"]{1,100})\1?$""")
-_WORDS = re.compile(rf"(?:(?<![\w@%./+*^-]){_WORD}(?: {_WORD})*+)(?P<aside> ?\([^()]{{1,24}}\))?$")
+_WORDS = re.compile(
+    rf"(?:(?<![\w@%./+*^-]){_WORD}(?>(?: {_WORD})*))(?P<aside> ?\([^()]{{1,24}}\))?$"
+)
 _FILLERS = frozenset({"is", "was", "of", "are"})
 _LINKS = _FILLERS | {
     *("a", "an", "the", "and", "at", "by", "for", "from", "in", "on", "than", "to", "with"),

@@ -27,7 +27,7 @@ _ESCAPE = re.compile(
 _RUBOUT = re.compile(rb"[\x08\0]+")
 # A bar ends with no newline, so whatever is printed next is glued to it.
 _BAR_END = re.compile(
-    rb"\[\d\d?:\d\d(?::\d\d)?<(?:[^\][\r\n]{1,600}+|\[[^\][\r\n]{0,80}+\]){1,9}+\](?=[^\r\n])"
+    rb"\[\d\d?:\d\d(?::\d\d)?<(?>(?:[^\][\r\n]{1,600}+|\[[^\][\r\n]{0,80}+\]){1,9})\](?=[^\r\n])"
 )
 _SCHEDULER = re.compile(rb"slurmstepd(?<=\Sslurmstepd)(?=[^\r\n]{0,80}\*)")
 

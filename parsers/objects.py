@@ -17,11 +17,13 @@ JSON_LINES, JSON_DOCUMENT = "jsonl", "json"
 LARGEST_DOCUMENT_BYTES = LONGEST_LINE_BYTES
 
 _START = re.compile(rb'(?m)\{[ \t]*+(?:"|\|?[ \t]*+$)')
-_STRING = rb'"(?:[^"\\]++|\\.)*+"'
-_BRACE = re.compile(rb'(?:[^{}"]++|' + _STRING + rb"?)*+([{}])")
+_STRING = rb'"(?>(?:[^"\\]++|\\.)*)"'
+_BRACE = re.compile(rb'(?>(?:[^{}"]++|' + _STRING + rb"?)*)([{}])")
 _ONLY_JSON = re.compile(
-    rb"(?:[\s{}\[\],:]++|" + _STRING + rb"|-?(?:\d[\d.]*+(?:[eE][-+]?\d++)?+(?=\s*+(?:[,\]}]|$))"
-    rb"|Infinity)|true|false|null|NaN)*+"
+    rb"(?>(?:[\s{}\[\],:]++|"
+    + _STRING
+    + rb"|-?(?:\d[\d.]*+(?>(?:[eE][-+]?\d++)?)(?=\s*+(?:[,\]}]|$))"
+    rb"|Infinity)|true|false|null|NaN)*)"
 )
 _LAST_COMMA = re.compile(rb",(?=\s*+[}\]])")
 _PASTE = b" \t|"  # the bars of a table that the log was pasted from

@@ -21,8 +21,8 @@ _LEVEL = masked_pattern(
     r"|(?<=\[)(?i:info|debug|warning|error)(?= *\])|(?<=\[)NeMo [IWE]\b"
 )
 _AFTER_LEVEL = masked_pattern(
-    r"(?:[ :|\]>-]*+(?:\[?[\w./<>-]++:#(?::[\w<>]++)?\]?|\[[\w .:-]*+\]"
-    r"|[A-Za-z_][\w.]*+(?= +[-|] )|(?<=:)[A-Za-z_][\w.]*+(?=:)))*+[ :|\]>-]*+"
+    r"(?>(?:[ :|\]>-]*+(?:\[?[\w./<>-]++:#(?::[\w<>]++)?\]?|\[[\w .:-]*+\]"
+    r"|[A-Za-z_][\w.]*+(?= +[-|] )|(?<=:)[A-Za-z_][\w.]*+(?=:)))*)[ :|\]>-]*+"
 )
 _SOURCE_LINE = masked_pattern(r"(?:# )?\[?[\w/.-]{1,80}\.(?:py|cpp|cc|cu):#(?::\w+)?\]?")
 _MESSAGE_WORD = masked_pattern(r"(?i)\b(?:loss|step|epoch|iter)\b[ :=]*(?:#|\[)")

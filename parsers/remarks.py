@@ -6,7 +6,7 @@ from runwatch.core.notes import NoteKind
 from runwatch.parsers.numbers import masked_pattern
 
 _EXCEPTION = re.compile(
-    r"(?:^|[\]|:] ?)\s*+(?:\w++\.)*+\w*(?:Error|Exception|Failure|Exit)(?::(?!:)|\s*$)"
+    r"(?:^|[\]|:] ?)\s*+(?>(?:\w++\.)*)\w*(?:Error|Exception|Failure|Exit)(?::(?!:)|\s*$)"
 )
 _METRIC = masked_pattern(r"(?:^|\W)Error:\s*#%?\s*(?:$|[,|])")
 _WARNING_LEVELS = ("WARN", "NEMO W")

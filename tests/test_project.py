@@ -76,3 +76,10 @@ def test_wheel_leaves_nothing_out():
     assert found == set(tools["packages"])
     patterns = tools["package-data"]["runwatch.sample_logs"]
     assert all(any(Path(name).match(each) for each in patterns) for name in SAMPLES)
+
+
+def test_no_group_repeats_possessively():
+    """Before Python 3.11.5, which Debian 12 lacks, that can loop for ever. Atomic groups work."""
+    for top in ("runwatch", "parsers", "tui"):
+        for path in (ROOT / top).rglob("*.py"):
+            assert not re.search(r"(?<!\\)\)(?:[*+?]|\{[\d,]+\})\+", path.read_text()), path
