@@ -20,8 +20,9 @@ fi
 
 # Clusters often reach the outside through a proxy whose certificate only the system knows.
 export UV_SYSTEM_CERTS=1 UV_NATIVE_TLS=1
+# orjson has no wheel for 3.15 yet.
 "$uv" tool install --quiet --force --reinstall-package runwatch --compile-bytecode \
-    --python '>=3.11' "$project"
+    --python '>=3.11,<3.15' "$project"
 installed=$("$uv" tool dir --bin)/runwatch
 echo "Installed $installed"
 [ $# -eq 0 ] || "$installed" "$@"
