@@ -121,6 +121,8 @@ def _end_by_epochs(counts: Counts, epochs: Total | None) -> Total | None:
 def _fraction(counts: Counts, end: float | None, epochs: Total | None) -> float | None:
     if counts.position is not None and end is not None:
         before = counts.first_epoch - 1 if counts.unit == "epoch" else 0
+        if counts.counts_from_zero and counts.position + 1 == end:
+            return 1.0
         if end > before:
             return min(max((counts.position - before) / (end - before), 0.0), 1.0)
     if epochs and counts.epoch is not None:

@@ -28,7 +28,7 @@ EVENT_FILE_STALL_SECONDS = 300
 
 _NEARLY_DONE = 0.9
 _BUSY = (NoteKind.EVALUATION, NoteKind.CHECKPOINT, NoteKind.LAUNCH, NoteKind.RESUME)
-_UNBUFFER = "output comes in bursts; run the job with `python -u` to see each line at once"
+_UNBUFFER = "output may be held in a buffer; run the job with `python -u` to see each line"
 _SAYS_SO = "the log says that training is over"
 
 
@@ -65,7 +65,8 @@ def judge_state(signs: Signs, settings: Settings, surroundings: Surroundings) ->
     ):
         reason = f"reached {progress.unit} {count(progress.position or 0)}"
         return Verdict(State.FINISHED, reason, progress.total_is_inferred)
-    limit = settings.stall_after_seconds or _stall_limit(signs)
+    plain_limit = settings.stall_after_seconds or _stall_limit(signs)
+    limit = settings.stall_after_seconds or max(plain_limit, _buffer_limit(signs))
     written = surroundings.last_write_at
     if surroundings.has_ended or (written and surroundings.now - written >= limit):
         return _after_silence(signs, limit, surroundings.has_ended)
@@ -74,12 +75,13 @@ def judge_state(signs: Signs, settings: Settings, surroundings: Surroundings) ->
         if stuck_at <= surroundings.now:
             return Verdict(State.STALLED, "it still prints, but has long logged no step")
         stalls_at = min(stalls_at or stuck_at, stuck_at)
+    is_late = written is not None and surroundings.now - written >= plain_limit
     is_buffered = bool(signs.cadences) and all(each.is_buffered for each in signs.cadences)
     return Verdict(
         State.RUNNING,
         "the log is growing" if signs.snapshot.records else "no metrics yet",
         stalls_at=stalls_at,
-        hints=(_UNBUFFER,) if is_buffered else (),
+        hints=(_UNBUFFER,) if is_buffered or is_late else (),
     )
 
 
@@ -146,8 +148,13 @@ def _stall_limit(signs: Signs) -> float:
         limits.append(EVENT_FILE_STALL_SECONDS)
     if notes and notes[-1].kind in _BUSY and notes[-1].row >= snapshot.records:
         limits.append(BUSY_STALL_SECONDS)
-    if signs.cadences and all(each.may_be_buffered for each in signs.cadences):
-        size_bytes = min(each.size_bytes for each in signs.cadences)
-        seconds = signs.counts.elapsed_seconds or usual * snapshot.records
-        limits.append(BUFFERS_TO_A_STALL * max(seconds * BUFFER_BYTES / size_bytes, seen))
     return max(limits)
+
+
+def _buffer_limit(signs: Signs) -> float:
+    """How long a healthy job may be silent, while its output could be waiting in a buffer."""
+    cadences, elapsed = signs.cadences, signs.counts.elapsed_seconds
+    if not cadences or not all(each.may_be_buffered for each in cadences):
+        return 0.0
+    filling = (elapsed or 0) * BUFFER_BYTES / min(each.size_bytes for each in cadences)
+    return BUFFERS_TO_A_STALL * max(filling, *(each.longest_gap_seconds or 0 for each in cadences))

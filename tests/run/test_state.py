@@ -133,6 +133,17 @@ def test_job_that_only_chatters_stalls_in_the_end():
     assert states == ["running", "stalled"]
 
 
+def test_run_that_counts_from_zero_is_whole_one_short_of_its_total():
+    assert read(lines(9, 99, "/100")).progress.fraction == 1
+
+
+def test_silence_that_only_a_buffer_could_excuse_says_so():
+    log = lines(last=3000, seconds=1)
+    assert read(log, silent_for=30).hints == ()
+    late = read(log, silent_for=600)
+    assert (late.state, "python -u" in late.hints[0]) == ("running", True)
+
+
 def test_flag_sets_the_stall_limit():
     assert read(lines(), silent_for=6, stall_after_seconds=5).state == "stalled"
 
