@@ -18,8 +18,10 @@ from runwatch.core.errors import UsageError
 def main(argv: Sequence[str] | None = None) -> int:
     prepare_streams()
     try:
-        status = _run(parse(argv))
-        sys.stdout.flush()
+        try:
+            return _run(parse(argv))
+        finally:  # also after `--help`, which exits by itself
+            sys.stdout.flush()
     except UsageError as error:
         complain(str(error))
         return EXIT_USAGE
@@ -32,7 +34,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         silence_stdout()
         complain(str(error))
         return EXIT_USAGE
-    return status
 
 
 def _run(arguments: argparse.Namespace) -> int:

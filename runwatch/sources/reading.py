@@ -1,4 +1,4 @@
-"""What all sources of one session share, and the last stage that their pieces go through."""
+"""What all sources of one engine share, and the last stage that their pieces go through."""
 
 import time
 from collections.abc import Callable, Iterator
