@@ -3,7 +3,13 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from runwatch.core.vocabulary import COUNTERS, EVALUATION_WORDS, RESULTS, meaning_of, words_of
+from runwatch.core.vocabulary import (
+    COUNTERS,
+    RESULTS,
+    evaluation_in,
+    meaning_of,
+    words_of,
+)
 from runwatch.parsers.rows import Row, flattened
 
 _DEEPEST = 4
@@ -44,7 +50,7 @@ def _find_lists(
         elif isinstance(value, dict) and depth < _DEEPEST:
             _find_lists(value, ordinal, depth + 1, lists)
         elif isinstance(value, list) and value and isinstance(value[0], dict):
-            phase = next((word for word in words_of(name) if word in EVALUATION_WORDS), None)
+            phase = evaluation_in(words_of(name))
             found = []
             for element in value:
                 if isinstance(element, dict):

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from runwatch.core.vocabulary import EVALUATION_WORDS, RANK, TIME_OF_DAY, TIMESTAMP
+from runwatch.core.vocabulary import RANK, TIME_OF_DAY, TIMESTAMP, evaluation_in
 from runwatch.parsers.formula import Field, Formula
 from runwatch.parsers.numbers import masked_pattern
 from runwatch.parsers.stamps import STAMP, has_date, is_stamp, stamp_field
@@ -56,7 +56,7 @@ def split_prefix(text: str) -> Prefix:
     if kept := _MESSAGE_WORD.search(head, found.end(), end):
         end = kept.start()
     names = _NAME_PART.findall(head[:end].lower())
-    evaluation = next((name for name in names if name in EVALUATION_WORDS), None)
+    evaluation = evaluation_in(names)
     return Prefix(head[end:] + rest, tuple(fields), found[0].upper(), evaluation)
 
 

@@ -1,6 +1,7 @@
 """What a key's name says that it measures. How its values behave is judged elsewhere."""
 
 import re
+from collections.abc import Iterable
 from enum import IntEnum, auto
 from functools import lru_cache
 from typing import NamedTuple
@@ -234,6 +235,11 @@ def words_of(key: str) -> tuple[str, ...]:
     return tuple(_NOT_A_WORD.sub(" ", spaced).lower().split())
 
 
+def evaluation_in(words: Iterable[str]) -> str | None:
+    """The first of these words that speaks of held-out data."""
+    return next((word for word in words if word in EVALUATION_WORDS), None)
+
+
 def last_part(key: str) -> str:
     return key[max(key.rfind("/"), key.rfind(".")) + 1 :]
 
@@ -255,7 +261,7 @@ def _without_phase(words: tuple[str, ...]) -> str:
 @lru_cache(maxsize=16384)
 def meaning_of(key: str) -> Meaning:
     words, leaf = words_of(key), words_of(last_part(key))
-    evaluation = next((word for word in words if word in EVALUATION_WORDS), None)
+    evaluation = evaluation_in(words)
     if key == "l":  # a length; `L` is a loss
         return Meaning(Q.OTHER, 0, None)
     if key.endswith(_OF):

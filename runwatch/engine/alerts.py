@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from runwatch.core.snapshot import Event, EventKind, RunSnapshot, Severity, State
+from runwatch.core.snapshot import Event, RunSnapshot, Severity, State
 from runwatch.core.watching import Alert
+from runwatch.insight.endings import DEATHS
 
-_DEATHS = {State.FAILED, State.OOM, State.CANCELLED}
-_CAUSES_OF_DEATH = {EventKind.ERROR, EventKind.OOM, EventKind.CANCELLED}
+_CAUSES_OF_DEATH = frozenset(DEATHS.values())
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class AlertJudge:
             if event.severity is Severity.CRITICAL and event.id not in self._raised
         ]
         self._raised.update(event.id for event in events)
-        if before in _DEATHS and self._state in _DEATHS:
+        if before in DEATHS and self._state in DEATHS:
             events = [event for event in events if event.kind not in _CAUSES_OF_DEATH]
         alerts = [Alert(run.name, event.kind.value, event.message, event) for event in events]
         if self._state != before and _is_news(run.state, before, events):
@@ -41,6 +41,6 @@ class AlertJudge:
 
 
 def _is_news(state: State, before: State | None, events: list[Event]) -> bool:
-    if state in _DEATHS:
-        return before not in _DEATHS and not any(each.kind in _CAUSES_OF_DEATH for each in events)
+    if state in DEATHS:
+        return before not in DEATHS and not any(each.kind in _CAUSES_OF_DEATH for each in events)
     return state in (State.STALLED, State.FINISHED)

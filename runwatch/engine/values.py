@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 
 from runwatch.core.roles import Role
+from runwatch.core.units import SECONDS
 
 _NUMBER = r"\d+(?:\.\d+)?"
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _DURATION_PART = re.compile(rf"({_NUMBER})\s*(s(?:ecs?)?|m(?:ins?)?|h|d)\s*")
 # A GPU's "80GB" is 80 GiB, as with all memory chips.
 _SIZE = re.compile(rf"({_NUMBER})\s*(?:([mgt])(?:i?b)?)?")
@@ -45,13 +45,13 @@ def seconds(value: object) -> float:
 def _duration(spelled: str) -> float | None:
     if len(spelled) > 24 or _DURATION_PART.sub("", spelled):
         return None
-    return sum(float(size) * _SECONDS[unit[0]] for size, unit in _DURATION_PART.findall(spelled))
+    return sum(float(size) * SECONDS[unit[0]] for size, unit in _DURATION_PART.findall(spelled))
 
 
 def moment(value: object, now: float) -> float:
     """Unix time, from a duration that starts now, the next such time of day, or a date and time."""
     spelled = _spelled(value)
-    if (length := _duration(spelled)) and length < 3650 * _SECONDS["d"]:
+    if (length := _duration(spelled)) and length < 3650 * SECONDS["d"]:
         return now + length
     if limit := re.fullmatch(r"(\d{1,3})-(\d\d?):(\d\d):(\d\d)", spelled):  # as Slurm writes it
         days, hours, minutes, rest = map(int, limit.groups())

@@ -50,9 +50,8 @@ def cast_values(
     loss = best_of(table, _current(table, [key for key in losses if key not in held_out]))
     rates = table.keys(Quantity.LR)
     if loss and len(rates) > 1:
-        rates = [
-            k for k in rates if table.columns[k].covers(table.columns[loss].sampled_rows())
-        ] or rates
+        rows = table.columns[loss].sampled_rows()
+        rates = [key for key in rates if table.columns[key].covers(rows)] or rates
     chosen = {
         Role.LOSS: loss,
         Role.EVAL_LOSS: best_of(table, held_out),

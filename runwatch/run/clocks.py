@@ -76,7 +76,7 @@ def seconds_per_unit(table: Table, key: str) -> float:
 def step_time_key(table: Table, framework: Format | None) -> str | None:
     if framework and framework.step_time in table.columns:
         return framework.step_time
-    if key := best_of(table, _of_training(table, Quantity.STEP_TIME)):
+    if key := best_of(table, table.training_keys(Quantity.STEP_TIME)):
         return key
     # Beside the time spent on data, or in milliseconds, a plain `time` is that of one step.
     plain = (key for key in table.keys(Quantity.TIME) if words_of(key) == ("time",))
@@ -91,7 +91,7 @@ def choose_timing(
         return None
     counter = table.columns[counting.counter or next(iter(table.columns))]
     rows, per_step = counter.rows[-SAMPLE:], step_time_key(table, framework)
-    keys = sorted([given.key] if given else _of_training(table, Quantity.TIME), key=_preference)
+    keys = sorted([given.key] if given else table.training_keys(Quantity.TIME), key=_preference)
     together = [key for key in keys if table.columns[key].covers(rows)]
     # In a record of several lines, the time may stand on one of its own.
     apart = [key for key in keys if given or len(counter) <= 2 * len(table.columns[key])]
@@ -109,10 +109,6 @@ def choose_timing(
 
 def _preference(key: str) -> tuple[bool, bool, int]:
     return key not in (TIMESTAMP, TIME_OF_DAY), key == BAR_ELAPSED, meaning_of(key).rank
-
-
-def _of_training(table: Table, quantity: Quantity) -> list[str]:
-    return [key for key in table.keys(quantity) if not meaning_of(key).evaluation]
 
 
 def _running(table: Table, key: str) -> Reading | None:
@@ -151,7 +147,7 @@ def _others(table: Table, counting: Counting, rows: Indices, times: list[str]) -
         whole = (key for key in times if meaning_of(key).rank <= 1 or "epoch" in words_of(key))
         if key := next(whole, None):
             return Timing(key, Reading.PER_RECORD, seconds_per_unit(table, key))
-    rate = best_of(table, _of_training(table, Quantity.STEP_RATE))
+    rate = best_of(table, table.training_keys(Quantity.STEP_RATE))
     if rate and counting.unit == "step" and table.columns[rate].covers(rows):
         return Timing(rate, Reading.RATE)
     return None

@@ -92,7 +92,7 @@ def _lead(table: Table, roles: Mapping[Role, Casting]) -> str | None:
 
 
 def _epoch_key(table: Table, lead: str | None) -> str | None:
-    keys = [key for key in table.keys(Quantity.EPOCH) if not meaning_of(key).evaluation]
+    keys = table.training_keys(Quantity.EPOCH)
     rows = table.columns[lead].sampled_rows() if lead and len(keys) > 1 else None
     return max(
         keys,
@@ -119,7 +119,7 @@ def _first_epoch(column: RawColumn, framework: Format | None) -> float:
 def _step_keys(table: Table, lead: str | None) -> list[str]:
     """The likeliest first. A count of tokens or samples serves where there is no other."""
     columns = table.columns
-    keys = [key for key in table.keys(Quantity.STEP) if not meaning_of(key).evaluation]
+    keys = table.training_keys(Quantity.STEP)
     most = 0 if lead else max((len(columns[key]) for key in keys), default=0)
     keys.sort(
         key=lambda k: (len(columns[k]) * _RARE < most, not columns[k].varies, meaning_of(k).rank)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from runwatch.core.history import History
 from runwatch.core.roles import Casting, Role
 from runwatch.core.series import Series
-from runwatch.core.vocabulary import BAR, EVALUATION_WORDS, meaning_of, words_of
+from runwatch.core.vocabulary import BAR, evaluation_in, meaning_of, words_of
 from runwatch.run.track import Track
 
 
@@ -58,4 +58,4 @@ def pacemaker(lead: Track, others: Sequence[Track]) -> Track | None:
 
 
 def _phase(track: Track) -> str | None:
-    return next((word for word in words_of(track.name) if word in EVALUATION_WORDS), None)
+    return evaluation_in(words_of(track.name))

@@ -12,7 +12,6 @@ from runwatch.core.vocabulary import (
     BAR,
     BAR_REMAINING,
     Quantity,
-    meaning_of,
     share_key,
     total_key,
     words_of,
@@ -42,8 +41,7 @@ def history_of(
         return series.get(layout.key(role) or "")
 
     def named(quantity: Quantity) -> str | None:
-        keys = (key for key in table.keys(quantity) if not meaning_of(key).evaluation)
-        return best_of(table, (key for key in keys if key in series))
+        return best_of(table, (key for key in table.training_keys(quantity) if key in series))
 
     def timed(key: str | None) -> Scaled | None:
         return Scaled(series[key], seconds_per_unit(table, key)) if key and key in series else None

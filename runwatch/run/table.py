@@ -44,6 +44,9 @@ class Table:
         """In the order in which they first appeared."""
         return self._by_quantity.get(quantity, [])
 
+    def training_keys(self, quantity: Quantity) -> list[str]:
+        return [key for key in self.keys(quantity) if not meaning_of(key).evaluation]
+
     def place(self, remark: Remark, stretch_index: int) -> Place:
         stretch = self.stretches[stretch_index]
         return Place(stretch.source, remark.line or None, stretch.is_current)
