@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from runwatch.core.column import Floats, Indices
+from runwatch.core.arrays import Floats, Indices
 from runwatch.core.notes import NoteKind
 
 
@@ -19,7 +19,7 @@ class Values(NamedTuple):
     values: Floats
 
 
-class Remark(NamedTuple):
+class RawNote(NamedTuple):
     row: int  # how many records came before it
     line: int
     kind: NoteKind
@@ -49,21 +49,21 @@ class Batch:
     units: Mapping[str, str | None] = field(default_factory=dict)
     labels: Sequence[Label] = ()
     key_order: Sequence[str] = ()  # of the keys of values and of labels together
-    remarks: Sequence[Remark] = ()
+    notes: Sequence[RawNote] = ()
     facts: Sequence[tuple[str, str]] = ()
     skipped: Sequence[Skipped] = ()
     formats: Mapping[str, int] = field(default_factory=dict)  # records by the name of the format
     # Counted from the end of earlier batches: a last line had been read, and then it went on.
     withdrawn_records: int = 0
-    withdrawn_remarks: int = 0
+    withdrawn_notes: int = 0
 
     def __len__(self) -> int:
         return len(self.lines)
 
     @property
     def is_empty(self) -> bool:
-        withdrawn = self.withdrawn_records or self.withdrawn_remarks
-        return not (len(self) or self.remarks or self.facts or withdrawn)
+        withdrawn = self.withdrawn_records or self.withdrawn_notes
+        return not (len(self) or self.notes or self.facts or withdrawn)
 
     def after(self, count: int) -> Batch:
         """Without its first records, and what was said among them."""
@@ -78,5 +78,5 @@ class Batch:
             labels=[
                 each._replace(row=each.row - count) for each in self.labels if each.row >= count
             ],
-            remarks=[r._replace(row=r.row - count) for r in self.remarks if r.row >= count],
+            notes=[r._replace(row=r.row - count) for r in self.notes if r.row >= count],
         )

@@ -7,16 +7,16 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from runwatch.core.column import Flags, Floats, Indices, counting
+from runwatch.core.arrays import Flags, Floats, Indices, counting
 from runwatch.core.notes import NoteKind
 from runwatch.core.text import printable, shortened
 from runwatch.core.units import conversion
-from runwatch.parsers.batch import Batch, Label, Remark, Skipped, Values
-from runwatch.parsers.calendar import NO_DATE, Calendar
-from runwatch.parsers.formula import Field
+from runwatch.parsers.batch import Batch, Label, RawNote, Skipped, Values
 from runwatch.parsers.lines import PLACE_SHIFT, Places
-from runwatch.parsers.numbers import Numbers, decoded
-from runwatch.parsers.shapes import Positions
+from runwatch.parsers.values.calendar import NO_DATE, Calendar
+from runwatch.parsers.values.formula import Field
+from runwatch.parsers.values.numbers import Numbers, decoded
+from runwatch.parsers.values.shapes import Positions
 
 MOST_KEYS = 5000
 # Text in cells serves to tell the rows of a sweep apart, and no sweep is longer.
@@ -51,7 +51,7 @@ class Collector:
         self._key_order: dict[str, int] = {}
         self._moved: dict[int, int] = {}
         self._labels: list[tuple[int, str, str]] = []
-        self._remarks: list[tuple[int, NoteKind, str]] = []
+        self._notes: list[tuple[int, NoteKind, str]] = []
         self._facts: list[tuple[int, str, str]] = []
         self._skipped: list[Skipped] = []
         self._formats: Counter[str] = Counter()
@@ -104,8 +104,8 @@ class Collector:
         self._note_key(key, place)
         self._labels.append((place, key, _safe(text)))
 
-    def remark(self, place: int, kind: NoteKind, text: str) -> None:
-        self._remarks.append((place, kind, _safe(text)))
+    def note(self, place: int, kind: NoteKind, text: str) -> None:
+        self._notes.append((place, kind, _safe(text)))
 
     def facts(self, place: int, facts: Iterable[tuple[str, str]]) -> None:
         self._facts += ((place, key, _safe(value)) for key, value in facts)
@@ -134,8 +134,8 @@ class Collector:
             ],
             sorted(self._key_order, key=self._key_order.__getitem__) if labelled > 0 else (),
             [
-                Remark(int(places.searchsorted(place, "right")), self.line_of(place), kind, text)
-                for place, kind, text in sorted(self._remarks, key=itemgetter(0))
+                RawNote(int(places.searchsorted(place, "right")), self.line_of(place), kind, text)
+                for place, kind, text in sorted(self._notes, key=itemgetter(0))
             ],
             [(key, value) for _, key, value in sorted(self._facts, key=itemgetter(0))],
             sorted(self._skipped, key=itemgetter(0)),

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from runwatch.core.roles import Role
-from runwatch.parsers.formula import Field
-from runwatch.parsers.numbers import masked_pattern
+from runwatch.parsers.values.formula import Field
+from runwatch.parsers.values.numbers import masked_pattern
 
 
 @dataclass(frozen=True, eq=False)

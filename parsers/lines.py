@@ -11,7 +11,7 @@ from itertools import compress
 import numpy as np
 from numpy.typing import NDArray
 
-from runwatch.core.column import Flags, Indices
+from runwatch.core.arrays import Flags, Indices
 
 # A whole JSON document may stand on one line.
 LONGEST_LINE_BYTES = 64 * 2**20

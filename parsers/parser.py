@@ -1,11 +1,11 @@
 """The way in: bytes of any log go in, batches come out. It does no I/O."""
 
-from runwatch.core.settings import Settings
-from runwatch.parsers import tfevents
+from runwatch.core.options import Options
 from runwatch.parsers.batch import Batch
-from runwatch.parsers.chain import LineParser
-from runwatch.parsers.encoding import SNIFFED_BYTES, Decoder
+from runwatch.parsers.binary import SNIFFED_BYTES, Decoder
 from runwatch.parsers.formats import all_formats
+from runwatch.parsers.readers import LineParser
+from runwatch.parsers.trackers import tfevents
 
 _STRUCTURES = ("csv", "json", "jsonl", "tensorboard", "text", "tsv")
 
@@ -18,12 +18,12 @@ def format_names() -> list[str]:
 class Parser:
     """Gives the same records however the bytes are cut. Raises `UsageError` on binary data."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, options: Options) -> None:
         self._start = b""
         self._decoder: Decoder | None = None
         self._events: tfevents.EventParser | None = None
-        self._lines = LineParser(settings)
-        if settings.format == tfevents.FORMAT_NAME:
+        self._lines = LineParser(options)
+        if options.format == tfevents.FORMAT_NAME:
             self._events = tfevents.EventParser()
 
     @property

@@ -9,7 +9,7 @@ from typing import TypedDict, Unpack
 from runwatch.core.errors import UsageError
 from runwatch.core.snapshot import RunSnapshot
 from runwatch.core.text import printable
-from runwatch.engine.assembly import Request, assemble
+from runwatch.engine.build import Request, assemble
 from runwatch.engine.once import read_once
 from runwatch.engine.options import Preferences
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from runwatch.parsers import plan
 from runwatch.parsers.parser import format_names
+from runwatch.parsers.text import plan
 from support.parsing import records
 from support.samples import SAMPLES
 

@@ -1,4 +1,4 @@
-"""The Textual app: it passes keys to the workbench, and redraws as seldom as it can."""
+"""The Textual app: it passes keys to the controller, and redraws as seldom as it can."""
 
 import os
 import time
@@ -12,13 +12,13 @@ from textual.app import App, ComposeResult
 from textual.geometry import Size
 from textual.message import Message
 
-from runwatch.core.watching import Watcher
-from runwatch.tui import announce
+from runwatch.core.watcher import Watcher
+from runwatch.tui.board import Board
+from runwatch.tui.controller import Controller
 from runwatch.tui.drawing.box import Tile
-from runwatch.tui.driver import BackgroundKnown, TerminalDriver
-from runwatch.tui.palette import Palette, depth_of, is_dark_by
-from runwatch.tui.widgets.board import Board
-from runwatch.tui.workbench import Workbench
+from runwatch.tui.terminal import announce
+from runwatch.tui.terminal.driver import BackgroundKnown, TerminalDriver
+from runwatch.tui.terminal.palette import Palette, depth_of, is_dark_by
 from runwatch.wording.clauses import Tone
 from runwatch.wording.times import TICK_SECONDS
 
@@ -51,7 +51,7 @@ class RunwatchApp(App[None], inherit_bindings=False):
     ) -> None:
         super().__init__(driver_class=TerminalDriver, ansi_color=True)
         self.crash: Exception | None = None
-        self.workbench = Workbench(self, ascii_only)
+        self.controller = Controller(self, ascii_only)
         is_dark = is_dark_by(os.environ) if theme is None else theme == "dark"
         self.palette = Palette(is_dark, depth_of(self.console.color_system, os.environ), ascii_only)
         self._follows_terminal = theme is None
@@ -66,7 +66,7 @@ class RunwatchApp(App[None], inherit_bindings=False):
 
     def compose(self) -> ComposeResult:
         self._screen_size = self.size
-        self.workbench.desk.is_first_frame = True
+        self.controller.selection.is_first_frame = True
         self._catch_up()
         yield self._board
 
@@ -77,7 +77,7 @@ class RunwatchApp(App[None], inherit_bindings=False):
         self.call_after_refresh(self._complete_first_frame)
 
     def on_unmount(self) -> None:
-        self.workbench.close()
+        self.controller.close()
 
     def tell_of_news(self) -> None:
         """For the watcher's thread. One message stands for all the changes until it is handled."""
@@ -133,11 +133,11 @@ class RunwatchApp(App[None], inherit_bindings=False):
             self._draw_soon()
 
     def on_key(self, event: events.Key) -> None:
-        self.workbench.press(_name_of(event))
+        self.controller.press(_name_of(event))
         self._draw_soon()
 
     def on_paste(self, event: events.Paste) -> None:
-        self.workbench.paste(event.text)
+        self.controller.paste(event.text)
         self._draw_soon()
 
     def on_click(self, event: events.Click) -> None:
@@ -157,7 +157,7 @@ class RunwatchApp(App[None], inherit_bindings=False):
         return next(under, None)
 
     def _point(self, act: Callable[[], None]) -> None:
-        self.workbench.point(act)
+        self.controller.point(act)
         self._draw()
 
     def _post(self, message: Message) -> None:
@@ -165,26 +165,26 @@ class RunwatchApp(App[None], inherit_bindings=False):
             self.post_message(message)
 
     def _complete_first_frame(self) -> None:
-        self.workbench.desk.is_first_frame = self._has_news = False
+        self.controller.selection.is_first_frame = self._has_news = False
         self._catch_up()
 
     def _take_news(self) -> None:
-        if self.workbench.desk.is_first_frame:
+        if self.controller.selection.is_first_frame:
             return
         self._has_news = False
         started = time.thread_time()
         self._catch_up()
         wait = (time.thread_time() - started) / _DRAWING_SHARE
         wait = min(max(wait, _LEAST_FRAME_SECONDS), _MOST_FRAME_SECONDS)
-        self._next_frame_at = time.monotonic() + wait * self.workbench.has_values
+        self._next_frame_at = time.monotonic() + wait * self.controller.has_values
 
     def _catch_up(self) -> None:
         watcher = self._watcher
-        self.workbench.update(watcher.snapshots(), watcher.notices(), self._clock())
+        self.controller.update(watcher.snapshots(), watcher.notices(), self._clock())
         if alerts := watcher.take_alerts():
             text = announce.alert_text(alerts)
             is_good = all(alert.kind == "finished" for alert in alerts)
-            self.workbench.desk.say(text, Tone.GOOD if is_good else Tone.BAD)
+            self.controller.selection.say(text, Tone.GOOD if is_good else Tone.BAD)
             self._write(announce.BELL + announce.notification(text, os.environ))
         self._draw()
 
@@ -198,13 +198,13 @@ class RunwatchApp(App[None], inherit_bindings=False):
         self._is_frame_due = False
         if not self.is_running:
             return
-        desk = self.workbench.desk
-        self._tiles = self.workbench.tiles(*self._screen_size)
+        selection = self.controller.selection
+        self._tiles = self.controller.tiles(*self._screen_size)
         self._board.show(self._tiles, self.palette)
-        if desk.chosen != self._focused_run:
-            self._focused_run = desk.chosen
-            self._watcher.focus(desk.chosen)
-        title = announce.window_title(desk.runs, desk.run if desk.runs else None)
+        if selection.chosen != self._focused_run:
+            self._focused_run = selection.chosen
+            self._watcher.focus(selection.chosen)
+        title = announce.window_title(selection.runs, selection.run if selection.runs else None)
         if title != self._window_title:
             self._window_title = title
             self._write(announce.title_sequence(title, os.environ))

@@ -18,7 +18,7 @@ class Scope(StrEnum):
 
 @dataclass(frozen=True)
 class Binding:
-    """`action` names a method of the screen or the workbench, and `keys` gives its argument."""
+    """`action` names a method of the screen or the controller, and `keys` gives its argument."""
 
     action: str
     keys: Mapping[str, int | None]

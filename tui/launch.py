@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from runwatch.core.text import printable
-from runwatch.core.watching import Watcher
+from runwatch.core.watcher import Watcher
 from runwatch.tui.app import RunwatchApp
 
 _ENDING_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM)

@@ -6,9 +6,9 @@ from functools import partial
 from runwatch.cli.following import follow
 from runwatch.cli.startup import loading_modules
 from runwatch.core.errors import UsageError
-from runwatch.engine.assembly import Request
+from runwatch.engine.build import Request
 from runwatch.engine.options import Preferences
-from runwatch.engine.watcher import LiveWatcher
+from runwatch.engine.thread import LiveWatcher
 
 
 def show_dashboard(request: Request) -> int:

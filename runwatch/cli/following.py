@@ -9,9 +9,9 @@ from contextlib import suppress
 from runwatch.cli.output import as_json, complain
 from runwatch.core.snapshot import Severity, State
 from runwatch.engine.alerts import Incident
-from runwatch.engine.assembly import Assembly, Request, assemble
+from runwatch.engine.build import Assembly, Request, assemble
 from runwatch.engine.once import take_first_look
-from runwatch.engine.watcher import LiveWatcher
+from runwatch.engine.thread import LiveWatcher
 
 
 def follow(request: Request, attend: Callable[[LiveWatcher], int]) -> int:

@@ -6,8 +6,8 @@ import time
 from runwatch.cli.following import follow
 from runwatch.cli.output import EXIT_USAGE, complain, silence_stdout
 from runwatch.core.snapshot import State
-from runwatch.engine.assembly import Request
-from runwatch.engine.watcher import LiveWatcher
+from runwatch.engine.build import Request
+from runwatch.engine.thread import LiveWatcher
 
 
 def follow_without_screen(request: Request) -> int:

@@ -39,7 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _run(arguments: argparse.Namespace) -> int:
     with loading_modules():
         import_numpy_without_threads()
-        from runwatch.engine.assembly import Request
+        from runwatch.engine.build import Request
         from runwatch.engine.options import OPTION_NAMES, Preferences
 
     preferences = Preferences(

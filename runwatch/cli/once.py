@@ -8,7 +8,7 @@ from pathlib import Path
 
 from runwatch.cli.output import EXIT_TROUBLE, EXIT_USAGE, as_json, complain, silence_stdout
 from runwatch.core.snapshot import RunSnapshot, State
-from runwatch.engine.assembly import Request, assemble
+from runwatch.engine.build import Request, assemble
 from runwatch.engine.once import read_once
 
 HEALTHY_STATES = (State.PENDING, State.RUNNING, State.FINISHED)

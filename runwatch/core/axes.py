@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
-from runwatch.core.column import Floats, Indices
+from runwatch.core.arrays import Floats, Indices
 
 
 class Axis(StrEnum):

@@ -18,7 +18,7 @@ class Role(StrEnum):
 
 
 @dataclass(frozen=True)
-class Casting:
+class RoleKey:
     """The key that plays a role, and why. `scale` turns its values into bytes or seconds."""
 
     key: str

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from runwatch.core.arrays import Column, Floats, IndexColumn, Indices, counting
 from runwatch.core.axes import Axes, Axis, Place, Stretch
-from runwatch.core.column import Column, Floats, IndexColumn, Indices, counting
 
 BLOCK = 256
 # A span of more points than this is summarised from its blocks, so no frame reads them all.

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from runwatch.core.arrays import Indices, counting
 from runwatch.core.axes import Place
-from runwatch.core.column import Indices, counting
-from runwatch.core.roles import Casting, Role
+from runwatch.core.roles import Role, RoleKey
 from runwatch.core.series import Series
 
 
@@ -219,7 +219,7 @@ class RunSnapshot:
     eta: Eta = Eta()
     throughput: Throughput = Throughput()
     memory: Memory = Memory()
-    roles: Mapping[Role, Casting] = field(default_factory=dict)
+    roles: Mapping[Role, RoleKey] = field(default_factory=dict)
     score: Score | None = None
     # The most telling first; constants and repeated counters last.
     metrics: Mapping[str, Series] = field(default_factory=dict)
@@ -231,8 +231,8 @@ class RunSnapshot:
     loading: float | None = None  # the share read, while this is only a preview
 
     def series_for(self, role: Role) -> Series | None:
-        casting = self.roles.get(role)
-        return self.metrics.get(casting.key) if casting else None
+        role_key = self.roles.get(role)
+        return self.metrics.get(role_key.key) if role_key else None
 
     @property
     def worst_event(self) -> Event | None:

@@ -8,15 +8,15 @@ from functools import partial
 from runwatch.core.snapshot import RunSnapshot
 from runwatch.core.text import printable
 from runwatch.engine.alerts import Incident
-from runwatch.engine.followed import Context, FollowedRun
-from runwatch.engine.gpus import needs_gpu
-from runwatch.engine.inbox import Inbox
 from runwatch.engine.options import Preferences
-from runwatch.engine.roster import Roster
-from runwatch.sources.found import Finder, Findings
-from runwatch.sources.gpu import GpuProbe, Sighting
-from runwatch.sources.readers import CHECK_SECONDS
-from runwatch.sources.reading import Reading
+from runwatch.engine.runs.followed import Context, FollowedRun
+from runwatch.engine.runs.gpus import needs_gpu
+from runwatch.engine.runs.inbox import Inbox
+from runwatch.engine.runs.run_list import RunList
+from runwatch.sources.files.context import SourceContext
+from runwatch.sources.files.threads import CHECK_SECONDS
+from runwatch.sources.found import Finder, FoundRuns
+from runwatch.sources.host.gpu import GpuProbe, Sighting
 
 STEP_SECONDS = 0.02
 # However many runs are busy, snapshots of those not on screen take this share of a core.
@@ -31,25 +31,25 @@ class Engine:
     def __init__(
         self,
         finders: Sequence[Finder],
-        reading: Reading,
+        context: SourceContext,
         preferences: Preferences,
         now: float,
         on_close: Callable[[], None],
     ) -> None:
         self._finders = finders
-        self._reading = reading
+        self._context = context
         self._on_close = on_close
         self._inbox = Inbox()
         self._incidents: list[Incident] = []
-        self._probe = GpuProbe(self._post_sightings, repeats=reading.follows)
+        self._probe = GpuProbe(self._post_sightings, repeats=context.follows)
         self._focus_key: str | None = None
         self._focused: FollowedRun | None = None
         self._focused_shown: RunSnapshot | None = None
         self._background_rests_until = -math.inf
         self._published_at = -math.inf
         self._has_new_findings = False
-        self.roster = Roster(
-            Context(self._inbox, preferences, now, reading.follows, self._incidents)
+        self.run_list = RunList(
+            Context(self._inbox, preferences, now, context.follows, self._incidents)
         )
         self.snapshots: tuple[RunSnapshot, ...] = ()
         self.notices: tuple[str, ...] = ()
@@ -58,7 +58,7 @@ class Engine:
 
     @property
     def has_searched(self) -> bool:
-        return len(self.roster.findings) == len(self._finders)
+        return len(self.run_list.findings) == len(self._finders)
 
     @property
     def is_asking_gpus(self) -> bool:
@@ -77,9 +77,9 @@ class Engine:
         ends_at = time.monotonic() + STEP_SECONDS
         while time.monotonic() < ends_at and (task := self._inbox.take()):
             task(now)
-        self._reading.readers.check(now)
+        self._context.threads.check(now)
         due_at = self._refresh(now)
-        if self._has_new_findings or self.roster.has_changed():
+        if self._has_new_findings or self.run_list.has_changed():
             if self._is_time_to_publish(now):
                 self.publish(now)
             else:
@@ -91,14 +91,14 @@ class Engine:
 
     def publish(self, now: float) -> None:
         self._published_at, self._has_new_findings = now, False
-        self.snapshots = self.roster.snapshots(now)
+        self.snapshots = self.run_list.snapshots(now)
         self._focused_shown = self._focused.snapshot if self._focused else None
-        findings = self.roster.findings.values()
+        findings = self.run_list.findings.values()
         self.notices = tuple(printable(notice) for each in findings for notice in each.notices)
         self._probe.ask_about(
             {
                 run.found.key: paths
-                for run in self.roster
+                for run in self.run_list
                 if needs_gpu(run.snapshot, run.gpu) and (paths := _written_paths(run))
             }
         )
@@ -108,18 +108,20 @@ class Engine:
         self._probe.close()
         for finder in self._finders:
             finder.close()
-        for run in self.roster:
-            run.lineup.close()
-        self._reading.spools.close()
+        for run in self.run_list:
+            run.run_sources.close()
+        self._context.spools.close()
         self._on_close()
 
     def _refresh(self, now: float) -> float:
         """Renew the snapshots that are due, and say when the next one is."""
         if self._focused and self._focused.due_at <= now:
             self._focused.refresh(now)
-        others = [run for run in self.roster if run.due_at < math.inf and run is not self._focused]
+        others = [
+            run for run in self.run_list if run.due_at < math.inf and run is not self._focused
+        ]
         self._background_rests_until = min(self._background_rests_until, now + CHECK_SECONDS)
-        if now >= self._background_rests_until or not self._reading.follows:
+        if now >= self._background_rests_until or not self._context.follows:
             started = time.monotonic()
             for run in sorted((run for run in others if run.due_at <= now), key=_due_at):
                 run.refresh(now)
@@ -137,17 +139,17 @@ class Engine:
             return True
         return abs(now - self._published_at) >= BACKGROUND_PUBLISH_SECONDS
 
-    def _post_findings(self, finder: int, findings: Findings) -> None:
+    def _post_findings(self, finder: int, findings: FoundRuns) -> None:
         self._inbox.put(partial(self._take_findings, finder, findings))
 
-    def _take_findings(self, finder: int, findings: Findings, now: float) -> None:
-        self.roster.update(finder, findings, now)
+    def _take_findings(self, finder: int, findings: FoundRuns, now: float) -> None:
+        self.run_list.update(finder, findings, now)
         self._has_new_findings = True
         self._set_focus(self._focus_key, now)
 
     def _set_focus(self, key: str | None, now: float) -> None:
         self._focus_key = key
-        runs = self.roster.in_order
+        runs = self.run_list.in_order
         chosen = next((run for run in runs if run.found.key == key or len(runs) == 1), None)
         if chosen is not self._focused:
             if self._focused:
@@ -158,7 +160,7 @@ class Engine:
 
     def _post_sightings(self, sightings: Mapping[str, Sighting], done: Callable[[], None]) -> None:
         def take(now: float) -> None:
-            for run in self.roster:
+            for run in self.run_list:
                 if run.found.key in sightings and run.gpu.add(sightings[run.found.key]):
                     run.mark_stale(now)
             done()

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 
-from runwatch.core.phrases import duration
+from runwatch.core.formatting import duration
 from runwatch.core.text import printable, shortened
 
 TIME_LIMIT_SECONDS = 30.0

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from runwatch.core.errors import UsageError
 from runwatch.core.snapshot import RunSnapshot
 from runwatch.engine.engine import Engine
-from runwatch.engine.followed import FollowedRun
-from runwatch.sources.pieces import Fault
+from runwatch.engine.runs.followed import FollowedRun
+from runwatch.sources.messages import Fault
 
 # The screen waits this long for sources that are slow to answer, and then opens without them.
 FIRST_LOOK_SECONDS = 1.5
@@ -29,7 +29,7 @@ class Outcome:
 
 def read_once(engine: Engine) -> Outcome:
     """Read every source to its end."""
-    while not (engine.has_searched and all(run.is_read for run in engine.roster)):
+    while not (engine.has_searched and all(run.is_read for run in engine.run_list)):
         engine.wait(1)
         engine.step(time.time())
     _refresh_all(engine)
@@ -38,12 +38,12 @@ def read_once(engine: Engine) -> Outcome:
         engine.wait(0.1)
         engine.step(time.time())
     _refresh_all(engine)
-    findings = engine.roster.findings.values()
+    findings = engine.run_list.findings.values()
     errors = [line for each in findings for line in (*each.refusals, *each.absences)]
     warnings = list(engine.notices)
     unread = set()
-    for run in engine.roster:
-        main = run.lineup.main
+    for run in engine.run_list:
+        main = run.run_sources.main
         if error := _error_in(run, (Fault.UNREADABLE, Fault.DISCONNECTED, Fault.MISSING)):
             errors.append(error)
             unread.add(run.found.key)
@@ -65,8 +65,8 @@ def take_first_look(engine: Engine) -> None:
         engine.wait(0.05)
         engine.step(time.time())
     engine.publish(time.time())
-    errors = [line for each in engine.roster.findings.values() for line in each.refusals]
-    for run in engine.roster:
+    errors = [line for each in engine.run_list.findings.values() for line in each.refusals]
+    for run in engine.run_list:
         if not run.failure and (error := _error_in(run, (Fault.UNREADABLE,))):
             errors.append(error)
     if errors:
@@ -75,7 +75,7 @@ def take_first_look(engine: Engine) -> None:
 
 def _refresh_all(engine: Engine) -> None:
     now = time.time()
-    for run in engine.roster:
+    for run in engine.run_list:
         if run.is_stale:
             run.refresh(now)
     engine.publish(now)
@@ -83,8 +83,8 @@ def _refresh_all(engine: Engine) -> None:
 
 def _has_had_a_look(engine: Engine) -> bool:
     """At the first run, and at those that were named."""
-    for index, run in enumerate(engine.roster):
-        for first in run.lineup.intakes[:1]:
+    for index, run in enumerate(engine.run_list):
+        for first in run.run_sources.source_states[:1]:
             is_seen = run.is_read or first.has_data or first.preview or not first.is_loading
             if (index == 0 or first.part.is_named) and not is_seen:
                 return False
@@ -92,10 +92,10 @@ def _has_had_a_look(engine: Engine) -> bool:
 
 
 def _error_in(run: FollowedRun, faults: tuple[Fault, ...]) -> str | None:
-    for intake in run.lineup.intakes:
-        if intake.part.is_named and intake.refusal:
-            return intake.refusal
-        fault = intake.trouble.fault if intake.trouble else None
-        if fault in faults and (intake.part.is_named or fault is Fault.DISCONNECTED):
-            return intake.problem
+    for source_state in run.run_sources.source_states:
+        if source_state.part.is_named and source_state.refusal:
+            return source_state.refusal
+        fault = source_state.trouble.fault if source_state.trouble else None
+        if fault in faults and (source_state.part.is_named or fault is Fault.DISCONNECTED):
+            return source_state.problem
     return run.failure or run.mistake

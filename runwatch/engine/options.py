@@ -7,36 +7,36 @@ from pathlib import Path
 from typing import Any
 
 from runwatch.core.errors import UsageError
-from runwatch.core.settings import Settings
+from runwatch.core.options import Options
 from runwatch.core.text import shortened
-from runwatch.engine import values
-from runwatch.run.checks import check_settings
-from runwatch.sources.configs import CONFIG_NAME
+from runwatch.engine import option_values
+from runwatch.run.checks import check_options
+from runwatch.sources.discovery.toml_files import CONFIG_NAME
 from runwatch.sources.found import ConfigFile
 
 # Whoever can write to a log's folder must not decide what runs, or how often Slurm is asked.
 USER_ONLY = ("on_event", "slurm_interval", "theme", "ascii")
 
-Options = dict[str, Any]
+Layer = dict[str, Any]
 
 
-def _readers(now: float) -> dict[str, Callable[[object], object]]:
+def _threads(now: float) -> dict[str, Callable[[object], object]]:
     return {
-        "total_steps": values.whole_number,
-        "gpu_memory": values.gpu_bytes,
-        "deadline": partial(values.moment, now=now),
-        "stall_after": values.seconds,
-        "map": values.role_keys,
-        "pattern": values.text,
-        "format": values.text,
-        "on_event": values.text,
-        "slurm_interval": values.seconds,
-        "theme": values.theme,
-        "ascii": values.switch,
+        "total_steps": option_values.whole_number,
+        "gpu_memory": option_values.gpu_bytes,
+        "deadline": partial(option_values.moment, now=now),
+        "stall_after": option_values.seconds,
+        "map": option_values.role_keys,
+        "pattern": option_values.text,
+        "format": option_values.text,
+        "on_event": option_values.text,
+        "slurm_interval": option_values.seconds,
+        "theme": option_values.theme,
+        "ascii": option_values.switch,
     }
 
 
-OPTION_NAMES = tuple(_readers(0))
+OPTION_NAMES = tuple(_threads(0))
 
 
 class Preferences:
@@ -47,16 +47,16 @@ class Preferences:
         self._own = self._from_file(_own_config())
         given = {name: value for name, value in flags.items() if value is not None}
         self._flags = self._parsed(given, lambda name: "--" + name.replace("_", "-"))
-        self._by_file: dict[ConfigFile, Options] = {}
-        check_settings(_settings(self._flags))
+        self._by_file: dict[ConfigFile, Layer] = {}
+        check_options(_options(self._flags))
 
     def get(self, name: str) -> Any:
         return self._flags.get(name, self._own.get(name))
 
-    def settings(self, beside: ConfigFile | None) -> tuple[Settings, tuple[str, ...]]:
+    def options(self, beside: ConfigFile | None) -> tuple[Options, tuple[str, ...]]:
         """For a log that has this file beside it, with a hint if some of the file is ignored."""
         if beside is None:
-            return _settings(self._own, self._flags), ()
+            return _options(self._own, self._flags), ()
         if beside not in self._by_file:
             self._by_file[beside] = self._from_file(beside)
         local = self._by_file[beside]
@@ -65,9 +65,9 @@ class Preferences:
             for name in USER_ONLY
             if name in local and local[name] != self._own.get(name)
         )
-        return _settings(self._own, local, self._flags), hints
+        return _options(self._own, local, self._flags), hints
 
-    def _from_file(self, file: ConfigFile | None) -> Options:
+    def _from_file(self, file: ConfigFile | None) -> Layer:
         if file is None:
             return {}
         import tomllib
@@ -75,18 +75,18 @@ class Preferences:
         try:
             table = tomllib.loads(file.content.decode("utf-8-sig"))
             options = self._parsed({key.replace("-", "_"): table[key] for key in table}, str)
-            check_settings(_settings(options))
+            check_options(_options(options))
         except (ValueError, RecursionError, UsageError) as error:
             raise UsageError(f"{file.name}: {error}") from None
         return options
 
-    def _parsed(self, given: Mapping[str, object], spell: Callable[[str], str]) -> Options:
-        readers, options = _readers(self._now), {}
+    def _parsed(self, given: Mapping[str, object], spell: Callable[[str], str]) -> Layer:
+        threads, options = _threads(self._now), {}
         for name, value in given.items():
-            if name not in readers:
-                raise UsageError(f"unknown option {name!r}; there are {', '.join(readers)}")
+            if name not in threads:
+                raise UsageError(f"unknown option {name!r}; there are {', '.join(threads)}")
             try:
-                options[name] = readers[name](value)
+                options[name] = threads[name](value)
             except ValueError as error:
                 shown = " ".join(map(str, value)) if isinstance(value, list) else str(value)
                 raise UsageError(
@@ -114,10 +114,10 @@ def _own_config() -> ConfigFile | None:
     return None
 
 
-def _settings(*layers: Options) -> Settings:
+def _options(*layers: Layer) -> Options:
     """Later layers win."""
     options = {name: value for layer in layers for name, value in layer.items()}
-    return Settings(
+    return Options(
         total_steps=options.get("total_steps"),
         gpu_memory_bytes=options.get("gpu_memory"),
         deadline=options.get("deadline"),

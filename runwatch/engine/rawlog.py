@@ -10,7 +10,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from runwatch.core.column import Indices
+from runwatch.core.arrays import Indices
 from runwatch.core.text import printable, without_escapes
 
 # Only the ends of blocks of about this size are remembered: 10 GB takes a few megabytes.

@@ -6,20 +6,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from runwatch.core.history import History
-from runwatch.core.settings import Settings
+from runwatch.core.options import Options
+from runwatch.core.outside import Outside
 from runwatch.core.snapshot import Eta, Event, Memory, Progress, Throughput
-from runwatch.core.surroundings import Surroundings
-from runwatch.insight.causes import has_bigger_steps
-from runwatch.insight.chapters import Memo
-from runwatch.insight.eta import estimate_eta, with_deadline
-from runwatch.insight.growth import GrowthWatch
-from runwatch.insight.loss import LossWatch
-from runwatch.insight.memory import MemoryGauge
-from runwatch.insight.nans import NanWatch
-from runwatch.insight.pace import Pace, Timekeeper
-from runwatch.insight.pace_events import pace_events
-from runwatch.insight.restarts import restart_events
-from runwatch.insight.throughput import current_throughput, with_history
+from runwatch.insight.common.segments import Memo
+from runwatch.insight.eta.estimate import estimate_eta, with_deadline
+from runwatch.insight.learning.loss import LossWatch
+from runwatch.insight.learning.nans import NanWatch
+from runwatch.insight.memory.forecast import GrowthWatch
+from runwatch.insight.memory.usage import MemoryGauge
+from runwatch.insight.pace.delay_causes import has_bigger_steps
+from runwatch.insight.pace.events import pace_events
+from runwatch.insight.pace.pace import Pace, Timekeeper
+from runwatch.insight.pace.throughput import current_throughput, with_history
+from runwatch.insight.state.restarts import restart_events
 
 
 @dataclass(frozen=True)
@@ -44,12 +44,12 @@ class Analyst:
     # A log can hold any number. What overflows comes out as not finite, and is dropped as such.
     @np.errstate(all="ignore")
     def study(
-        self, history: History, progress: Progress, settings: Settings, surroundings: Surroundings
+        self, history: History, progress: Progress, options: Options, outside: Outside
     ) -> Findings:
-        revision, deadline = history.revision, settings.deadline or surroundings.deadline
+        revision, deadline = history.revision, options.deadline or outside.deadline
         throughput = current_throughput(history)
-        memory = self._gauge.measure(history, settings, surroundings)
-        if surroundings.loading is not None:
+        memory = self._gauge.measure(history, options, outside)
+        if outside.loading is not None:
             return Findings(throughput, Eta(deadline=deadline), memory, ())
 
         pace = self._pace(history)
@@ -65,7 +65,7 @@ class Analyst:
         events.sort(key=lambda event: -math.inf if event.step is None else event.step)
 
         eta = estimate_eta(history, progress, pace, throughput.steps_per_second)
-        eta = with_deadline(eta, progress, deadline, surroundings.last_write_at or surroundings.now)
+        eta = with_deadline(eta, progress, deadline, outside.last_write_at or outside.now)
         return Findings(with_history(throughput, pace), eta, memory, tuple(events))
 
     def _pace(self, history: History) -> Pace:

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterator
 
-from runwatch.core import phrases
+from runwatch.core import formatting
 from runwatch.core.roles import Role
 from runwatch.core.snapshot import Kind, RunSnapshot
 from runwatch.core.text import shortened
@@ -38,7 +38,7 @@ def _overview(run: RunSnapshot) -> Iterator[tuple[str, str]]:
     for source in run.sources:
         yield "source", source.name
     yield "format", run.format or "not recognised"
-    yield "read", f"{phrases.plural(run.records, 'record')}, {run.skipped_lines:,} skipped"
+    yield "read", f"{formatting.plural(run.records, 'record')}, {run.skipped_lines:,} skipped"
     state = figures.about(run.state_is_inferred) + run.state
     yield "state", f"{state}: {run.reason}" if run.reason else state
     if run.sweep is not None:
@@ -56,7 +56,7 @@ def _total(run: RunSnapshot) -> str:
     progress = run.progress
     if progress.end is None:
         return "unknown; give --total-steps"
-    total = f"{figures.about(progress.total_is_inferred)}{phrases.count(progress.end)}"
+    total = f"{figures.about(progress.total_is_inferred)}{formatting.count(progress.end)}"
     return f"{total} {progress.unit}s{_origin(progress.total_source)}"
 
 
@@ -64,7 +64,7 @@ def _capacity(run: RunSnapshot) -> str:
     memory = run.memory
     if memory.capacity_bytes is None:
         return "unknown; give --gpu-memory"
-    size = figures.about(memory.capacity_is_inferred) + phrases.gibibytes(memory.capacity_bytes)
+    size = figures.about(memory.capacity_is_inferred) + formatting.gibibytes(memory.capacity_bytes)
     return size + _origin(memory.capacity_source)
 
 
@@ -74,8 +74,8 @@ def _origin(source: str | None) -> str:
 
 def _roles(run: RunSnapshot) -> Iterator[tuple[str, str, str, str]]:
     for role in Role:
-        if casting := run.roles.get(role):
-            yield role, casting.key, casting.unit or "", casting.reason
+        if role_key := run.roles.get(role):
+            yield role, role_key.key, role_key.unit or "", role_key.reason
         elif role is Role.CLOCK and run.throughput.is_timed_on_arrival:
             yield role, "-", "", "no key fits, so lines are timed as they arrive"
         elif role is Role.MEMORY and run.memory.is_from_device:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from runwatch.core import phrases
+from runwatch.core import formatting
 from runwatch.core.roles import Role
 from runwatch.core.snapshot import Kind, RunSnapshot, Sweep
 from runwatch.core.text import shortened
@@ -39,7 +39,7 @@ def _figures(run: RunSnapshot, now: float) -> Iterator[tuple[str, str]]:
     if score := run.score:
         yield (
             "Score",
-            f"{score.key} {phrases.value(score.latest)} · best {phrases.value(score.best)}",
+            f"{score.key} {formatting.value(score.latest)} · best {formatting.value(score.best)}",
         )
 
 
@@ -48,7 +48,9 @@ def _metrics(run: RunSnapshot) -> list[str]:
     ordered = list(dict.fromkeys([*filter(None, leading), *run.metrics.values()]))
     rows = [["Metric", "last", "min", "max", "points"]]
     for series in ordered[:MOST_METRICS]:
-        extremes = ["" if end is None else phrases.value(end) for end in (series.min, series.max)]
+        extremes = [
+            "" if end is None else formatting.value(end) for end in (series.min, series.max)
+        ]
         name = shortened(series.name, _LONGEST_NAME)
         rows.append([name, figures.latest(series), *extremes, f"{series.points:,}"])
     rest = len(ordered) - MOST_METRICS
@@ -64,14 +66,14 @@ def _events(run: RunSnapshot) -> list[str]:
         message = f"{event.message} ({line})" if line else event.message
         rows.append([events.mark(event), step, message])
     rest = len(run.events) - len(rows)
-    return aligned(rows) + ([f"  and {phrases.plural(rest, 'lesser event')}"] if rest else [])
+    return aligned(rows) + ([f"  and {formatting.plural(rest, 'lesser event')}"] if rest else [])
 
 
 def _remarks(run: RunSnapshot) -> Iterator[str]:
     for remark in (*run.mistakes, *run.hints):
         yield f"  Note: {remark}"
     if run.skipped_lines:
-        yield f"  Note: {phrases.plural(run.skipped_lines, 'line')} skipped; --explain shows why"
+        yield f"  Note: {formatting.plural(run.skipped_lines, 'line')} skipped; --explain shows why"
 
 
 def _sweep(sweep: Sweep) -> list[str]:

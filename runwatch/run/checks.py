@@ -3,39 +3,39 @@
 from collections.abc import Iterator, Sequence
 
 from runwatch.core.errors import UsageError
-from runwatch.core.settings import Settings
+from runwatch.core.names.made_up_keys import is_bookkeeping
+from runwatch.core.options import Options
 from runwatch.core.snapshot import RunSnapshot
 from runwatch.core.text import printable
-from runwatch.core.vocabulary import is_bookkeeping
-from runwatch.insight.progress import BY_FLAG
+from runwatch.insight.eta.progress import BY_FLAG
 from runwatch.parsers.parser import format_names
 from runwatch.parsers.pattern import PatternReader
-from runwatch.run.casting import key_spelt
-from runwatch.run.table import Table
+from runwatch.run.decide.roles import key_spelt
+from runwatch.run.store.table import Table
 
 _MOST_KEYS_NAMED = 30
 
 
-def check_settings(settings: Settings) -> None:
+def check_options(options: Options) -> None:
     """Refuses what is wrong whatever the log holds."""
-    if settings.format is not None and settings.format not in format_names():
+    if options.format is not None and options.format not in format_names():
         names = ", ".join(format_names())
-        raise UsageError(f"--format: there is no format {settings.format!r}; there are {names}")
-    if settings.pattern is not None:
-        PatternReader(settings.pattern)
+        raise UsageError(f"--format: there is no format {options.format!r}; there are {names}")
+    if options.pattern is not None:
+        PatternReader(options.pattern)
 
 
-def mistakes_in(settings: Settings, tables: Sequence[Table]) -> tuple[str, ...]:
+def mistakes_in(options: Options, tables: Sequence[Table]) -> tuple[str, ...]:
     """What does not fit the log so far."""
     has_lines = any(table.stretches for table in tables)
     if has_lines and not any(tables):
-        if settings.pattern:
+        if options.pattern:
             return ("--pattern matches no line",)
-        if settings.format and settings.format != "text":
-            return (f"--format {settings.format} finds no record",)
+        if options.format and options.format != "text":
+            return (f"--format {options.format} finds no record",)
     missing = [
         f"{role}={printable(key)}"
-        for role, key in settings.role_keys.items()
+        for role, key in options.role_keys.items()
         if has_lines and not any(key_spelt(table, key) for table in tables)
     ]
     if not missing:
@@ -46,9 +46,9 @@ def mistakes_in(settings: Settings, tables: Sequence[Table]) -> tuple[str, ...]:
     return tuple(f"--map {each}: the log has no such key; {has}" for each in missing)
 
 
-def conflicts_in(settings: Settings, run: RunSnapshot) -> Iterator[str]:
+def conflicts_in(options: Options, run: RunSnapshot) -> Iterator[str]:
     """What the user said, and the log has shown to be untrue."""
-    if settings.total_steps and run.progress.position and run.progress.total_source != BY_FLAG:
-        yield f"--total-steps {settings.total_steps} is not used: the run is past it"
-    if settings.gpu_memory_bytes and (run.memory.peak_bytes or 0) > settings.gpu_memory_bytes:
+    if options.total_steps and run.progress.position and run.progress.total_source != BY_FLAG:
+        yield f"--total-steps {options.total_steps} is not used: the run is past it"
+    if options.gpu_memory_bytes and (run.memory.peak_bytes or 0) > options.gpu_memory_bytes:
         yield "--gpu-memory is less than the run has used"

@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from runwatch.core.arrays import IndexColumn, counting
 from runwatch.core.axes import Place
-from runwatch.core.column import IndexColumn, counting
-from runwatch.core.settings import Settings
+from runwatch.core.names.made_up_keys import ARRIVAL
+from runwatch.core.options import Options
 from runwatch.core.snapshot import Skip, SourceInfo
-from runwatch.core.vocabulary import ARRIVAL
-from runwatch.insight.cadence import Cadence
+from runwatch.insight.state.write_gaps import WriteGaps
 from runwatch.parsers.batch import Batch, Values
 from runwatch.parsers.parser import Parser
-from runwatch.run.replay import Replay
-from runwatch.run.table import Table
+from runwatch.run.rewrites import Rewrite
+from runwatch.run.store.table import Table
 
 MOST_SKIPS_SHOWN = 5
 # Keeps the parser's working memory small, however much is handed over at once.
@@ -21,19 +21,19 @@ _SLICE_BYTES = 2**20
 
 
 class Feed:
-    def __init__(self, source: str, table: Table, settings: Settings) -> None:
+    def __init__(self, source: str, table: Table, options: Options) -> None:
         self.source = source
         self.modified_at: float | None = None  # when the source last changed, if that is known
-        self.cadence = Cadence()
+        self.write_gaps = WriteGaps()
         self.skipped_lines = 0
         self.skips: tuple[Skip, ...] = ()
         self.is_quiet = False
         self._table = table
-        self._settings = settings
-        self._parser = Parser(settings)
+        self._options = options
+        self._parser = Parser(options)
         self._record_lines = IndexColumn()
         self._first_row = len(table)
-        self._replay: Replay | None = None
+        self._rewrite: Rewrite | None = None
 
     @property
     def info(self) -> SourceInfo:
@@ -43,7 +43,7 @@ class Feed:
     def write(self, data: bytes, arrived: float | None = None) -> None:
         """`arrived` is None for what the source held before it was followed."""
         self.is_quiet = False
-        self.cadence.add(len(data), arrived)
+        self.write_gaps.add(len(data), arrived)
         self.modified_at = arrived or self.modified_at
         for start in range(0, len(data), _SLICE_BYTES):
             self._take(self._parser.feed(data[start : start + _SLICE_BYTES]), arrived)
@@ -51,44 +51,44 @@ class Feed:
     def settle(self) -> None:
         """The source has ended, or has gone quiet."""
         for batch in self._parser.settle():
-            self._take(batch, self.cadence.last_arrival)
+            self._take(batch, self.write_gaps.last_arrival)
         self.is_quiet = True
-        if self._replay and not self._replay.is_empty and not self._parser.is_mid_document:
-            self._end_replay(self._replay)
+        if self._rewrite and not self._rewrite.is_empty and not self._parser.is_mid_document:
+            self._end_rewrite(self._rewrite)
 
     def begin_again(self) -> None:
         """The file was truncated or replaced, and is read from its start. History is kept."""
         self.settle()
-        self._parser = Parser(self._settings)
+        self._parser = Parser(self._options)
         self._record_lines = IndexColumn()
-        self.cadence.begin_again()
+        self.write_gaps.begin_again()
         if len(self._table) > self._first_row:
-            self._replay = Replay(self._table, self._first_row)
+            self._rewrite = Rewrite(self._table, self._first_row)
         else:
             self._table.enter(self.source, replaces=True)
 
     def _take(self, batch: Batch, arrived: float | None) -> None:
         self._record_lines.truncate(max(0, len(self._record_lines) - batch.withdrawn_records))
         self._record_lines.extend(batch.lines)
-        if len(batch) or batch.remarks:
-            self.cadence.last_record_at = self.modified_at
-        if self._replay is None:
+        if len(batch) or batch.notes:
+            self.write_gaps.last_record_at = self.modified_at
+        if self._rewrite is None:
             self._store(batch, arrived)
             return
-        self._replay.hold(batch)
-        if self._replay.has_news:
-            self._end_replay(self._replay)
+        self._rewrite.hold(batch)
+        if self._rewrite.has_news:
+            self._end_rewrite(self._rewrite)
 
-    def _end_replay(self, replay: Replay) -> None:
-        self._replay = None
-        is_rewrite = replay.is_rewrite(self._parser.is_document)
+    def _end_rewrite(self, rewrite: Rewrite) -> None:
+        self._rewrite = None
+        is_rewrite = rewrite.is_rewrite(self._parser.is_document)
         if is_rewrite:
             self.skipped_lines, self.skips = 0, ()
         else:
             self._table.enter(self.source, replaces=True)
             self._first_row = len(self._table)
-        for batch in replay.release(is_rewrite):
-            self._store(batch, self.cadence.last_arrival)
+        for batch in rewrite.release(is_rewrite):
+            self._store(batch, self.write_gaps.last_arrival)
 
     def _store(self, batch: Batch, arrived: float | None) -> None:
         if arrived is not None and len(batch):

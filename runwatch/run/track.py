@@ -7,26 +7,26 @@ from dataclasses import dataclass
 import numpy as np
 
 from runwatch.core.history import History
+from runwatch.core.options import Options
+from runwatch.core.outside import Outside
 from runwatch.core.series import Series
-from runwatch.core.settings import Settings
 from runwatch.core.snapshot import Progress, Sweep
-from runwatch.core.surroundings import Surroundings
 from runwatch.insight.analyst import Analyst, Findings
-from runwatch.insight.endings import Ending, EndingWatch
-from runwatch.insight.progress import Counts, progress_of
-from runwatch.run.cells import sweep_of
-from runwatch.run.counts import counts_of
-from runwatch.run.falls import MisjudgedError
+from runwatch.insight.eta.progress import Counts, progress_of
+from runwatch.insight.state.endings import Ending, EndingWatch
+from runwatch.run.decide.falls import MisjudgedError
+from runwatch.run.decide.layout import Layout, lay_out
 from runwatch.run.feed import Feed
-from runwatch.run.history import history_of
-from runwatch.run.layout import Layout, lay_out
-from runwatch.run.metrics import metrics_of
-from runwatch.run.table import Table
-from runwatch.run.timeline import Timeline
+from runwatch.run.series.counts import counts_of
+from runwatch.run.series.history import history_of
+from runwatch.run.series.metrics import metrics_of
+from runwatch.run.series.timeline import Timeline
+from runwatch.run.store.table import Table
+from runwatch.run.sweep_cells import sweep_of
 
 
 @dataclass(frozen=True, eq=False)
-class Account:
+class Summary:
     """What a track has told so far."""
 
     layout: Layout
@@ -38,13 +38,13 @@ class Account:
 
 
 class Track:
-    def __init__(self, name: str, settings: Settings) -> None:
+    def __init__(self, name: str, options: Options) -> None:
         self.name = name
         self.table = Table()
         self.feeds: list[Feed] = []
-        self._settings = settings
+        self._options = options
         self._timeline: Timeline | None = None
-        self._account: tuple[object, Account] | None = None
+        self._summary: tuple[object, Summary] | None = None
         self._analyst = Analyst()
         self._endings = EndingWatch()
 
@@ -53,33 +53,33 @@ class Track:
         return max(filter(None, (feed.modified_at for feed in self.feeds)), default=None)
 
     def open(self, source: str) -> Feed:
-        self.feeds.append(Feed(source, self.table, self._settings))
+        self.feeds.append(Feed(source, self.table, self._options))
         return self.feeds[-1]
 
     @property
-    def account(self) -> Account:
+    def summary(self) -> Summary:
         is_quiet = all(feed.is_quiet for feed in self.feeds)
         version = self.table.version, is_quiet
-        if self._account is None or self._account[0] != version:
+        if self._summary is None or self._summary[0] != version:
             # A log can hold any number, and what overflows is dropped for not being finite.
             with np.errstate(all="ignore"):
-                self._account = version, self._account_of(self._advance(is_quiet))
-        return self._account[1]
+                self._summary = version, self._summary_of(self._advance(is_quiet))
+        return self._summary[1]
 
-    def findings(self, history: History, surroundings: Surroundings) -> Findings:
+    def findings(self, history: History, outside: Outside) -> Findings:
         """`history` is its own, with whatever other tracks could add."""
-        return self._analyst.study(history, self.account.progress, self._settings, surroundings)
+        return self._analyst.study(history, self.summary.progress, self._options, outside)
 
     def ending(self, run_modified_at: float | None) -> Ending:
-        account, ours, stretches = self.account, self.modified_at, self.table.stretches
+        summary, ours, stretches = self.summary, self.modified_at, self.table.stretches
         return self._endings.follow(
-            account.history,
+            summary.history,
             newest_source=stretches[-1].source if stretches else "",
             outlived_by_seconds=run_modified_at - ours if run_modified_at and ours else 0.0,
         )
 
     def _advance(self, is_quiet: bool) -> Timeline:
-        layout, timeline = lay_out(self.table, self._settings), self._timeline
+        layout, timeline = lay_out(self.table, self._options), self._timeline
         if timeline is not None and timeline.fits(layout):
             with suppress(MisjudgedError):
                 timeline.advance(layout, is_quiet)
@@ -89,16 +89,16 @@ class Track:
         self._timeline.advance(layout, is_quiet)
         return self._timeline
 
-    def _account_of(self, timeline: Timeline) -> Account:
+    def _summary_of(self, timeline: Timeline) -> Summary:
         table, axes = self.table, timeline.axes()
         series = timeline.series(axes)
         counts = counts_of(table, timeline, axes)
         history = history_of(table, timeline, axes, series, counts.steps_per_epoch)
-        return Account(
+        return Summary(
             timeline.layout,
             history,
             counts,
-            progress_of(counts, history, self._settings),
+            progress_of(counts, history, self._options),
             metrics_of(table, timeline, series),
             sweep_of(table, timeline.layout),
         )

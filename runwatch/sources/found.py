@@ -4,14 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from runwatch.core.surroundings import Ruling
-from runwatch.sources.pieces import Send
+from runwatch.core.outside import KnownState
+from runwatch.sources.messages import Send
 
 MAIN_TRACK = "log"
 
 
 class Source(Protocol):
-    """Sends pieces from another thread. No method blocks."""
+    """Sends messages from another thread. No method blocks."""
 
     def hurry(self, is_urgent: bool) -> None:
         """Say whether its run is on screen."""
@@ -39,21 +39,21 @@ class ConfigFile:
 
 @dataclass(frozen=True)
 class FoundRun:
-    """A run with no parts stands for what is waited for, and its ruling says what that is."""
+    """A run with no parts stands for what is waited for, and its known state says what that is."""
 
     key: str
     label: str  # the full path of its main file, from which its name is made
     parts: tuple[Part, ...] = ()
     position: int = 0  # of its argument on the command line
     name: str | None = None  # given by the scheduler
-    ruling: Ruling | None = None
+    known_state: KnownState | None = None
     deadline: float | None = None
     config: ConfigFile | None = None
     is_history: bool = False  # it ended before we started, however late it was found
 
 
 @dataclass(frozen=True)
-class Findings:
+class FoundRuns:
     """All that one finder knows at present."""
 
     runs: tuple[FoundRun, ...] = ()
@@ -62,7 +62,7 @@ class Findings:
     refusals: tuple[str, ...] = ()  # errors at the start in any case
 
 
-Report = Callable[[Findings], None]
+Report = Callable[[FoundRuns], None]
 
 
 class Finder(Protocol):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from runwatch.core import phrases
+from runwatch.core import formatting
 from runwatch.core.axes import Place
 from runwatch.core.snapshot import Event, EventKind, RunSnapshot, Severity
 from runwatch.wording.clauses import Tone
@@ -56,7 +56,7 @@ def located(event: Event, unit: str) -> str:
 
 
 def step_of(event: Event) -> str:
-    return "" if event.step is None else phrases.count(event.step)
+    return "" if event.step is None else formatting.count(event.step)
 
 
 def line_of(place: Place | None, run: RunSnapshot) -> str:

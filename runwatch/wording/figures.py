@@ -2,7 +2,7 @@
 
 import math
 
-from runwatch.core import phrases
+from runwatch.core import formatting
 from runwatch.core.series import Series
 from runwatch.core.snapshot import Progress, RunSnapshot, State
 
@@ -18,14 +18,14 @@ def compact(number: float) -> str:
     for size, suffix in ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k")):
         if max(size * 0.9995, 1e4) <= abs(number) < 1e15:
             return f"{number / size:.3g}{suffix}"
-    return phrases.value(float(f"{number:.3g}"))
+    return formatting.value(float(f"{number:.3g}"))
 
 
 def tabular(number: float) -> str:
     """A value that keeps its last zeros, so that a column of them lines up."""
     if math.isnan(number):
         return "NaN"
-    return f"{number:#.4g}" if 0.01 <= abs(number) < 999.95 else phrases.value(number)
+    return f"{number:#.4g}" if 0.01 <= abs(number) < 999.95 else formatting.value(number)
 
 
 def percent(share: float) -> str:
@@ -38,7 +38,7 @@ def latest(series: Series) -> str:
     if not len(series):
         return ""
     number = float(series.values[-1])
-    return "NaN" if math.isnan(number) else phrases.value(number)
+    return "NaN" if math.isnan(number) else formatting.value(number)
 
 
 def is_finite(series: Series) -> bool:
@@ -47,17 +47,17 @@ def is_finite(series: Series) -> bool:
 
 
 def at_step(step: float, unit: str) -> str:
-    return f"{unit} {phrases.count(step)}"
+    return f"{unit} {formatting.count(step)}"
 
 
 def position(progress: Progress) -> str | None:
     """`12,400 / ~20,000`, or as much of it as is known."""
     if progress.position is None:
         return None
-    done = phrases.count(progress.position)
+    done = formatting.count(progress.position)
     if progress.end is None:
         return done
-    return f"{done} / {about(progress.total_is_inferred)}{phrases.count(progress.end)}"
+    return f"{done} / {about(progress.total_is_inferred)}{formatting.count(progress.end)}"
 
 
 def rate(per_second: float, unit: str, like: float | None = None) -> str:
@@ -65,7 +65,7 @@ def rate(per_second: float, unit: str, like: float | None = None) -> str:
     if not per_second or (like or per_second) >= 1:
         return f"{compact(per_second)} {_RATE_UNITS.get(unit, unit + 's')}/s"
     if per_second < 1 / 60:
-        return f"{phrases.duration(1 / per_second)}/{unit}"
+        return f"{formatting.duration(1 / per_second)}/{unit}"
     return f"{1 / per_second:.3g} s/{unit}"
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from runwatch.core import phrases
+from runwatch.core import formatting
 from runwatch.core.snapshot import Sweep, SweepRow
 
 
@@ -99,12 +99,12 @@ def _cell(repeats: Sequence[SweepRow], measurement: str | None, deviation: str |
         return Cell(failure or ("–" if repeats else ""), has_failed=failure is not None)
     values = [row.measurements[measurement] for row in measured]
     if not math.isfinite(sum(values)):
-        return Cell(failure or phrases.value(sum(values)), has_failed=failure is not None)
-    text = phrases.value(fmean(values))
+        return Cell(failure or formatting.value(sum(values)), has_failed=failure is not None)
+    text = formatting.value(fmean(values))
     if len(values) > 1:
         text += f" (mean of {len(values)})"
     elif deviation is not None and deviation in measured[0].measurements:
-        text += f" ± {phrases.value(float(f'{measured[0].measurements[deviation]:.2g}'))}"
+        text += f" ± {formatting.value(float(f'{measured[0].measurements[deviation]:.2g}'))}"
     return Cell(f"{text}, {failure}" if failure else text, fmean(values), failure is not None)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from runwatch.core import phrases
+from runwatch.core import formatting
 from runwatch.core.snapshot import EventKind, Memory, RunSnapshot, State
 from runwatch.wording import events, figures, times
 from runwatch.wording.clauses import Clause, Tone
@@ -59,12 +59,12 @@ def _eta(run: RunSnapshot, now: float) -> Iterator[Clause]:
 def _so_far(run: RunSnapshot) -> Iterator[Clause]:
     epoch, epochs = run.progress.epoch, run.progress.total_epochs
     if run.progress.elapsed_seconds:
-        spent = phrases.duration(run.progress.elapsed_seconds)
+        spent = formatting.duration(run.progress.elapsed_seconds)
         text = f"took {spent}" if run.state is State.FINISHED else f"{spent} elapsed"
         yield Clause(text, Tone.QUIET)
     if epoch is not None and run.progress.unit != "epoch":
-        total = "" if epochs is None else f" of {phrases.count(epochs)}"
-        yield Clause(f"epoch {phrases.count(round(epoch, 2))}{total}", Tone.QUIET)
+        total = "" if epochs is None else f" of {formatting.count(epochs)}"
+        yield Clause(f"epoch {formatting.count(round(epoch, 2))}{total}", Tone.QUIET)
 
 
 def throughput(run: RunSnapshot) -> PaneText:
@@ -101,7 +101,7 @@ def _pace(run: RunSnapshot) -> Iterator[Clause]:
     elif figure.rates and not (slowdowns or dips or has_pauses) and run.loading is None:
         yield Clause("no dips", Tone.QUIET)
     if (slowdowns or dips) and figure.lost_seconds:
-        yield Clause(f"{phrases.duration(figure.lost_seconds)} lost in all", Tone.QUIET)
+        yield Clause(f"{formatting.duration(figure.lost_seconds)} lost in all", Tone.QUIET)
     typical, shown = figure.typical_steps_per_second, figures.pace(run)
     if typical and shown and abs(shown / typical - 1) > _NOTABLE_PACE_GAP:
         yield Clause(f"typically {figures.rate(typical, unit, like=shown)}", Tone.QUIET)
@@ -113,11 +113,13 @@ def memory(run: RunSnapshot) -> PaneText:
         none = Clause("no memory figure in this log", Tone.QUIET, "none in this log")
         advice = Clause("name one with --map memory=KEY", Tone.QUIET, "--map memory=KEY")
         return PaneText([none], list(_unmatched(figure)) or [advice])
-    peak = phrases.gibibytes(figure.peak_bytes)
+    peak = formatting.gibibytes(figure.peak_bytes)
     details = list(_outlook(run))
     if not figure.capacity_bytes:
         return PaneText([Clause(f"peak {peak}")], [*details, *_unmatched(figure)])
-    capacity = figures.about(figure.capacity_is_inferred) + phrases.gibibytes(figure.capacity_bytes)
+    capacity = figures.about(figure.capacity_is_inferred) + formatting.gibibytes(
+        figure.capacity_bytes
+    )
     used = f"{peak.removesuffix(' GiB')} / {capacity}"
     share = figures.percent(figure.peak_bytes / figure.capacity_bytes)
     return PaneText([Clause(f"peak {used}", brief=used), Clause(share)], details)
@@ -132,7 +134,9 @@ def _outlook(run: RunSnapshot) -> Iterator[Clause]:
     if figure.headroom_bytes is None:
         yield Clause("capacity unknown: give --gpu-memory", Tone.QUIET, "headroom: --gpu-memory")
     else:
-        left = figures.about(figure.capacity_is_inferred) + phrases.gibibytes(figure.headroom_bytes)
+        left = figures.about(figure.capacity_is_inferred) + formatting.gibibytes(
+            figure.headroom_bytes
+        )
         if figure.is_thin:
             yield Clause(f"headroom only {left}", Tone.WARNING, f"only {left} left")
         else:
@@ -151,6 +155,6 @@ def _unmatched(figure: Memory) -> Iterator[Clause]:
     if figure.unmatched_gpus:
         yield Clause("GPUs here, not matched to this run:", Tone.QUIET, "GPUs not matched:")
     for gpu in figure.unmatched_gpus:
-        used = phrases.gibibytes(gpu.used_bytes).removesuffix(" GiB")
-        usage = f"{used} / {phrases.gibibytes(gpu.capacity_bytes)}"
+        used = formatting.gibibytes(gpu.used_bytes).removesuffix(" GiB")
+        usage = f"{used} / {formatting.gibibytes(gpu.capacity_bytes)}"
         yield Clause(f"{gpu.name} {usage}", Tone.QUIET, usage)

@@ -2,7 +2,7 @@
 
 import time
 
-from runwatch.core.phrases import duration
+from runwatch.core.formatting import duration
 
 # The screen is redrawn this often at rest, so no finer age would stay true.
 TICK_SECONDS = 5

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from runwatch.core import phrases
+from runwatch.core import formatting
 from runwatch.core.snapshot import Event, EventKind, Kind, RunSnapshot, Severity, State
 from runwatch.core.text import shortened
 from runwatch.wording import events, figures, times
@@ -79,7 +79,7 @@ def verdict(run: RunSnapshot, now: float) -> list[Clause]:
 def _sweep(run: RunSnapshot) -> Iterator[Clause]:
     assert run.sweep is not None
     yield state(run)
-    yield Clause(phrases.plural(len(run.sweep.rows), "configuration"))
+    yield Clause(formatting.plural(len(run.sweep.rows), "configuration"))
     failures = [row.failure for row in run.sweep.rows]
     if out_of_memory := failures.count("OOM"):
         yield Clause(f"{out_of_memory:,} ran out of memory", Tone.WARNING)
@@ -119,7 +119,7 @@ def _troubles(run: RunSnapshot) -> Iterator[Clause]:
             severity = alike[0].severity
             yield Clause(text, events.TONES[severity], brief, weights.get(severity, 0))
     if run.memory.is_thin and run.memory.headroom_bytes is not None and run.state is State.RUNNING:
-        left = phrases.gibibytes(run.memory.headroom_bytes)
+        left = formatting.gibibytes(run.memory.headroom_bytes)
         yield Clause(f"only {left} of memory left", Tone.WARNING, "memory tight", _WARNING)
     if (share := run.throughput.pause_share or 0) > NOTABLE_PAUSE_SHARE:
         yield Clause(f"regular pauses take {share:.0%}", brief=f"pauses {share:.0%}")
@@ -130,19 +130,19 @@ def _trouble(run: RunSnapshot, alike: list[Event]) -> tuple[str, str]:
     worst, unit = alike[0], run.progress.unit
     count = sum(event.count for event in alike)
     if worst.kind is EventKind.DIP:
-        dips = phrases.plural(count, "dip")
+        dips = formatting.plural(count, "dip")
         lost = sum(event.lost_seconds or 0 for event in alike)
-        return (f"{dips} cost {phrases.duration(lost)}" if lost else dips), dips
+        return (f"{dips} cost {formatting.duration(lost)}" if lost else dips), dips
     if worst.kind is EventKind.MEMORY_GROWTH:
         step = run.memory.runs_out_at_step
         if run.state is not State.RUNNING:
             return "memory kept rising", "memory rose"
         if step is None or run.memory.runs_out_before_end is False:
             return "memory is rising", "memory rising"
-        near = phrases.count(round(step))
+        near = formatting.count(round(step))
         return f"memory runs out near {unit} {near}", f"OOM near {near}"
     if count > 1 and worst.kind in (EventKind.RESTART, EventKind.LOSS_SPIKE, EventKind.ERROR):
-        several = phrases.plural(count, events.NOUNS[worst.kind])
+        several = formatting.plural(count, events.NOUNS[worst.kind])
         return several, several
     return events.located(worst, unit), events.label(worst)
 
@@ -154,8 +154,8 @@ def _finish(run: RunSnapshot, now: float) -> Iterator[Clause]:
     if run.eta.deadline is not None and run.eta.deadline < now:
         yield Clause("the deadline has passed", Tone.BAD, "past deadline", _CRITICAL)
     elif run.eta.cutoff_step is not None:
-        near = phrases.count(round(run.eta.cutoff_step))
-        total = "" if run.progress.end is None else f" of {phrases.count(run.progress.end)}"
+        near = formatting.count(round(run.eta.cutoff_step))
+        total = "" if run.progress.end is None else f" of {formatting.count(run.progress.end)}"
         text = f"will be cut off near {run.progress.unit} {near}{total}"
         yield Clause(text, Tone.BAD, f"cut off near {near}", _CRITICAL)
     if not left:

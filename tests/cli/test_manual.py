@@ -9,7 +9,7 @@ import pytest
 
 from runwatch.cli.arguments import build_parser, parse
 from runwatch.cli.following import payload
-from runwatch.core.watching import Alert
+from runwatch.core.watcher import Alert
 from runwatch.engine.alerts import Incident
 from runwatch.engine.options import OPTION_NAMES, Preferences
 from runwatch.sources.found import ConfigFile
@@ -43,7 +43,7 @@ def test_every_flag_is_described():
 def test_the_config_examples_are_valid_and_cover_every_option():
     lines = re.findall(r"\| `([\w.]+ = .*?)` \|", (DOCS / "options.md").read_text())
     assert [re.match(r"\w+", line)[0] for line in lines] == list(OPTION_NAMES)
-    Preferences({}, 0).settings(ConfigFile("runwatch.toml", "\n".join(lines).encode()))
+    Preferences({}, 0).options(ConfigFile("runwatch.toml", "\n".join(lines).encode()))
 
 
 def test_the_example_of_an_alert_has_its_real_fields(tmp_path):

@@ -4,7 +4,7 @@ import math
 import os
 
 from runwatch.engine.hook import Hook
-from runwatch.engine.intake import OPEN_LINE_DOUBT_SECONDS
+from runwatch.engine.runs.source_state import OPEN_LINE_DOUBT_SECONDS
 from support.logs import append, record, records, write
 from support.watching import watching
 

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from runwatch.core.snapshot import State
-from runwatch.engine.naming import shortest_names
-from runwatch.sources import search
-from runwatch.sources.sniffing import DATA_SET_FILES
+from runwatch.engine.runs.naming import shortest_names
+from runwatch.sources.discovery import search
+from runwatch.sources.discovery.sniffing import DATA_SET_FILES
 from support.logs import append, records, write
 from support.watching import UnwatchedDisk, watching
 

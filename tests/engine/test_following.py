@@ -9,7 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 from runwatch.core.snapshot import EventKind, State
-from runwatch.sources.preview import MIN_PREVIEWED_BYTES
+from runwatch.sources.files.preview import MIN_PREVIEWED_BYTES
 from support.logs import append, loss_at, record, records, steps_of, write
 from support.tailing import rotate
 from support.watching import UnwatchedDisk, Watch, watching

@@ -8,9 +8,9 @@ from runwatch.core.snapshot import State
 from runwatch.engine.engine import Engine
 from runwatch.engine.options import Preferences
 from runwatch.run.run import Feed
-from runwatch.sources.paths import PathFinder
-from runwatch.sources.readers import CHECK_SECONDS
-from runwatch.sources.reading import Reading
+from runwatch.sources.discovery.paths import PathFinder
+from runwatch.sources.files.context import SourceContext
+from runwatch.sources.files.threads import CHECK_SECONDS
 from support.logs import append, records, write
 from support.waiting import wait_until
 from support.watching import UnwatchedDisk, watching
@@ -51,8 +51,8 @@ class TwoMounts(UnwatchedDisk):
 
 def test_a_hung_mount_stops_only_its_own_runs_and_is_not_called_a_stall(tmp_path):
     hung, good = (write(tmp_path / name, records(1, 20)) for name in ("nfs.log", "good.log"))
-    disk, reading, now = TwoMounts(), Reading(follows=True), time.time()
-    finder = PathFinder(disk, {0: str(hung), 1: str(good)}, reading)
+    disk, context, now = TwoMounts(), SourceContext(follows=True), time.time()
+    finder = PathFinder(disk, {0: str(hung), 1: str(good)}, context)
 
     def figures():
         nonlocal now
@@ -62,7 +62,7 @@ def test_a_hung_mount_stops_only_its_own_runs_and_is_not_called_a_stall(tmp_path
 
     disk.is_answering.set()
     preferences = Preferences({"stall_after": "9d"}, now)
-    with closing(Engine([finder], reading, preferences, now, disk.is_answering.set)) as engine:
+    with closing(Engine([finder], context, preferences, now, disk.is_answering.set)) as engine:
         wait_until(lambda: figures() == [(State.RUNNING, 20)] * 2)
         disk.is_answering.clear()
         wait_until(lambda: figures()[0] == (State.DISCONNECTED, 20))

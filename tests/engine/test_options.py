@@ -5,8 +5,8 @@ from datetime import datetime
 import pytest
 
 from runwatch.core.errors import UsageError
+from runwatch.core.options import Options
 from runwatch.core.roles import Role
-from runwatch.core.settings import Settings
 from runwatch.engine.options import OPTION_NAMES, Preferences
 from runwatch.sources.found import ConfigFile
 from support.logs import records, write
@@ -18,7 +18,7 @@ GIB = 2**30
 
 def settings_from(beside=None, **flags):
     config = beside and ConfigFile("runwatch.toml", beside.encode())
-    return Preferences(flags, NOON).settings(config)[0]
+    return Preferences(flags, NOON).options(config)[0]
 
 
 @pytest.fixture
@@ -47,7 +47,7 @@ def own_config(tmp_path, monkeypatch):
     ids=str,
 )
 def test_values_are_read_as_people_write_them(flags, expected):
-    assert settings_from(**flags) == Settings(**expected)
+    assert settings_from(**flags) == Options(**expected)
 
 
 @pytest.mark.parametrize(
@@ -101,7 +101,7 @@ def test_the_options_of_a_config_file_are_these(own_config):
 def test_a_flag_comes_before_the_file_beside_the_log_and_that_before_the_users(own_config):
     write(own_config, "total_steps = 1\nstall_after = 1\ngpu_memory = 1\nmap.lr = 'own'")
     beside = "total_steps = 2\nstall_after = 2\nmap.loss = 'beside'"
-    assert settings_from(beside, total_steps="3") == Settings(
+    assert settings_from(beside, total_steps="3") == Options(
         total_steps=3,
         stall_after_seconds=2,
         gpu_memory_bytes=GIB,

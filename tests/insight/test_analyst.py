@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 
 from runwatch.core.axes import Axis, Place
 from runwatch.core.history import Restart
+from runwatch.core.options import Options
 from runwatch.core.series import Series
-from runwatch.core.settings import Settings
 from runwatch.insight.analyst import Analyst
-from runwatch.insight.chapters import CHAPTER_POINTS, Fold
-from runwatch.insight.logged_eta import total_from_logged_eta
-from runwatch.insight.schedule import total_from_schedule
+from runwatch.insight.common.segments import SEGMENT_POINTS, Accumulator
+from runwatch.insight.eta.logged_eta import total_from_logged_eta
+from runwatch.insight.eta.lr_schedule import total_from_schedule
 from support.histories import NOW, events, falling_loss, history, jitter, step_of, study
 
 
@@ -47,9 +47,9 @@ def figures(findings):
 
 
 def test_live_findings_equal_those_of_a_cold_read():
-    columns, analyst = troubled_run(3 * CHAPTER_POINTS), Analyst()
-    at_seams = [CHAPTER_POINTS + offset for offset in (-1, 0, 1, 2, 64, 65, 66, 67)]
-    for records in sorted({*range(1, 40), *range(40, 3 * CHAPTER_POINTS, 397), *at_seams}):
+    columns, analyst = troubled_run(3 * SEGMENT_POINTS), Analyst()
+    at_seams = [SEGMENT_POINTS + offset for offset in (-1, 0, 1, 2, 64, 65, 66, 67)]
+    for records in sorted({*range(1, 40), *range(40, 3 * SEGMENT_POINTS, 397), *at_seams}):
         run = first(columns, records)
         assert figures(study(run, 500, analyst=analyst)) == figures(study(run, 500))
 
@@ -102,17 +102,17 @@ def test_preview_of_a_long_log_gets_no_verdict_on_its_history():
     assert found.throughput.steps_per_second
 
 
-def test_update_reads_only_the_open_chapter():
-    fold, read = Fold(0), []
+def test_update_reads_only_the_open_segment():
+    fold, read = Accumulator(0), []
 
-    def count(total, chapter):
-        read.append(chapter.stop - chapter.start)
+    def count(total, segment):
+        read.append(segment.stop - segment.start)
         return total + read[-1]
 
     assert fold.over(1_000_000, count) == 1_000_000
     read.clear()
     assert fold.over(1_000_001, count) == 1_000_001
-    assert sum(read) <= CHAPTER_POINTS
+    assert sum(read) <= SEGMENT_POINTS
 
 
 EXTREMES = [0.0, 1.0, -1.0, 5e-324, 1e-300, 1e18, 1e308, -1e308, math.inf, -math.inf, math.nan]
@@ -152,8 +152,8 @@ def test_any_numbers_give_finite_figures_or_none(seed, records):
         times = Series.of("time", np.arange(records), rising(odd_values(rng, records)))
     seconds = replace(times, axes=run.loss.axes)
     run = replace(run, clock=replace(run.clock, seconds=seconds))
-    flags = Settings(gpu_memory_bytes=80e9, deadline=NOW + 60)
-    found = study(run, float(rng.choice([0, 100, 1e300])), settings=flags)
+    flags = Options(gpu_memory_bytes=80e9, deadline=NOW + 60)
+    found = study(run, float(rng.choice([0, 100, 1e300])), options=flags)
     numbers = [total_from_schedule(run.lr), total_from_logged_eta(run)]
     for part in (found.eta, found.throughput, found.memory, *found.events):
         numbers += [getattr(part, field.name) for field in fields(part)]

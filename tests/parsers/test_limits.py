@@ -7,9 +7,10 @@ import random
 import pytest
 
 from runwatch.core.errors import UsageError
-from runwatch.parsers import lines, objects
+from runwatch.parsers import lines
 from runwatch.parsers.collector import MOST_KEYS
-from runwatch.parsers.text import LONGEST_TEXT_BYTES
+from runwatch.parsers.json import finder
+from runwatch.parsers.text.reader import LONGEST_TEXT_BYTES
 from support.parsing import parse
 
 GOOD = "step 1 loss 2\n"
@@ -35,7 +36,7 @@ def test_nuls_of_a_crash_or_a_truncation_are_not_binary():
 
 def test_overlong_text_is_skipped_but_its_error_is_kept():
     found = parse(["ValueError: bad ids " + "7, " * LONGEST_TEXT_BYTES, GOOD])
-    assert (len(found.records), len(found.skipped), len(found.remarks)) == (1, 1, 1)
+    assert (len(found.records), len(found.skipped), len(found.notes)) == (1, 1, 1)
 
 
 def test_line_without_end_is_dropped_as_it_comes(monkeypatch):
@@ -45,7 +46,7 @@ def test_line_without_end_is_dropped_as_it_comes(monkeypatch):
 
 
 def test_overlarge_document_is_refused_whole(monkeypatch):
-    monkeypatch.setattr(objects, "LARGEST_DOCUMENT_BYTES", 1000)
+    monkeypatch.setattr(finder, "LARGEST_DOCUMENT_BYTES", 1000)
     found = parse(json.dumps({"log": [{"step": n, "loss": 1} for n in range(99)]}, indent=1) + "\n")
     assert (found.records, len(found.skipped)) == ([], 1)
 

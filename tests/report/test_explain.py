@@ -1,14 +1,14 @@
 import re
 
 from runwatch.core.axes import Place
-from runwatch.core.roles import Casting, Role
+from runwatch.core.roles import Role, RoleKey
 from runwatch.core.snapshot import Progress, Skip
 from runwatch.report.explain import explanation
 from support.snapshots import training
 
 
 def test_each_role_has_its_key_unit_and_reason():
-    text = explanation(training(roles={Role.MEMORY: Casting("vram", "named so", "GiB")}))
+    text = explanation(training(roles={Role.MEMORY: RoleKey("vram", "named so", "GiB")}))
     assert re.search("format +jsonl", text)
     assert re.search("memory +vram +GiB +named so", text)
     assert re.search("clock +- +no key fits", text)

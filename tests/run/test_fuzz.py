@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 
 from runwatch.core.errors import UsageError
-from runwatch.core.settings import Settings
+from runwatch.core.options import Options
 from runwatch.report.json_report import report
 from runwatch.report.summary import summary
 from runwatch.run.run import Run
 from support.fuzzing import damaged
 from support.parsing import parse, pieces_of
-from support.runs import NOW, surroundings
+from support.runs import NOW, outside
 
 ROUNDS = int(os.environ.get("RUNWATCH_FUZZ_ROUNDS", "12"))
 SEEDS_PER_ROUND = 25
@@ -30,7 +30,7 @@ def survives(seed):
     except UsageError:
         return
     assert parse(data, cuts).records == whole.records, f"seed {seed}"
-    run = Run("fuzz", Settings())
+    run = Run("fuzz", Options())
     feed = run.open("fuzz.log")
     for piece in pieces_of(data, cuts):
         try:
@@ -38,7 +38,7 @@ def survives(seed):
             rng.choice([feed.settle, feed.settle, feed.begin_again, str, str])()
         except UsageError:
             return
-        snapshot = run.snapshot(surroundings())
+        snapshot = run.snapshot(outside())
         json.dumps(report(snapshot), allow_nan=False)
         assert summary(snapshot, NOW).replace("\n", "").isprintable() or not data.isascii()
         for series in snapshot.metrics.values():

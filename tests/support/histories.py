@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from runwatch.core.arrays import counting
 from runwatch.core.axes import Axes, Axis, Place, Stretch
-from runwatch.core.column import counting
+from runwatch.core.formatting import GIB
 from runwatch.core.history import Clock, History, Scaled
 from runwatch.core.notes import Note
-from runwatch.core.phrases import GIB
+from runwatch.core.options import Options
+from runwatch.core.outside import Outside
 from runwatch.core.series import SeriesBuilder
-from runwatch.core.settings import Settings
 from runwatch.core.snapshot import Progress
-from runwatch.core.surroundings import Surroundings
 from runwatch.insight.analyst import Analyst
 
 STRIDE = 10
@@ -61,7 +61,7 @@ def history(durations=None, *, resolution=0.001, breaks=(), steps=None, axes=Non
     return History(**fields)
 
 
-def study(run, records_left=None, *, analyst=None, settings=None, **surroundings):
+def study(run, records_left=None, *, analyst=None, options=None, **outside):
     """The findings for a run that has this many records still to write."""
     known = run.loss or run.clock.seconds if run.clock else run.loss
     known = known or next((s.series for s in (run.memory, run.step_time) if s), None)
@@ -69,7 +69,7 @@ def study(run, records_left=None, *, analyst=None, settings=None, **surroundings
     if records_left is not None:
         progress = replace(progress, end=progress.position + records_left * STRIDE)
     return (analyst or Analyst()).study(
-        run, progress, settings or Settings(), Surroundings(NOW, **surroundings)
+        run, progress, options or Options(), Outside(NOW, **outside)
     )
 
 

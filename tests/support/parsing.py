@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from runwatch.core.settings import Settings
+from runwatch.core.options import Options
 from runwatch.parsers.parser import Parser
 from support.runs import as_bytes
 
@@ -12,7 +12,7 @@ from support.runs import as_bytes
 class Found:
     lines: list = field(default_factory=list)
     records: list = field(default_factory=list)
-    remarks: list = field(default_factory=list)
+    notes: list = field(default_factory=list)
     labels: list = field(default_factory=list)
     skipped: list = field(default_factory=list)
     facts: dict = field(default_factory=dict)
@@ -21,13 +21,13 @@ class Found:
     def add(self, batch):
         first = len(self.records) - batch.withdrawn_records
         del self.records[first:], self.lines[first:]
-        del self.remarks[len(self.remarks) - batch.withdrawn_remarks :]
+        del self.notes[len(self.notes) - batch.withdrawn_notes :]
         self.records += [{} for _ in range(len(batch))]
         self.lines += batch.lines.tolist()
         for key, (rows, values) in batch.columns.items():
             for row, value in zip(rows.tolist(), values.tolist(), strict=True):
                 self.records[first + row][key] = "nan" if value != value else value
-        self.remarks += [each._replace(row=first + each.row) for each in batch.remarks]
+        self.notes += [each._replace(row=first + each.row) for each in batch.notes]
         self.labels += [each._replace(row=first + each.row) for each in batch.labels]
         self.labels.sort()
         self.skipped += batch.skipped
@@ -39,8 +39,8 @@ def pieces_of(data, cuts):
     return [data[start:stop] for start, stop in pairwise([0, *sorted(cuts), len(data)])]
 
 
-def parse(log, cuts=(), **settings):
-    parser, found = Parser(Settings(**settings)), Found()
+def parse(log, cuts=(), **options):
+    parser, found = Parser(Options(**options)), Found()
     for piece in pieces_of(as_bytes(log), cuts):
         found.add(parser.feed(piece))
     for batch in parser.settle():
@@ -48,5 +48,5 @@ def parse(log, cuts=(), **settings):
     return found
 
 
-def records(log, **settings):
-    return parse(log, **settings).records
+def records(log, **options):
+    return parse(log, **options).records

@@ -1,15 +1,15 @@
 """Reads bytes into a snapshot with no engine, file or clock in between."""
 
+from runwatch.core.options import Options
+from runwatch.core.outside import Outside
 from runwatch.core.roles import Role
-from runwatch.core.settings import Settings
-from runwatch.core.surroundings import Surroundings
 from runwatch.run.run import Run
 
 NOW = 1_800_000_000.0
 
 
-def surroundings(silent_for=1.0, **others):
-    return Surroundings(NOW, NOW - silent_for, **others)
+def outside(silent_for=1.0, **others):
+    return Outside(NOW, NOW - silent_for, **others)
 
 
 def as_bytes(log):
@@ -18,13 +18,13 @@ def as_bytes(log):
     return (log if isinstance(log, str) else "".join(f"{line}\n" for line in log)).encode()
 
 
-def read(log, silent_for=1.0, **settings):
+def read(log, silent_for=1.0, **options):
     """`log` is bytes, text, or lines."""
-    run = Run("test", Settings(**settings))
+    run = Run("test", Options(**options))
     feed = run.open("test.log")
     feed.write(as_bytes(log))
     feed.settle()
-    return run.snapshot(surroundings(silent_for))
+    return run.snapshot(outside(silent_for))
 
 
 def values(snapshot, name=Role.LOSS):

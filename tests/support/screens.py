@@ -9,8 +9,8 @@ from types import SimpleNamespace
 from textual import events
 
 from runwatch.tui.app import RunwatchApp
+from runwatch.tui.controller import Controller
 from runwatch.tui.drawing.line import padded
-from runwatch.tui.workbench import Workbench
 from support.snapshots import NOW, FixedWatcher
 from support.terminal import PATIENCE_SECONDS
 
@@ -78,7 +78,7 @@ def piloted(*runs, size=(120, 40), clock=lambda: NOW, **options):
         session = app.run_test(size=size)
         screen = Piloted(runner, runner.run(session.__aenter__()), watcher)
         try:
-            screen.wait_until(lambda: not app.workbench.desk.is_first_frame)
+            screen.wait_until(lambda: not app.controller.selection.is_first_frame)
             screen.settle()
             yield screen
         finally:
@@ -86,19 +86,19 @@ def piloted(*runs, size=(120, 40), clock=lambda: NOW, **options):
 
 
 def tiles(*runs, keys="", size=(120, 40), notices=(), now=NOW):
-    """What the workbench draws after these keys, which are separated by spaces."""
-    workbench = Workbench(SimpleNamespace(wake=lambda: None))
-    workbench.update(runs, notices, now)
+    """What the controller draws after these keys, which are separated by spaces."""
+    controller = Controller(SimpleNamespace(wake=lambda: None))
+    controller.update(runs, notices, now)
     for key in keys.split():
-        _drawn(workbench, size)
-        workbench.press(key)
-    drawn = _drawn(workbench, size)
-    workbench.close()
+        _drawn(controller, size)
+        controller.press(key)
+    drawn = _drawn(controller, size)
+    controller.close()
     return drawn
 
 
-def _drawn(workbench, size):
-    drawn = workbench.tiles(*size)
+def _drawn(controller, size):
+    drawn = controller.tiles(*size)
     for tile in drawn:
         text = "\n".join(map(plain, tile.lines))
         assert DRAWING_FAILED not in text, text

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from runwatch.core.arrays import counting
 from runwatch.core.axes import Axes, Axis, Place, Stretch
-from runwatch.core.column import counting
-from runwatch.core.roles import Casting, Role
+from runwatch.core.roles import Role, RoleKey
 from runwatch.core.series import SeriesBuilder
 from runwatch.core.snapshot import (
     Event,
@@ -50,7 +50,7 @@ def training(name="run", metrics=None, *, total=None, path=None, **fields):
         last_write_at=NOW,
         records=count,
         progress=Progress(position=count, end=total, fraction=total and count / total),
-        roles={_ROLES[key]: Casting(key, "by its name") for key in metrics if key in _ROLES},
+        roles={_ROLES[key]: RoleKey(key, "by its name") for key in metrics if key in _ROLES},
         metrics={key: _series(key, values, axes) for key, values in metrics.items()},
     )
     return replace(run, **fields)

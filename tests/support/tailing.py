@@ -1,7 +1,7 @@
 """A `Tail` with a clock of its own, and the text that it has passed on."""
 
-from runwatch.sources.pieces import BeginAgain, Data
-from runwatch.sources.tail import Tail
+from runwatch.sources.files.tail import Tail
+from runwatch.sources.messages import BeginAgain, Data
 
 
 class Tailed:
@@ -19,11 +19,11 @@ class Tailed:
         self._now += after_seconds
         self.error = None
         try:
-            for piece in self._tail.news(self._now):
-                if isinstance(piece, BeginAgain):
+            for message in self._tail.news(self._now):
+                if isinstance(message, BeginAgain):
                     self.attempts.append(b"")
-                elif isinstance(piece, Data):
-                    self.attempts[-1] += piece.content
+                elif isinstance(message, Data):
+                    self.attempts[-1] += message.content
         except OSError as error:
             self.error = error
         return self

@@ -3,13 +3,13 @@
 import time
 from contextlib import closing, contextmanager
 
-from runwatch.engine.assembly import Request, assemble
+from runwatch.engine.build import Request, assemble
 from runwatch.engine.engine import Engine
 from runwatch.engine.options import Preferences
-from runwatch.sources.local import LocalDisk
-from runwatch.sources.paths import PathFinder
-from runwatch.sources.readers import Readers
-from runwatch.sources.reading import Reading
+from runwatch.sources.discovery.paths import PathFinder
+from runwatch.sources.files.context import SourceContext
+from runwatch.sources.files.local import LocalDisk
+from runwatch.sources.files.threads import IoThreads
 from support.waiting import wait_until
 
 
@@ -35,7 +35,7 @@ class _Watch:
         self.engine.close()
 
 
-class _HandTurnedReaders(Readers):
+class _HandTurnedReaders(IoThreads):
     def __init__(self):
         super().__init__()
         self.chores = []
@@ -55,10 +55,12 @@ class Watch(_Watch):
     def __init__(self, *sources, disk=None, **flags):
         self.now = time.time()
         self.alerts = []
-        self._readers = _HandTurnedReaders()
-        reading = Reading(True, has_screen=True, clock=lambda: self.now, readers=self._readers)
-        finder = PathFinder(disk or UnwatchedDisk(), dict(enumerate(map(str, sources))), reading)
-        self.engine = Engine([finder], reading, Preferences(flags, self.now), self.now, self._end)
+        self._threads = _HandTurnedReaders()
+        context = SourceContext(
+            True, has_screen=True, clock=lambda: self.now, threads=self._threads
+        )
+        finder = PathFinder(disk or UnwatchedDisk(), dict(enumerate(map(str, sources))), context)
+        self.engine = Engine([finder], context, Preferences(flags, self.now), self.now, self._end)
 
     def advance(self, seconds=2):
         """Let this much time pass, in which every source is read and every snapshot renewed."""
@@ -74,22 +76,22 @@ class Watch(_Watch):
     def take_turns(self):
         """One turn for each search and source. True if any has more to do."""
         has_more = False
-        chores = list(self._readers.chores)
+        chores = list(self._threads.chores)
         for chore in chores:
             pause = None if chore.is_cancelled else next(chore.turns, None)
             if pause is None:
                 chore.turns.close()
-                self._readers.chores.remove(chore)
+                self._threads.chores.remove(chore)
             has_more |= pause == 0
             self._step(self.now)
-        return has_more or any(chore not in chores for chore in self._readers.chores)
+        return has_more or any(chore not in chores for chore in self._threads.chores)
 
     def _finish_work(self):
-        while any(run.is_stale for run in self.engine.roster):
+        while any(run.is_stale for run in self.engine.run_list):
             self.now += max(0.01, self._step(self.now))
 
     def _end(self):
-        for chore in self._readers.chores:
+        for chore in self._threads.chores:
             chore.turns.close()
 
 

@@ -58,7 +58,7 @@ def runs(tmp_path_factory):
 def test_key_changes_the_screen(runs, scope, key):
     with piloted(*runs, size=(80, 24)) as screen:
         for earlier in WAYS_IN[scope].split():
-            screen.app.workbench.press(earlier)
+            screen.app.controller.press(earlier)
         screen.app.wake()
         screen.settle()
         if scope is Scope.LOG:

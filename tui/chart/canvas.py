@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from runwatch.core.column import Flags, Floats
+from runwatch.core.arrays import Flags, Floats
 from runwatch.tui.chart import plotter
 from runwatch.tui.chart.plotter import BLANK, DOTS_ACROSS, DOTS_DOWN
 from runwatch.tui.chart.scales import Scale

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from runwatch.core.column import Flags
+from runwatch.core.arrays import Flags
 from runwatch.core.text import without_escapes
 
 DOTS_ACROSS, DOTS_DOWN = 2, 4

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from runwatch.core.arrays import Flags, Floats
 from runwatch.core.axes import Axis
-from runwatch.core.column import Flags, Floats
 from runwatch.tui.chart.scales import Scale
 from runwatch.tui.chart.viewport import Trace, Viewport
 from runwatch.tui.drawing.gauges import bounded_mean

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from runwatch.core import phrases
+from runwatch.core import formatting
 
 _ROUND_SECONDS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800)
 _ROUND_HOURS = (1, 2, 3, 6, 12, 24)
@@ -141,4 +141,4 @@ def _scientific(value: float, digits: int) -> str:
 
 def _shortest(value: float) -> str:
     rounded = float(f"{value:.1e}")
-    return _labels([rounded], rounded)[0] if rounded >= 1000 else phrases.value(rounded)
+    return _labels([rounded], rounded)[0] if rounded >= 1000 else formatting.value(rounded)

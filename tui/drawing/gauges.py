@@ -4,7 +4,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from runwatch.core.column import Floats
+from runwatch.core.arrays import Floats
 from runwatch.core.series import Buckets, Series
 from runwatch.tui.drawing.line import Ink, Line, Span
 

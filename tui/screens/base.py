@@ -6,10 +6,10 @@ from typing import ClassVar
 
 from textual.geometry import Region
 
-from runwatch.tui.desk import Desk, View
 from runwatch.tui.drawing.box import Tile
 from runwatch.tui.drawing.line import Line
 from runwatch.tui.keys import Scope
+from runwatch.tui.selection import Selection, View
 from runwatch.tui.views import header
 from runwatch.wording.clauses import Clause, Tone
 
@@ -26,8 +26,8 @@ class Screen(ABC):
 
     scopes: ClassVar[Sequence[Scope]] = ()
 
-    def __init__(self, desk: Desk) -> None:
-        self.desk = desk
+    def __init__(self, selection: Selection) -> None:
+        self.selection = selection
 
     @abstractmethod
     def tiles(self, region: Region) -> list[Tile]: ...
@@ -37,14 +37,18 @@ class Screen(ABC):
         """The keys for the footer, the most useful first."""
 
     def heading(self, width: int) -> list[Line]:
-        desk = self.desk
+        selection = self.selection
         is_brief = (
-            desk.trail[-1] is not View.RUN
+            selection.trail[-1] is not View.RUN
         )  # the events and the log show the cause themselves
-        return header.verdict_lines(desk.run, desk.now, width, is_brief) if desk.runs else []
+        return (
+            header.verdict_lines(selection.run, selection.now, width, is_brief)
+            if selection.runs
+            else []
+        )
 
     def remarks(self) -> list[Clause]:
-        return [Clause(notice, Tone.WARNING) for notice in self.desk.notices]
+        return [Clause(notice, Tone.WARNING) for notice in self.selection.notices]
 
     def dismiss(self) -> bool:
         """Clear what Esc clears here. False if there was nothing, so that Esc goes back."""
@@ -54,7 +58,7 @@ class Screen(ABC):
         """Let go of files and threads, as the screen is no longer shown."""
 
     def _run_remarks(self) -> list[Clause]:
-        run = self.desk.run
+        run = self.selection.run
         return [
             *(Clause(mistake, Tone.BAD) for mistake in run.mistakes),
             *Screen.remarks(self),
@@ -62,10 +66,10 @@ class Screen(ABC):
         ]
 
     def _back_hint(self) -> list[Hint]:
-        return [("back", "back")] if len(self.desk.trail) > 1 else []
+        return [("back", "back")] if len(self.selection.trail) > 1 else []
 
     def _run_hint(self) -> list[Hint]:
-        return [("step_run", "run")] if len(self.desk.runs) > 1 else []
+        return [("step_run", "run")] if len(self.selection.runs) > 1 else []
 
 
 class ListScreen(Screen):

@@ -7,9 +7,9 @@ from dataclasses import replace
 from textual.geometry import Region
 
 from runwatch.tui.chart.viewport import MOST_SMOOTHING, Trace, Viewport, axes_of
-from runwatch.tui.desk import Desk, Prompt
 from runwatch.tui.drawing.box import Tile
 from runwatch.tui.screens.base import Hint, ListScreen
+from runwatch.tui.selection import Prompt, Selection
 from runwatch.tui.views.chart import Chart
 
 _ZOOM = 2
@@ -18,8 +18,8 @@ _USUAL_PLOT_WIDTH = 80  # for keys that come before the first frame
 
 
 class ChartedScreen(ListScreen):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, selection: Selection) -> None:
+        super().__init__(selection)
         self._viewport = Viewport()
         self._metric: str | None = None
         self._filter = ""
@@ -41,7 +41,7 @@ class ChartedScreen(ListScreen):
 
     def pan(self, direction: int) -> None:
         if self._viewport.span is None:
-            self.desk.say("All of it is in view; z zooms in")
+            self.selection.say("All of it is in view; z zooms in")
         self._change(lambda viewport, traces: viewport.panned(direction * _PAN_SHARE, traces))
 
     def smooth(self, direction: int) -> None:
@@ -51,15 +51,15 @@ class ChartedScreen(ListScreen):
     def toggle_log_scale(self) -> None:
         self._viewport = replace(self._viewport, is_log=not self._viewport.is_log)
         if self._viewport.is_log and not any((t.series.max or 0) > 0 for t in self._traces()):
-            self.desk.say("A log scale needs values above zero")
+            self.selection.say("A log scale needs values above zero")
 
     def next_axis(self) -> None:
         if len(axes_of(self._traces())) == 1:
-            self.desk.say("There is no time, epoch or token count to plot this against")
+            self.selection.say("There is no time, epoch or token count to plot this against")
         self._change(Viewport.on_next_axis)
 
     def filter_metrics(self) -> None:
-        self.desk.prompt = Prompt("Filter metrics", self._set_filter, self._filter)
+        self.selection.prompt = Prompt("Filter metrics", self._set_filter, self._filter)
 
     def dismiss(self) -> bool:
         if not self._viewport.is_whole:

@@ -6,12 +6,12 @@ from textual.geometry import Region
 
 from runwatch.core.snapshot import RunSnapshot
 from runwatch.tui.chart.viewport import Trace, Viewport
-from runwatch.tui.desk import Desk
 from runwatch.tui.drawing.box import ENDS, Tile, notice
 from runwatch.tui.drawing.line import Line
 from runwatch.tui.keys import Scope
 from runwatch.tui.screens.base import Hint
 from runwatch.tui.screens.charted import ChartedScreen
+from runwatch.tui.selection import Selection
 from runwatch.tui.views import comparison
 
 # The table leaves the chart the larger part of the screen.
@@ -25,8 +25,10 @@ class ComparisonScreen(ChartedScreen):
 
     scopes = (Scope.CHART, Scope.LIST)
 
-    def __init__(self, desk: Desk, fleet_order: Callable[[], Sequence[RunSnapshot]]) -> None:
-        super().__init__(desk)
+    def __init__(
+        self, selection: Selection, fleet_order: Callable[[], Sequence[RunSnapshot]]
+    ) -> None:
+        super().__init__(selection)
         self._viewport = Viewport(opening_share=_OPENING_SHARE)
         self._fleet_order = fleet_order
         self._ranks: dict[str, int] = {}
@@ -45,7 +47,9 @@ class ComparisonScreen(ChartedScreen):
         entries = comparison.entries(runs, page, name, self._viewport.axis)
         viewport = self._viewport.suited_to(self._traces())
         place = self._place()
-        chart = comparison.chart(entries, name, place, viewport, above.size, self.desk.ascii_only)
+        chart = comparison.chart(
+            entries, name, place, viewport, above.size, self.selection.ascii_only
+        )
         table = comparison.legend(entries, page, self._all_names(), name, viewport, below.size)
         return [self._chart_tile(above, chart), Tile(below, table, on_wheel=self.turn)]
 
@@ -61,7 +65,7 @@ class ComparisonScreen(ChartedScreen):
         self._first = max(0, self._page().start + pages * self._runs_per_page)
 
     def _picked(self) -> list[RunSnapshot]:
-        return [run for run in self.desk.runs if run.key in self.desk.picked]
+        return [run for run in self.selection.runs if run.key in self.selection.picked]
 
     def _runs(self) -> list[RunSnapshot]:
         """In the fleet's order, which is then held so that no run changes its colour."""

@@ -7,13 +7,13 @@ from textual.geometry import Region
 from runwatch.core.axes import Place
 from runwatch.core.snapshot import Event
 from runwatch.tui.chart.viewport import Trace
-from runwatch.tui.desk import Desk, View
 from runwatch.tui.drawing.box import ENDS, Tile, notice, side_by_side
 from runwatch.tui.drawing.table import window
 from runwatch.tui.keys import Scope
 from runwatch.tui.screens.base import Hint
 from runwatch.tui.screens.charted import ChartedScreen
-from runwatch.tui.views import incidents, metrics, panes
+from runwatch.tui.selection import Selection, View
+from runwatch.tui.views import events, metrics, panes
 from runwatch.tui.views.chart import metric_chart
 from runwatch.tui.views.layout import dashboard_layout
 from runwatch.wording.clauses import Clause
@@ -22,8 +22,8 @@ from runwatch.wording.clauses import Clause
 class DashboardScreen(ChartedScreen):
     scopes = (Scope.DASHBOARD, Scope.CHART, Scope.LIST)
 
-    def __init__(self, desk: Desk, show_place: Callable[[Place], None]) -> None:
-        super().__init__(desk)
+    def __init__(self, selection: Selection, show_place: Callable[[Place], None]) -> None:
+        super().__init__(selection)
         self._show_place = show_place
         self._is_maximised = False
         self._rows = range(0)
@@ -33,25 +33,25 @@ class DashboardScreen(ChartedScreen):
         self._follow_run()
         if self._is_maximised:
             return [self._main_chart(region)]
-        run = self.desk.run
+        run = self.selection.run
         others = metrics.others(run, self._names(), self._name())
         layout = dashboard_layout(region, len(self._all_names()), len(run.events), len(others))
         left, middle, right = side_by_side(layout.panes, 3)
-        events = incidents.digest(run, layout.events.size)
+        digest = events.digest(run, layout.events.size)
         return [
-            Tile(left, panes.progress(run, left.size, self.desk.now)),
+            Tile(left, panes.progress(run, left.size, self.selection.now)),
             Tile(middle, panes.throughput(run, middle.size)),
             Tile(right, panes.memory(run, right.size)),
             self._main_chart(layout.chart),
             *map(self._small_chart, others, layout.small_charts),
             self._metric_list(layout.metrics),
-            Tile(layout.events, events, lambda *_: self.desk.open(View.EVENTS)),
+            Tile(layout.events, digest, lambda *_: self.selection.open(View.EVENTS)),
         ]
 
     def hints(self) -> list[Hint]:
         several = [("open_fleet", "fleet"), ("open_comparison", "overlay")]
         screens = [("open_events", "events"), ("open_log", "log")]
-        screens += several if len(self.desk.runs) > 1 else []
+        screens += several if len(self.selection.runs) > 1 else []
         maximise = ("maximise", "restore" if self._is_maximised else "maximise")
         if not self._viewport.is_whole:
             line = [("show_line", "log line")] if self._viewport.cursor is not None else []
@@ -74,7 +74,7 @@ class DashboardScreen(ChartedScreen):
         traces = self._traces()
         viewport = self._viewport.suited_to(traces)
         if viewport.cursor is None or not traces:
-            self.desk.open(View.LOG)
+            self.selection.open(View.LOG)
         else:
             index = traces[0].nearest(viewport.cursor, viewport.axis)
             self._show_place(traces[0].series.place(index))
@@ -83,35 +83,35 @@ class DashboardScreen(ChartedScreen):
         """Choose the metric that shows an event, with the cursor on it."""
         self._follow_run()
         self._filter = ""
-        self._metric = metrics.showing(self.desk.run, event) or self._metric
+        self._metric = metrics.showing(self.selection.run, event) or self._metric
         if (step := event.step) is not None:
             self._change(lambda viewport, traces: viewport.with_cursor_at_step(step, traces))
 
     def _follow_run(self) -> None:
-        if self._run_key != self.desk.chosen:
-            self._run_key, self._viewport = self.desk.chosen, self._viewport.whole()
+        if self._run_key != self.selection.chosen:
+            self._run_key, self._viewport = self.selection.chosen, self._viewport.whole()
 
     def _all_names(self) -> Sequence[str]:
-        return list(metrics.listed(self.desk.run))
+        return list(metrics.listed(self.selection.run))
 
     def _traces(self) -> Sequence[Trace]:
         self._follow_run()
         name = self._name()
-        return [] if name is None else metrics.traces(self.desk.run, name)
+        return [] if name is None else metrics.traces(self.selection.run, name)
 
     def _main_chart(self, region: Region) -> Tile:
-        desk, name = self.desk, self._name()
+        selection, name = self.selection, self._name()
         if name is None:
             why = f"no metric matches “{self._filter}”" if self._filter else "no values yet"
             return Tile(region, notice("Chart", why, region.size))
-        if desk.is_first_frame:
+        if selection.is_first_frame:
             return Tile(region, notice(name, "", region.size))
-        chart = metric_chart(desk.run, name, self._viewport, region.size, desk.ascii_only)
+        chart = metric_chart(selection.run, name, self._viewport, region.size, selection.ascii_only)
         return self._chart_tile(region, chart)
 
     def _small_chart(self, name: str, region: Region) -> Tile:
-        run, ascii_only = self.desk.run, self.desk.ascii_only
-        if self.desk.is_first_frame:
+        run, ascii_only = self.selection.run, self.selection.ascii_only
+        if self.selection.is_first_frame:
             return Tile(region, notice(name, "", region.size))
         chart = metric_chart(run, name, self._viewport, region.size, ascii_only, is_small=True)
         return Tile(region, chart.lines, lambda *_: self._choose(self._names().index(name)))
@@ -120,5 +120,7 @@ class DashboardScreen(ChartedScreen):
         self.page_length = region.height - ENDS
         index, count = self._place()
         rows = self._rows = window(self._rows.start, index, count, self.page_length)
-        lines = metrics.panel(self.desk.run, self._names(), rows, index, self._filter, region.size)
+        lines = metrics.panel(
+            self.selection.run, self._names(), rows, index, self._filter, region.size
+        )
         return Tile(region, lines, lambda _, row: self._click_row(rows, row - 1), self.move)

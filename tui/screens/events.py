@@ -4,7 +4,6 @@ from textual.geometry import Region
 
 from runwatch.core.snapshot import Event
 from runwatch.tui.chart.viewport import Viewport
-from runwatch.tui.desk import Desk, View
 from runwatch.tui.drawing.box import ENDS, Tile, notice
 from runwatch.tui.drawing.table import window
 from runwatch.tui.keys import Scope
@@ -12,7 +11,8 @@ from runwatch.tui.screens.base import Hint, ListScreen
 from runwatch.tui.screens.dashboard import DashboardScreen
 from runwatch.tui.screens.excerpt import Excerpt, readable_source
 from runwatch.tui.screens.log import LogScreen
-from runwatch.tui.views import incidents, metrics
+from runwatch.tui.selection import Selection, View
+from runwatch.tui.views import events, metrics
 from runwatch.tui.views.chart import metric_chart
 from runwatch.tui.views.layout import events_layout
 
@@ -20,27 +20,27 @@ from runwatch.tui.views.layout import events_layout
 class EventsScreen(ListScreen):
     scopes = (Scope.EVENTS, Scope.LIST)
 
-    def __init__(self, desk: Desk, dashboard: DashboardScreen, log: LogScreen) -> None:
-        super().__init__(desk)
+    def __init__(self, selection: Selection, dashboard: DashboardScreen, log: LogScreen) -> None:
+        super().__init__(selection)
         self._dashboard, self._log = dashboard, log
         self._chosen: tuple[str, str] | None = None  # the run's key and the event's id
         self._rows = range(0)
-        self._excerpt = Excerpt(desk)
+        self._excerpt = Excerpt(selection)
 
     def tiles(self, region: Region) -> list[Tile]:
-        run, event = self.desk.run, self._event()
+        run, event = self.selection.run, self._event()
         if event is None:
-            return [Tile(region, notice("Events", incidents.why_none(run), region.size))]
+            return [Tile(region, notice("Events", events.why_none(run), region.size))]
         index, count = self._place()
         name = metrics.showing(run, event) or next(iter(metrics.listed(run)), None)
         source = readable_source(run, event.place)
-        detail = incidents.detail(run, event, region.width, max(ENDS + 1, region.height // 3))
-        if incidents.are_whole_in_list(run, region.width):
+        detail = events.detail(run, event, region.width, max(ENDS + 1, region.height // 3))
+        if events.are_whole_in_list(run, region.width):
             detail = []
         layout = events_layout(region, count, len(detail), source is not None, name is not None)
         self.page_length = layout.listing.height - ENDS - 1
         rows = self._rows = window(self._rows.start, index, count, self.page_length)
-        listing = incidents.panel(run, rows, index, layout.listing.size)
+        listing = events.panel(run, rows, index, layout.listing.size)
         tiles = [
             Tile(layout.listing, listing, lambda _, row: self._click_row(rows, row - 2), self.move),
             Tile(layout.detail, detail),
@@ -54,7 +54,7 @@ class EventsScreen(ListScreen):
 
     def hints(self) -> list[Hint]:
         own = [("move", "event"), ("show_line", "log line"), ("show_chart", "chart")]
-        return [*self._back_hint(), *(own if self.desk.run.events else []), *self._run_hint()]
+        return [*self._back_hint(), *(own if self.selection.run.events else []), *self._run_hint()]
 
     def close(self) -> None:
         self._excerpt.close()
@@ -70,23 +70,23 @@ class EventsScreen(ListScreen):
     def show_chart(self) -> None:
         if event := self._event():
             self._dashboard.point_at(event)
-            self.desk.open(View.RUN)
+            self.selection.open(View.RUN)
 
     def _chart(self, name: str, event: Event, region: Region) -> Tile:
-        run, viewport = self.desk.run, Viewport()
+        run, viewport = self.selection.run, Viewport()
         if event.step is not None:
             viewport = viewport.with_cursor_at_step(event.step, metrics.traces(run, name))
-        chart = metric_chart(run, name, viewport, region.size, self.desk.ascii_only)
+        chart = metric_chart(run, name, viewport, region.size, self.selection.ascii_only)
         return Tile(region, chart.lines, lambda *_: self.show_chart())
 
     def _event(self) -> Event | None:
-        run = self.desk.run
+        run = self.selection.run
         chosen = (event for event in run.events if (run.key, event.id) == self._chosen)
         return next(chosen, run.worst_event)
 
     def _place(self) -> tuple[int, int]:
-        events, event = self.desk.run.events, self._event()
+        events, event = self.selection.run.events, self._event()
         return events.index(event) if event else 0, len(events)
 
     def _choose(self, index: int) -> None:
-        self._chosen = self.desk.run.key, self.desk.run.events[index].id
+        self._chosen = self.selection.run.key, self.selection.run.events[index].id

@@ -6,9 +6,9 @@ from textual.geometry import Region
 
 from runwatch.core.axes import Place
 from runwatch.core.snapshot import RunSnapshot, SourceInfo
-from runwatch.tui.desk import Desk
 from runwatch.tui.drawing.line import Line
 from runwatch.tui.pager import Pager, Request
+from runwatch.tui.selection import Selection
 from runwatch.tui.views import log
 
 
@@ -21,8 +21,8 @@ def readable_source(run: RunSnapshot, place: Place | None) -> SourceInfo | None:
 
 
 class Excerpt:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, selection: Selection) -> None:
+        self._selection = selection
         self._pager: Pager | None = None
         self._path: str | None = None
         self._aim: tuple[int, int] | None = None  # the line, and the rows that it was placed in
@@ -31,7 +31,7 @@ class Excerpt:
         request = Request(source, region.height, region.width)
         if self._pager is None or source.path != self._path:
             self.close()
-            self._pager, self._path = Pager(request, self._desk.wake), source.path
+            self._pager, self._path = Pager(request, self._selection.wake), source.path
         page = self._pager.page
         width, height = log.room_for_text(page, region.size)
         request = replace(request, width=width, height=height)
@@ -41,7 +41,7 @@ class Excerpt:
             self._pager.go_to(line)
         if page.marked is None:  # the pager opens at the end, which is not what is wanted
             page = replace(page, rows=(), status=page.status or "reading…")
-        return log.panel(self._desk.run, page, request, 0, region.size)
+        return log.panel(self._selection.run, page, request, 0, region.size)
 
     def close(self) -> None:
         if self._pager:

@@ -7,12 +7,12 @@ from textual.geometry import Region
 
 from runwatch.core.snapshot import RunSnapshot
 from runwatch.tui.chart.viewport import Viewport
-from runwatch.tui.desk import Desk, Prompt, View
 from runwatch.tui.drawing.box import ENDS, Tile, notice
 from runwatch.tui.drawing.line import Line
 from runwatch.tui.drawing.table import window
 from runwatch.tui.keys import Scope
 from runwatch.tui.screens.base import Hint, ListScreen
+from runwatch.tui.selection import Prompt, Selection, View
 from runwatch.tui.views import fleet, fleet_order, header, metrics
 from runwatch.tui.views.chart import metric_chart
 from runwatch.tui.views.fleet_order import Order
@@ -25,23 +25,23 @@ _LEAST_CHART_HEIGHT = 9
 class FleetScreen(ListScreen):
     scopes = (Scope.FLEET, Scope.LIST)
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, selection: Selection) -> None:
+        super().__init__(selection)
         self._order = Order.TROUBLE
         self._is_reversed = False
         self._filter = ""
         self._shown = range(0)
 
     def rows(self) -> Sequence[RunSnapshot]:
-        runs = [run for run in self.desk.runs if fleet_order.matches(run, self._filter)]
-        return fleet_order.ordered(runs, self._order, self._is_reversed, self.desk.now)
+        runs = [run for run in self.selection.runs if fleet_order.matches(run, self._filter)]
+        return fleet_order.ordered(runs, self._order, self._is_reversed, self.selection.now)
 
     def tiles(self, region: Region) -> list[Tile]:
         rows = self.rows()
         if not rows:
             return [Tile(region, notice("Fleet", f"no run matches “{self._filter}”", region.size))]
         index = self._index_in(rows)
-        self.desk.chosen = rows[index].key
+        self.selection.chosen = rows[index].key
         height = max(0, region.height - _VERDICT_HEIGHT)
         if height - (len(rows) + ENDS + 1) >= _LEAST_CHART_HEIGHT and rows[index].metrics:
             height = len(rows) + ENDS + 1
@@ -50,17 +50,23 @@ class FleetScreen(ListScreen):
         self.page_length = height - ENDS - 1
         self._shown = window(self._shown.start, index, len(rows), self.page_length)
         listing = fleet.Listing(
-            rows, self._shown, index, self.desk.picked, self._order, self._is_reversed, self._filter
+            rows,
+            self._shown,
+            index,
+            self.selection.picked,
+            self._order,
+            self._is_reversed,
+            self._filter,
         )
-        lines = fleet.panel(listing, self.desk.now, above.size)
+        lines = fleet.panel(listing, self.selection.now, above.size)
         return [
             Tile(above, lines, self._click, self.move),
-            Tile(verdict, header.verdict_box(rows[index], self.desk.now, verdict.size)),
+            Tile(verdict, header.verdict_box(rows[index], self.selection.now, verdict.size)),
             *self._previews(rows[index], charts),
         ]
 
     def heading(self, width: int) -> list[Line]:
-        return [fleet.tally(self.desk.runs, len(self.desk.picked), width)]
+        return [fleet.tally(self.selection.runs, len(self.selection.picked), width)]
 
     def hints(self) -> list[Hint]:
         return [
@@ -80,22 +86,22 @@ class FleetScreen(ListScreen):
         if self._filter:
             self._filter = ""
             return True
-        had_picks = bool(self.desk.picked) and len(self.desk.trail) == 1
+        had_picks = bool(self.selection.picked) and len(self.selection.trail) == 1
         if had_picks:
-            self.desk.picked.clear()
+            self.selection.picked.clear()
         return had_picks
 
     def show_run(self) -> None:
         self.move(0)
-        self.desk.open(View.RUN)
+        self.selection.open(View.RUN)
 
     def pick(self) -> None:
         if rows := self.rows():
-            self.desk.picked ^= {rows[self._index_in(rows)].key}
+            self.selection.picked ^= {rows[self._index_in(rows)].key}
             self.move(1)
 
     def sort(self, direction: int) -> None:
-        orders = fleet_order.orders_for(self.desk.runs, self.desk.now)
+        orders = fleet_order.orders_for(self.selection.runs, self.selection.now)
         at = orders.index(self._order) if self._order in orders else 0
         self._order, self._is_reversed = orders[(at + direction) % len(orders)], False
         self.jump(-1)
@@ -105,27 +111,29 @@ class FleetScreen(ListScreen):
         self.jump(-1)
 
     def filter_runs(self) -> None:
-        self.desk.prompt = Prompt("Filter runs", partial(setattr, self, "_filter"), self._filter)
+        self.selection.prompt = Prompt(
+            "Filter runs", partial(setattr, self, "_filter"), self._filter
+        )
 
     def _index_in(self, rows: Sequence[RunSnapshot]) -> int:
-        return next((at for at, run in enumerate(rows) if run.key == self.desk.chosen), 0)
+        return next((at for at, run in enumerate(rows) if run.key == self.selection.chosen), 0)
 
     def _place(self) -> tuple[int, int]:
         rows = self.rows()
         return self._index_in(rows), len(rows)
 
     def _choose(self, index: int) -> None:
-        self.desk.chosen = self.rows()[index].key
+        self.selection.chosen = self.rows()[index].key
 
     def _click(self, column: int, row: int) -> None:
         """The margin picks a run, and a second click opens it."""
         if not 0 <= row - 2 < len(self._shown):
             return
-        before = self.desk.chosen
+        before = self.selection.chosen
         self._click_row(self._shown, row - 2)
         if column < fleet.PICK_MARGIN:
-            self.desk.picked ^= {self.desk.run.key}
-        elif self.desk.chosen == before:
+            self.selection.picked ^= {self.selection.run.key}
+        elif self.selection.chosen == before:
             self.show_run()
 
     def _previews(self, run: RunSnapshot, region: Region) -> list[Tile]:
@@ -134,7 +142,7 @@ class FleetScreen(ListScreen):
             return []
         names = [names[0], *metrics.others(run, names, names[0])]
         places = preview_regions(region, len(names))
-        draw = partial(metric_chart, ascii_only=self.desk.ascii_only, is_small=True)
+        draw = partial(metric_chart, ascii_only=self.selection.ascii_only, is_small=True)
         return [
             Tile(place, draw(run, name, Viewport(), place.size).lines)
             for name, place in zip(names, places, strict=False)

@@ -6,11 +6,11 @@ from textual.geometry import Region
 
 from runwatch.core.axes import Place
 from runwatch.core.snapshot import SourceInfo
-from runwatch.tui.desk import Desk, Prompt, View
 from runwatch.tui.drawing.box import Tile, notice
 from runwatch.tui.keys import Scope
 from runwatch.tui.pager import Pager, Request
 from runwatch.tui.screens.base import Hint, Screen, UnusableKeyError
+from runwatch.tui.selection import Prompt, Selection, View
 from runwatch.tui.views import log
 from runwatch.wording.clauses import Clause
 
@@ -20,15 +20,15 @@ _WHEEL_LINES = 3
 class LogScreen(Screen):
     scopes = (Scope.LOG, Scope.LIST)
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, selection: Selection) -> None:
+        super().__init__(selection)
         self._request = Request(SourceInfo(""), height=20, width=70)
         self._file_name: str | None = None
         self._offset = 0
         self._open: tuple[str | None, Pager] | None = None  # with the path that it reads
 
     def tiles(self, region: Region) -> list[Tile]:
-        run = self.desk.run
+        run = self.selection.run
         pager = self._pager()
         if pager is None:
             return [
@@ -41,7 +41,7 @@ class LogScreen(Screen):
         return [Tile(region, lines, on_wheel=lambda notches: self.move(notches * _WHEEL_LINES))]
 
     def hints(self) -> list[Hint]:
-        request, run = self._request, self.desk.run
+        request, run = self._request, self.selection.run
         hide = ("hide_metrics", "show metrics" if request.hides_metrics else "hide metrics")
         return [
             *([("back", "clear")] if request.needle or request.keeps else self._back_hint()),
@@ -59,7 +59,7 @@ class LogScreen(Screen):
         ]
 
     def remarks(self) -> list[Clause]:
-        return self._run_remarks() if self.desk.trail[-1] is View.RUN else super().remarks()
+        return self._run_remarks() if self.selection.trail[-1] is View.RUN else super().remarks()
 
     def dismiss(self) -> bool:
         had_text = bool(self._request.needle or self._request.keeps)
@@ -68,15 +68,15 @@ class LogScreen(Screen):
 
     def show(self, place: Place) -> None:
         """Open the log at a line, or say why that cannot be done."""
-        names = [source.name for source in self.desk.run.sources]
+        names = [source.name for source in self.selection.run.sources]
         if place.line is None or place.source not in names:
-            self.desk.say("No line of text stands behind this")
+            self.selection.say("No line of text stands behind this")
         elif not place.is_current:
-            self.desk.say("That line was in a file that has since been replaced")
+            self.selection.say("That line was in a file that has since been replaced")
         else:
             self._file_name, self._offset = place.source, 0
             self._ask(needle="", keeps="", hides_metrics=False)
-            self.desk.open(View.LOG)
+            self.selection.open(View.LOG)
             if pager := self._pager():
                 pager.go_to(place.line)
 
@@ -98,7 +98,7 @@ class LogScreen(Screen):
             pager.go_to_end(direction)
 
     def search(self) -> None:
-        self.desk.prompt = Prompt("Search", self._search_for, is_live=False)
+        self.selection.prompt = Prompt("Search", self._search_for, is_live=False)
 
     def find_again(self, direction: int) -> None:
         if not self._request.needle:
@@ -108,7 +108,7 @@ class LogScreen(Screen):
 
     def filter_lines(self) -> None:
         keeps = self._request.keeps
-        self.desk.prompt = Prompt("Only lines with", lambda text: self._ask(keeps=text), keeps)
+        self.selection.prompt = Prompt("Only lines with", lambda text: self._ask(keeps=text), keeps)
 
     def hide_metrics(self) -> None:
         self._ask(hides_metrics=not self._request.hides_metrics)
@@ -123,7 +123,7 @@ class LogScreen(Screen):
             self._offset = max(0, self._offset + direction * (width // 2))
 
     def next_file(self) -> None:
-        sources, source = self.desk.run.sources, self._source()
+        sources, source = self.selection.run.sources, self._source()
         if source is not None:
             self._file_name = sources[(sources.index(source) + 1) % len(sources)].name
 
@@ -133,7 +133,7 @@ class LogScreen(Screen):
             self.find_again(1)
 
     def _source(self) -> SourceInfo | None:
-        sources = self.desk.run.sources
+        sources = self.selection.run.sources
         named = (source for source in sources if source.name == self._file_name)
         return next(named, sources[0] if sources else None)
 
@@ -150,5 +150,5 @@ class LogScreen(Screen):
             return None
         self._ask(source=source)
         if self._open is None:
-            self._open = source.path, Pager(self._request, self.desk.wake)
+            self._open = source.path, Pager(self._request, self.selection.wake)
         return self._open[1]

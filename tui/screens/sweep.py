@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from textual.geometry import Region
 
 from runwatch.core.snapshot import Sweep
-from runwatch.tui.desk import Desk
 from runwatch.tui.drawing.box import ENDS, Tile
 from runwatch.tui.drawing.table import window
 from runwatch.tui.keys import Scope
 from runwatch.tui.screens.base import Hint, ListScreen
+from runwatch.tui.selection import Selection
 from runwatch.tui.views import sweep as views
 from runwatch.wording.clauses import Clause
 from runwatch.wording.grid import Grid, axes, grid, measurements
@@ -18,8 +18,8 @@ from runwatch.wording.grid import Grid, axes, grid, measurements
 class SweepScreen(ListScreen):
     scopes = (Scope.SWEEP, Scope.LIST)
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, selection: Selection) -> None:
+        super().__init__(selection)
         self._measurement: str | None = None
         self._down: str | None = None
         self._across: str | None = None
@@ -68,8 +68,8 @@ class SweepScreen(ListScreen):
         self._slice = (self._slice + direction) % self._grid().slices
 
     def _sweep(self) -> Sweep:
-        assert self.desk.run.sweep is not None
-        return self.desk.run.sweep
+        assert self.selection.run.sweep is not None
+        return self.selection.run.sweep
 
     def _grid(self) -> Grid:
         sweep = self._sweep()

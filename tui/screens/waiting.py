@@ -9,9 +9,9 @@ from runwatch.wording.clauses import Clause
 
 class WaitingScreen(Screen):
     def tiles(self, region: Region) -> list[Tile]:
-        if self.desk.runs:
+        if self.selection.runs:
             name, why = (
-                self.desk.run.name,
+                self.selection.run.name,
                 "Its figures will show here as soon as it writes a line.",
             )
         else:
@@ -19,7 +19,10 @@ class WaitingScreen(Screen):
         return [Tile(region, notice(name, why, region.size))]
 
     def hints(self) -> list[Hint]:
-        return [*self._run_hint(), *([("open_fleet", "fleet")] if len(self.desk.runs) > 1 else [])]
+        return [
+            *self._run_hint(),
+            *([("open_fleet", "fleet")] if len(self.selection.runs) > 1 else []),
+        ]
 
     def remarks(self) -> list[Clause]:
-        return self._run_remarks() if self.desk.runs else super().remarks()
+        return self._run_remarks() if self.selection.runs else super().remarks()

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from runwatch.core import phrases
+from runwatch.core import formatting
 from runwatch.core.axes import Axis
 from runwatch.core.snapshot import RunSnapshot
 from runwatch.tui.chart import scales
@@ -78,7 +78,7 @@ def framed(
 
 def off_chart(drawn: Figure | None) -> Line:
     beyond = drawn.off_chart if drawn else ()
-    return aside(" ".join(f"{arrow} to {phrases.value(value)}" for arrow, value in beyond))
+    return aside(" ".join(f"{arrow} to {formatting.value(value)}" for arrow, value in beyond))
 
 
 def place_on_axis(x: float, axis: Axis, unit: str) -> str:
@@ -103,7 +103,7 @@ def _legend(run: RunSnapshot, traces: Sequence[Trace], viewport: Viewport, width
         parts.append([Span(swatch + name, trace.ink), Span(f" {value}", Ink.STRONG)])
     legend = joined(parts, "  ")
     if run.score and run.score.key == traces[0].series.name:
-        parts[0] += aside(f" (best {phrases.value(run.score.best)})")
+        parts[0] += aside(f" (best {formatting.value(run.score.best)})")
         with_best = joined(parts, "  ")
         return with_best if width_of(with_best) <= width else legend
     return legend
@@ -117,7 +117,7 @@ def _value(trace: Trace, viewport: Viewport) -> str:
     value = float(trace.series.values[index])
     if trace.x_at(index, viewport.axis) == viewport.cursor:
         return exactly(value)
-    return f"~{phrases.value(value)}"
+    return f"~{formatting.value(value)}"
 
 
 def _reading(run: RunSnapshot, trace: Trace, viewport: Viewport) -> Line:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from runwatch.core import phrases
+from runwatch.core import formatting
 from runwatch.core.axes import Axis
 from runwatch.core.roles import Role
 from runwatch.core.series import Series
@@ -80,7 +80,7 @@ def traces(compared: Sequence[Entry]) -> list[Trace]:
 
 
 def heading(count: int, are_picked: bool) -> Line:
-    runs = phrases.plural(count, "picked run" if are_picked else "run")
+    runs = formatting.plural(count, "picked run" if are_picked else "run")
     advice = "" if are_picked or count < 3 else "pick a few with Space in the fleet"
     return [Span(" "), *joined([title(f"Overlay of {runs}"), aside(advice)])]
 
@@ -131,7 +131,7 @@ def legend(
         ]
         columns.append(Column(heading, values, _METRIC_WEIGHTS[rank], True, is_sorted=not rank))
     bests = [[Span(figures.tabular(run.score.best))] if run.score else [] for run in runs]
-    reached = [aside(phrases.count(run.progress.position or 0)) for run in runs]
+    reached = [aside(formatting.count(run.progress.position or 0)) for run in runs]
     columns += [Column("best score", bests, 4, True), Column("now at", reached, 3, True)]
     for rank, key in enumerate(differing_settings(runs)[:_MOST_SETTINGS]):
         texts = [abridged(run.config.get(key, "–"), _LONGEST_SETTING) for run in runs]

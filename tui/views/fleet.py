@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
 
-from runwatch.core import phrases
+from runwatch.core import formatting
 from runwatch.core.roles import Role
 from runwatch.core.snapshot import RunSnapshot, Severity, State
 from runwatch.tui.drawing.box import SIDES, aside, box, title
@@ -48,7 +48,7 @@ class Listing:
 
 def tally(runs: Sequence[RunSnapshot], picked: int, width: int) -> Line:
     counts = Counter(map(standing, runs))
-    clauses = [Clause(phrases.plural(len(runs), "run"))]
+    clauses = [Clause(formatting.plural(len(runs), "run"))]
     for found in dict.fromkeys([*STATES.values(), *counts]):
         if counts[found]:
             brief, is_bad = f"{found.mark} {counts[found]}", found.tone is Tone.BAD
@@ -123,7 +123,7 @@ def _step(run: RunSnapshot) -> Line:
     position, unit = run.progress.position, run.progress.unit
     if position is None:
         return []
-    return [Span(phrases.count(position)), *aside(_UNIT_SUFFIXES.get(unit, ""))]
+    return [Span(formatting.count(position)), *aside(_UNIT_SUFFIXES.get(unit, ""))]
 
 
 def _bar(run: RunSnapshot, width: int) -> Line:
@@ -166,7 +166,7 @@ def _headroom(run: RunSnapshot) -> Line:
     memory = run.memory
     if memory.headroom_bytes is None:
         return []
-    left = figures.about(memory.capacity_is_inferred) + phrases.gibibytes(memory.headroom_bytes)
+    left = figures.about(memory.capacity_is_inferred) + formatting.gibibytes(memory.headroom_bytes)
     return [Span(f"! {left}", Ink.WARNING)] if memory.is_thin else [Span(left)]
 
 

@@ -4,26 +4,26 @@ from collections.abc import Callable, Sequence
 
 from textual.geometry import Region
 
-from runwatch.tui.desk import Desk, Prompt
 from runwatch.tui.drawing.box import Tile
 from runwatch.tui.drawing.line import Ink, Line, Paper, Span, inked, on, padded, spread, width_of
 from runwatch.tui.keys import Scope, bindings_in
+from runwatch.tui.selection import Prompt, Selection
 
 # Help and quit, which close every list of hints and are never left out.
 _LAST_HINTS = 2
 
 
 def tile(
-    desk: Desk,
+    selection: Selection,
     scopes: Sequence[Scope],
     hints: Sequence[tuple[str, str]],
     region: Region,
     press: Callable[[str], None],
 ) -> Tile:
-    if desk.prompt:
-        return Tile(region, [on(Paper.BAR, _prompt(desk.prompt, region.width))])
-    if desk.message:
-        line = [Span(" "), inked(desk.message, Ink.STRONG)]
+    if selection.prompt:
+        return Tile(region, [on(Paper.BAR, _prompt(selection.prompt, region.width))])
+    if selection.message:
+        line = [Span(" "), inked(selection.message, Ink.STRONG)]
         return Tile(region, [on(Paper.BAR, padded(line, region.width))])
     bindings = {binding.action: binding for binding in bindings_in(scopes)}
     buttons = [

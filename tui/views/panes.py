@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from runwatch.core.column import Floats
+from runwatch.core.arrays import Floats
 from runwatch.core.series import Series
 from runwatch.core.snapshot import EventKind, RunSnapshot, State
 from runwatch.tui.drawing.box import ENDS, SIDES, box, title

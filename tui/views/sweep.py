@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from textual.geometry import Region
 
-from runwatch.core import phrases
+from runwatch.core import formatting
 from runwatch.tui.drawing.box import ENDS, SIDES, aside, box, title
 from runwatch.tui.drawing.line import (
     SHADES,
@@ -136,4 +136,4 @@ def _key(grid: Grid) -> Line:
     if low == high:
         return []
     swatches = [Span("  ", paper=shade) for shade in SHADES]
-    return [*aside(f"{phrases.value(low)} "), *swatches, *aside(f" {phrases.value(high)}")]
+    return [*aside(f"{formatting.value(low)} "), *swatches, *aside(f" {formatting.value(high)}")]

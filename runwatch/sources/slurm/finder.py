@@ -9,15 +9,15 @@ from dataclasses import replace
 from functools import partial
 
 from runwatch.core.errors import UsageError
+from runwatch.core.outside import KnownState
 from runwatch.core.snapshot import State
-from runwatch.core.surroundings import Ruling
-from runwatch.sources.configs import Configs
-from runwatch.sources.file import FileSource
-from runwatch.sources.filenames import natural_order
-from runwatch.sources.found import MAIN_TRACK, Findings, FoundRun, Part, Report
-from runwatch.sources.local import LocalDisk
-from runwatch.sources.reading import Reading
-from runwatch.sources.search import MAX_LOGS
+from runwatch.sources.discovery.filenames import natural_order
+from runwatch.sources.discovery.search import MAX_LOGS
+from runwatch.sources.discovery.toml_files import Configs
+from runwatch.sources.files.context import SourceContext
+from runwatch.sources.files.file import FileSource
+from runwatch.sources.files.local import LocalDisk
+from runwatch.sources.found import MAIN_TRACK, FoundRun, FoundRuns, Part, Report
 from runwatch.sources.slurm.job import Job
 from runwatch.sources.slurm.outputs import Outputs
 from runwatch.sources.slurm.queries import (
@@ -48,20 +48,20 @@ class SlurmFinder:
         self,
         ids: Sequence[str],
         disk: LocalDisk,
-        reading: Reading,
+        context: SourceContext,
         interval_seconds: float | None,
         position: int,
     ) -> None:
         self._ids = ids
         self._disk = disk
-        self._reading = reading
+        self._context = context
         self._interval_seconds = max(MIN_INTERVAL_SECONDS, interval_seconds or INTERVAL_SECONDS)
         self._position = position
         self._started_at = time.time()
         self._jobs: dict[str, Job] = {}
         self._paths: dict[str, tuple[str, ...]] = {}
         self._configs = Configs(disk)
-        self._has_asked_accounts = False
+        self._has_asked_summarys = False
         self._is_closed = threading.Event()
 
     def start(self, report: Report) -> None:
@@ -77,14 +77,14 @@ class SlurmFinder:
                 self._ask()
                 findings = self._findings()
             except NotInstalledError as error:
-                findings = Findings(refusals=(str(error),), notices=(str(error),))
+                findings = FoundRuns(refusals=(str(error),), notices=(str(error),))
             except Exception as error:  # the jobs that we know are still worth following
                 words = str(error) if isinstance(error, SlurmError) else f"--slurm: {error!r}"
                 runs = reported.runs if reported and self._jobs else self._stand_in(words)
-                findings = Findings(runs, notices=(words,), absences=(words,))
+                findings = FoundRuns(runs, notices=(words,), absences=(words,))
             if findings != reported:
                 report(reported := findings)
-            if not self._reading.follows or self._is_closed.wait(self._interval_seconds):
+            if not self._context.follows or self._is_closed.wait(self._interval_seconds):
                 return
 
     def _ask(self) -> None:
@@ -101,8 +101,8 @@ class SlurmFinder:
         }
         lost = [job for job in jobs.values() if not (job.has_ended or job.state == _FORGOTTEN)]
         jobs |= {job.key: replace(job, state=_FORGOTTEN) for job in lost}
-        if lost or not self._has_asked_accounts:
-            self._has_asked_accounts = True
+        if lost or not self._has_asked_summarys:
+            self._has_asked_summarys = True
             for job in accounted_jobs([job.id for job in lost] or self._ids):
                 if job.has_ended:
                     jobs[job.key] = _with_files_of(jobs.get(job.key), job)
@@ -114,7 +114,7 @@ class SlurmFinder:
         is_settled = job.has_ended and job == self._jobs.get(job.key) and (known or not is_queued)
         return known if is_settled else outputs.of(job) or known
 
-    def _findings(self) -> Findings:
+    def _findings(self) -> FoundRuns:
         # Jobs that write to one name overwrite each other, so the file tells of the latest.
         in_order = sorted(self._jobs.values(), key=lambda job: job.started_at or 0)
         writers = {path: job for job in in_order for path in self._paths[job.key]}
@@ -130,7 +130,7 @@ class SlurmFinder:
         if not runs:
             absences = absences or ["Slurm knows no job of yours"]
             runs = self._stand_in("waiting for a Slurm job", State.PENDING)
-        return Findings(runs, tuple(notices), tuple(absences))
+        return FoundRuns(runs, tuple(notices), tuple(absences))
 
     def _knows(self, job_id: str) -> bool:
         array_id = job_id.partition("_")[0]
@@ -145,30 +145,36 @@ class SlurmFinder:
             Part(
                 path,
                 f"beside {index}" if index else MAIN_TRACK,
-                partial(FileSource, self._disk, path, self._reading, True),
+                partial(FileSource, self._disk, path, self._context, True),
                 local_path=path,
                 written_path=path,
             )
             for index, path in enumerate(paths)
         )
-        ruling = job.ruling
-        if not parts and not ruling:
+        known_state = job.known_state
+        if not parts and not known_state:
             state = State.DISCONNECTED if job.state == _FORGOTTEN else State.RUNNING
-            ruling = Ruling(state, f"Slurm: {job.state.lower()}, with no output file of its own")
+            known_state = KnownState(
+                state, f"Slurm: {job.state.lower()}, with no output file of its own"
+            )
         return FoundRun(
             job.key,
             label=paths[0] if paths else job.key,
             parts=parts,
             position=self._position,
             name=f"{job.name} {job.id}",
-            ruling=ruling,
+            known_state=known_state,
             deadline=job.deadline,
             config=self._configs.nearest(os.path.dirname(paths[0]), job.folder) if paths else None,
             is_history=job.has_ended and (job.ends_at or 0) < self._started_at,
         )
 
     def _stand_in(self, reason: str, state: State = State.DISCONNECTED) -> tuple[FoundRun]:
-        return (FoundRun("slurm", "Slurm", position=self._position, ruling=Ruling(state, reason)),)
+        return (
+            FoundRun(
+                "slurm", "Slurm", position=self._position, known_state=KnownState(state, reason)
+            ),
+        )
 
 
 def _by_id(job: Job) -> list[tuple[str, int]]:

@@ -5,20 +5,20 @@ import signal
 from contextlib import suppress
 from dataclasses import dataclass
 
+from runwatch.core.outside import KnownState
 from runwatch.core.snapshot import State
-from runwatch.core.surroundings import Ruling
 
 _ENDINGS = {
-    "COMPLETED": Ruling(State.FINISHED, "Slurm: completed"),
-    "FAILED": Ruling(State.FAILED, "Slurm: failed"),
-    "NODE_FAIL": Ruling(State.FAILED, "Slurm: its node failed"),
-    "BOOT_FAIL": Ruling(State.FAILED, "Slurm: its node did not boot"),
-    "LAUNCH_FAILED": Ruling(State.FAILED, "Slurm: it could not be launched"),
-    "OUT_OF_MEMORY": Ruling(State.OOM, "Slurm: it went over its limit on host memory"),
-    "CANCELLED": Ruling(State.CANCELLED, "Slurm: cancelled"),
-    "TIMEOUT": Ruling(State.CANCELLED, "Slurm: it reached its time limit"),
-    "DEADLINE": Ruling(State.CANCELLED, "Slurm: it reached its deadline"),
-    "PREEMPTED": Ruling(State.CANCELLED, "Slurm: preempted"),
+    "COMPLETED": KnownState(State.FINISHED, "Slurm: completed"),
+    "FAILED": KnownState(State.FAILED, "Slurm: failed"),
+    "NODE_FAIL": KnownState(State.FAILED, "Slurm: its node failed"),
+    "BOOT_FAIL": KnownState(State.FAILED, "Slurm: its node did not boot"),
+    "LAUNCH_FAILED": KnownState(State.FAILED, "Slurm: it could not be launched"),
+    "OUT_OF_MEMORY": KnownState(State.OOM, "Slurm: it went over its limit on host memory"),
+    "CANCELLED": KnownState(State.CANCELLED, "Slurm: cancelled"),
+    "TIMEOUT": KnownState(State.CANCELLED, "Slurm: it reached its time limit"),
+    "DEADLINE": KnownState(State.CANCELLED, "Slurm: it reached its deadline"),
+    "PREEMPTED": KnownState(State.CANCELLED, "Slurm: preempted"),
 }
 _WAITS = {
     "PENDING": "queued",
@@ -77,14 +77,14 @@ class Job:
         return self.ends_at if self.state == "RUNNING" else None
 
     @property
-    def ruling(self) -> Ruling | None:
+    def known_state(self) -> KnownState | None:
         """None while it runs, when its log knows best."""
         if self.state == "FAILED" and (self.exit_code or self.exit_signal):
-            return Ruling(State.FAILED, f"Slurm: {self._exit()}")
+            return KnownState(State.FAILED, f"Slurm: {self._exit()}")
         if self.state not in _WAITS:
             return _ENDINGS.get(self.state)
         wait = "requeued" if self.restarts and self.state == "PENDING" else _WAITS[self.state]
-        return Ruling(
+        return KnownState(
             State.PENDING, f"Slurm: {wait}" + (f" ({self.reason})" if self.reason else "")
         )
 

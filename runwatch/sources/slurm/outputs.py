@@ -7,8 +7,8 @@ from collections import defaultdict
 from contextlib import suppress
 from itertools import islice
 
-from runwatch.sources.filenames import natural_order, read_name
-from runwatch.sources.recognise import Verdict, judge_name
+from runwatch.sources.discovery.filenames import natural_order, read_name
+from runwatch.sources.is_log import Guess, judge_name
 from runwatch.sources.slurm.job import Job
 
 # For the clocks of the controller and the file server, and for an epilogue's last lines.
@@ -92,7 +92,7 @@ def _logs_by_number(folder: str) -> dict[str, list[str]]:
         for depth in ("*", "*/*"):
             for path in islice(glob.iglob(depth, root_dir=folder), MAX_FILES_LISTED):
                 name = os.path.basename(path)
-                if judge_name(name) is Verdict.LOG:
+                if judge_name(name) is Guess.LOG:
                     for number in _job_ids_in(name):
                         logs[number].append(os.path.join(folder, path))
     return logs

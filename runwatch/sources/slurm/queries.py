@@ -5,7 +5,7 @@ import re
 import subprocess
 from collections.abc import Iterator, Sequence
 
-from runwatch.core.phrases import duration
+from runwatch.core.formatting import duration
 from runwatch.sources.slurm.job import Job
 
 PATIENCE_SECONDS = 60.0
@@ -17,11 +17,11 @@ _QUEUE_FIELDS = (
     *("TimeLimit", "StartTime", "EndTime", "RestartCnt", "exit_code", "BatchHost", "BatchFlag"),
     *("WorkDir", "STDOUT", "STDERR"),
 )
-_ACCOUNT_FIELDS = (
+_SUMMARY_FIELDS = (
     *("JobID", "JobIDRaw", "JobName", "User", "State", "Start", "End", "ExitCode", "NodeList"),
     "WorkDir",
 )
-_NEWER_ACCOUNT_FIELDS = ("StdOut", "StdErr")  # from Slurm 24.05 on
+_NEWER_SUMMARY_FIELDS = ("StdOut", "StdErr")  # from Slurm 24.05 on
 
 Row = dict[str, str]
 
@@ -50,7 +50,7 @@ def accounted_jobs(ids: Sequence[str]) -> list[Job]:
     """These jobs, or else the user's of the last day. Empty where there is no accounting."""
     command = ["sacct", "--noheader", "--allocations", "--parsable", f"--delimiter={_SEPARATOR}"]
     command += [_selection(ids), *(() if ids else ("--starttime=now-1days",))]
-    for fields in (_ACCOUNT_FIELDS + _NEWER_ACCOUNT_FIELDS, _ACCOUNT_FIELDS):
+    for fields in (_SUMMARY_FIELDS + _NEWER_SUMMARY_FIELDS, _SUMMARY_FIELDS):
         try:
             text = _run(*command, f"--format={','.join(fields)}")
         except SlurmError as error:

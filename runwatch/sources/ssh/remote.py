@@ -5,8 +5,8 @@ import os
 import posixpath
 from collections.abc import Callable, Iterator
 
-from runwatch.sources.disk import Entry, File, Span, Status
-from runwatch.sources.recognise import MAX_DEPTH
+from runwatch.sources.files.disk import Entry, File, Span, Status
+from runwatch.sources.is_log import MAX_DEPTH
 from runwatch.sources.ssh.link import Link
 from runwatch.sources.ssh.script import call, operand
 from runwatch.sources.ssh.survey import ENTRIES, Facts, Survey, facts_in

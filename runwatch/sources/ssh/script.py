@@ -3,7 +3,7 @@
 import os
 import shlex
 
-from runwatch.sources.recognise import MAX_DEPTH, UNSEARCHED_FOLDERS
+from runwatch.sources.is_log import MAX_DEPTH, UNSEARCHED_FOLDERS
 
 MAX_LISTING_BYTES = 16 * 2**20
 

@@ -5,7 +5,7 @@ import selectors
 import subprocess
 from contextlib import suppress
 
-from runwatch.core.phrases import duration
+from runwatch.core.formatting import duration
 
 SILENCE_SECONDS = 30.0
 # Time to type a password, and to find the phone with the second factor.

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from runwatch.sources.disk import Entry, Status, not_a_file
+from runwatch.sources.files.disk import Entry, Status, not_a_file
 from runwatch.sources.ssh.link import Link
 from runwatch.sources.ssh.script import call, operand
 

@@ -1,0 +1,1 @@
+"""JSON, as lines, arrays or one document."""

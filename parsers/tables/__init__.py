@@ -1,0 +1,1 @@
+"""Named cells: delimited tables and boxes."""

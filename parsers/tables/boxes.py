@@ -1,0 +1,59 @@
+"""Boxes of `| name | value |` lines, of which each box is one record."""
+
+import re
+
+import numpy as np
+
+from runwatch.parsers.collector import Collector
+from runwatch.parsers.lines import Lines
+from runwatch.parsers.tables.rows import Row, Rows, Standing, clean_key
+from runwatch.parsers.values.numbers import decoded
+
+FORMAT_NAME = "boxed table"
+
+_PAIR = re.compile(rb"\|( ++)([A-Za-z_][^|]{0,120}+)\| *+([^|]{0,60}+)\| *+")
+_BOX_LINE = re.compile(rb"\n\|")
+_VALUE = re.compile(rb"[-+]?(?:\.?\d|nan|inf)")
+_MOST_PAIRS = 500
+
+
+class BoxReader:
+    def __init__(self) -> None:
+        self._rows = Rows()
+        self._row: Row = {}
+        self._first_line = 0
+        self._section = ""
+
+    def take(self, lines: Lines, out: Collector) -> Lines:
+        if not (self._row or _BOX_LINE.search(lines.joined) or lines.texts[0].startswith(b"|")):
+            return lines
+        taken = np.zeros(len(lines), np.bool_)
+        for index, (place, text) in enumerate(zip(lines.places.tolist(), lines.texts, strict=True)):
+            if (pair := _PAIR.fullmatch(text)) and len(self._row) < _MOST_PAIRS:
+                taken[index] = self._read(pair, out.line_of(place))
+            elif self._row:
+                if self._rows.add(out, place, self._row, Standing.QUOTED):
+                    out.move(place, self._first_line)
+                self._row, self._section = {}, ""
+        self._rows.flush(out, FORMAT_NAME)
+        return lines.without(taken)
+
+    def is_whole(self, text: bytes) -> bool | None:
+        return (
+            False
+            if text.startswith(b"|")
+            and (self._row or text.count(b"|") < 3 or _PAIR.fullmatch(text))
+            else None
+        )
+
+    def _read(self, pair: re.Match[bytes], line: int) -> bool:
+        name, value = clean_key(decoded(pair[2])), pair[3].strip()
+        if name.endswith("/") and not value:
+            self._section = name
+            return True
+        if not _VALUE.match(value):
+            return False
+        if not self._row:
+            self._first_line = line
+        self._row = self._row | {self._section + name if len(pair[1]) > 1 else name: decoded(value)}
+        return True

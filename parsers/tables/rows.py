@@ -1,0 +1,190 @@
+"""What a set of named cells is, be it a JSON object, a table's row or a box of pairs."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from enum import Enum, auto
+from functools import lru_cache
+
+import numpy as np
+
+from runwatch.core.names.patterns import is_closing, meaning_of
+from runwatch.core.names.quantities import COUNTERS, MEASURES, RESULTS, SETTINGS, Quantity
+from runwatch.core.names.words import EVALUATION_WORDS, last_part
+from runwatch.core.notes import NoteKind
+from runwatch.core.text import printable
+from runwatch.parsers.collector import Collector
+from runwatch.parsers.config_lines import GPU_MENTION
+from runwatch.parsers.tables.cells import add_cells
+
+Row = dict[str, object]
+
+_LONGEST_KEY = 200
+_DEEPEST = 8
+_PHASE_KEYS = ("mode", "split", "phase", "stage", "subset", "set", "type", "event", "prefix")
+_NAME_KEYS = ("key", "tag", "metric", "name", "metric_name")
+_MESSAGE_KEYS = ("message", "msg", "log", "text", "data", "event")
+_LOGGERS_OWN = frozenset({"lineno", "levelno", "pid", "thread", "process"})
+_NUMERIC_TEXT = re.compile(r"\s*(?:[-+.]?\d|(?i:-?(?:nan|inf)$))")
+
+
+class Standing(Enum):
+    """Where an object stands, which says how likely it is to be a record."""
+
+    LISTED = auto()  # a row of a table, or an element of the file's array
+    BARE = auto()  # alone on its line
+    QUOTED = auto()  # printed among other text
+
+
+@lru_cache(maxsize=16384)
+def clean_key(key: str) -> str:
+    return printable(key[:_LONGEST_KEY]).strip()
+
+
+def flattened(tree: Mapping[str, object], prefix: str = "", depth: int = 0) -> Row:
+    row: Row = {}
+    for name, value in tree.items():
+        key = prefix + clean_key(name)
+        if isinstance(value, float) and key:
+            row[key] = value
+        elif isinstance(value, dict):
+            row |= flattened(value, f"{key}.", depth + 1) if depth < _DEEPEST else {}
+        elif isinstance(value, list):
+            row |= _from_list(key, value)
+        elif value is not None and value != "" and key:
+            row[key] = value
+    return row
+
+
+def _from_list(key: str, values: list[object]) -> Row:
+    if not values or not isinstance(values[0], int | float):
+        return {}
+    quantity = meaning_of(key).quantity
+    if quantity is Quantity.STEP and len(values) == 2:
+        return {"epoch": values[0], key: values[1]}
+    return {key: values[0]} if len(values) == 1 or quantity is Quantity.LR else {}
+
+
+def needs_rows(keys: Iterable[str]) -> bool:
+    """Whether the cells of a row can change what its other cells are called, or mean."""
+    return any(map(_changes_others, keys))
+
+
+@lru_cache(maxsize=16384)
+def _changes_others(key: str) -> bool:
+    is_named = key.lower() in (*_PHASE_KEYS, *_MESSAGE_KEYS, "value")
+    return is_named or is_closing(key) or last_part(key) in _LOGGERS_OWN
+
+
+@lru_cache(maxsize=16384)
+def _sort_of(key: str) -> str:
+    quantity, rank, _ = meaning_of(key)
+    for sort, quantities in (("setting", SETTINGS), ("counter", COUNTERS), ("result", RESULTS)):
+        if quantity in quantities:
+            return sort
+    if quantity in MEASURES and (rank or quantity is not Quantity.TIME):
+        return "measure"
+    return "unknown" if quantity in (Quantity.OTHER, Quantity.LR) else "known"
+
+
+def is_record(numeric: Sequence[str], worded: int, standing: Standing) -> bool:
+    """Tells measurements from settings, by the keys that hold numbers and how many hold words."""
+    if standing is Standing.LISTED:
+        return bool(numeric or worded)
+    sorts = list(map(_sort_of, numeric))
+    settings = worded + sorts.count("setting")
+    known = len(sorts) - sorts.count("setting") - sorts.count("unknown")
+    # The more a row looks like a record, the more settings it may carry along.
+    if "result" in sorts:
+        return settings <= (3 * known + 20 if "counter" in sorts else known + 8)
+    if "counter" in sorts:
+        return settings <= known + 2
+    if standing is Standing.QUOTED:
+        return False
+    return settings <= known + 8 if "measure" in sorts else settings == worded <= len(sorts) > 1
+
+
+class Rows:
+    """Gathers rows, and hands them on as columns. `named_keys` always make a record."""
+
+    def __init__(self, named_keys: Collection[str] = ()) -> None:
+        self._named_keys = frozenset(named_keys)
+        self._places: list[int] = []
+        self._columns: defaultdict[str, tuple[list[int], list[object]]] = defaultdict(
+            lambda: ([], [])
+        )
+        self.last_keys: Collection[str] = ()
+
+    def counts(self, row: Row, standing: Standing) -> bool:
+        numeric = [
+            k for k, cell in row.items() if not isinstance(cell, str) or _NUMERIC_TEXT.match(cell)
+        ]
+        if is_record(numeric, len(row) - len(numeric), standing):
+            return True
+        # A row of a sweep that failed has its parameters and a reason, and nothing else.
+        shared = sum(key in self.last_keys for key in row)
+        is_sibling = standing is Standing.BARE and shared >= max(2, len(row) - 1)
+        return is_sibling or not self._named_keys.isdisjoint(numeric)
+
+    def add(
+        self, out: Collector, place: int, row: Row, standing: Standing, phase: str | None = None
+    ) -> bool:
+        """Takes the row as a record if it is one, else as settings."""
+        if phase or needs_rows(row):
+            row = _renamed(row, phase)
+            if closing := next(filter(is_closing, row), None):
+                out.note(place, NoteKind.FINISHED, f"{closing}: {row[closing]}")
+                row = {key: cell for key, cell in row.items() if _is_progress(key)}
+        if not self.counts(row, standing):
+            out.facts(place, facts_of(row))
+            return False
+        self.last_keys = row
+        self._places.append(place)
+        for key, cell in row.items():
+            places, cells = self._columns[key]
+            places.append(place)
+            cells.append(cell)
+        return True
+
+    def flush(self, out: Collector, format_name: str, comma_is_decimal: bool = False) -> None:
+        out.records(np.array(self._places, np.int64), format_name)
+        for key, (places, cells) in self._columns.items():
+            add_cells(out, key, np.array(places, np.int64), cells, comma_is_decimal)
+        self._places.clear()
+        self._columns.clear()
+
+
+def message_of(row: Row) -> str | None:
+    """The line of text that a structured logger has wrapped."""
+    texts = map(row.get, (*_MESSAGE_KEYS, "error", "exception"))
+    return next((text for text in texts if isinstance(text, str) and " " in text), None)
+
+
+def facts_of(row: Row) -> Iterator[tuple[str, str]]:
+    for key, cell in row.items():
+        yield key, str(cell)
+        if isinstance(cell, str) and re.search("(?i)gpu|device|accelerator", key):
+            yield GPU_MENTION, cell
+
+
+def _is_progress(key: str) -> bool:
+    return meaning_of(key).quantity in COUNTERS | {Quantity.TOTAL_STEPS, Quantity.PERCENT}
+
+
+def _renamed(row: Row, phase: str | None) -> Row:
+    """`{"mode": "val", "key": "loss", "value": 1}` is `{"val loss": 1}`."""
+    row = {key: cell for key, cell in row.items() if last_part(key) not in _LOGGERS_OWN}
+    spelt = {key.lower(): key for key in row}
+    names = (spelt[key] for key in _NAME_KEYS if key in spelt)
+    if "value" in spelt and (name := next((n for n in names if isinstance(row[n], str)), None)):
+        row[clean_key(str(row.pop(name))) or "value"] = row.pop(spelt["value"])
+    said = (str(row.get(spelt.get(key, ""), "")).strip().lower() for key in _PHASE_KEYS)
+    if phase := next((word for word in said if word in EVALUATION_WORDS), phase):
+        return {f"{phase} {key}" if _has_phase(key) else key: cell for key, cell in row.items()}
+    return row
+
+
+def _has_phase(key: str) -> bool:
+    quantity, rank, evaluation = meaning_of(key)
+    is_shared = quantity in (Quantity.EPOCH, Quantity.LR, Quantity.RANK, Quantity.STEP, *SETTINGS)
+    return not (evaluation or is_shared or (quantity is Quantity.TIME and not rank))

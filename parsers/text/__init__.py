@@ -1,0 +1,1 @@
+"""Free text: what each shape of line holds."""

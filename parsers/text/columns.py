@@ -1,0 +1,57 @@
+"""Tables in plain text, whose rows are turned into named pairs for the general reader."""
+
+import re
+
+from runwatch.core.names.patterns import meaning_of
+from runwatch.core.names.quantities import COUNTERS, RESULTS, Quantity
+from runwatch.parsers.values.numbers import masked_pattern
+from runwatch.parsers.values.value import NOT_FINITE
+
+# The names as they were cut: at bars or wide gaps, and at every space.
+Header = tuple[tuple[str, ...], ...]
+
+_WIDE_GAP = re.compile(r"\s*[|│┃║\t]\s*|\s{2,}|,(?=[A-Za-z])")
+_NO_NAME = masked_pattern(r"#|[={}]|[:,]$|^\W+$")
+_HAS_VALUE = masked_pattern(rf"#|{NOT_FINITE}")
+_COUNT = masked_pattern(r"#[kKM]?(?: ?/ ?#)?:?")
+_FRAME = " \t|│┃║#"
+_MOST_COLUMNS = 64
+
+
+def _cuts(text: str) -> Header:
+    text = text.strip(_FRAME)
+    return tuple(_WIDE_GAP.split(text)), tuple(_WIDE_GAP.sub(" ", text).split())
+
+
+def header_of(text: str) -> Header | None:
+    wide, narrow = _cuts(text)
+    if not 0 < len(narrow) <= _MOST_COLUMNS or any(map(_NO_NAME.search, narrow)):
+        return None
+    quantities = [meaning_of(name).quantity for name in (wide if len(wide) > 1 else narrow)]
+    known = sum(quantity is not Quantity.OTHER for quantity in quantities)
+    has_result = not RESULTS.isdisjoint(quantities)
+    # With single spaces it could as well be a sentence.
+    if len(wide) == 1 and 2 * known <= len(quantities):
+        return None
+    is_counted = quantities[0] in COUNTERS
+    return (wide, narrow) if has_result or known > 1 or (is_counted and len(wide) > 1) else None
+
+
+def as_pairs(text: str, header: Header) -> str | None:
+    for names in header:
+        for cells in _cuts(text):
+            if len(cells) == len(names) and _fits(names, cells):
+                return " | ".join(
+                    f"'{name}': {cell}" if _HAS_VALUE.match(cell) else cell.replace(" ", "_")
+                    for name, cell in zip(names, cells, strict=True)
+                )
+    return None
+
+
+def _fits(names: tuple[str, ...], cells: tuple[str, ...]) -> bool:
+    values = sum(bool(_HAS_VALUE.match(cell)) for cell in cells)
+    if names[0].lower() == "class":  # one class's score is not the model's
+        return cells[0].lower() == "all"
+    is_counter = meaning_of(names[0]).quantity in COUNTERS
+    has_count = bool(_COUNT.fullmatch(cells[0]))
+    return 2 * values >= max(len(cells) - 1, 1) and (has_count or not is_counter)

@@ -1,0 +1,83 @@
+"""Which words before a value are its name."""
+
+import re
+from dataclasses import dataclass
+
+from runwatch.core.names.words import EVALUATION_WORDS, TRAINING_WORDS
+from runwatch.core.text import printable
+
+# Keys are short, so only the end of a long stretch of text is searched.
+_REACH = 120
+_MOST_WORDS = 5
+_MOST_LOOSE_WORDS = 3
+
+_JOINT = re.compile(
+    r"""['"]?(?:(?P<sign>\s*+(?:\.{3,}+\s*+:?|[:=][:=]?|->|=>))|(?=[\s\[(+~#]))"""
+    r"""(?>(?:[\s'"\[(+~#]|(?:tensor|array|Array|(?:np\.)?float\d*|tf\.Tensor)\()*)$"""
+)
+_WORD = r"[^\W\d][\w@%./+*^-]*+"
+_QUOTED = re.compile(r"""(['"])([^'"]{1,100})\1?$""")
+_WORDS = re.compile(
+    rf"(?:(?<![\w@%./+*^-]){_WORD}(?>(?: {_WORD})*))(?P<aside> ?\([^()]{{1,24}}\))?$"
+)
+_FILLERS = frozenset({"is", "was", "of", "are"})
+_LINKS = _FILLERS | {
+    *("a", "an", "the", "and", "at", "by", "for", "from", "in", "on", "than", "to", "with"),
+    *("after", "before", "be", "has", "have", "than", "or", "as", "into", "over", "about"),
+    *("done", "finished", "completed", "complete", "ended", "none"),
+}
+_COUNTER_WORDS = frozenset({"step", "iter", "iteration", "epoch", "batch", "episode", "update"})
+_COUNTER_QUALIFIERS = frozenset(
+    {"per", "global", "total", "max", "micro", "num", "warmup", "current", "mini", "time", "local"}
+)
+_QUALIFIERS = frozenset(
+    {"avg", "average", "mean", "best", "total", "grad", "learning", "max", "time"}
+)
+_IN_UNIT = re.compile(r" in (s|ms|sec|seconds)$")
+
+
+@dataclass(frozen=True)
+class Naming:
+    key: str | None
+    is_explicit: bool  # joined to its value by `:` or `=`
+    unused: str  # the text before the key
+
+
+def naming(gap: str) -> Naming:
+    """Reads the text between two values from its end."""
+    far, near = gap[:-_REACH], gap[-_REACH:]
+    joint = _JOINT.search(near)
+    if not joint:
+        return Naming(None, False, gap)
+    before, sign = near[: joint.start()], joint["sign"]
+    if sign and joint[0][0] in "'\"" and (quoted := _QUOTED.search(before)):
+        return Naming(printable(quoted[2]), True, far + before[: quoted.start()])
+    before = _IN_UNIT.sub(r" (\1)", before)
+    found = _WORDS.search(before)
+    if not found:
+        return Naming(None, False, gap)
+    aside = found["aside"] or ""
+    words = found[0].removesuffix(aside).split(" ")
+    if not sign and words[-1] in _FILLERS and len(words) > 1:
+        words.pop()
+    if words[-1].lower() in _LINKS or words[-1].endswith(".") or words[-1].count("/") > 3:
+        return Naming(None, False, gap)
+    kept = _name_length(words, sign)
+    unused = far + before[: found.start()] + " ".join(words[:-kept])
+    return Naming(" ".join(words[-kept:]) + aside, bool(sign), unused)
+
+
+def _name_length(words: list[str], sign: str | None) -> int:
+    lower = [word.lower() for word in words]
+    previous = lower[-2] if len(words) > 1 else ""
+    is_phase = previous in EVALUATION_WORDS or previous in TRAINING_WORDS
+    if lower[-1] in _COUNTER_WORDS and previous != "per":
+        return 2 if previous in _COUNTER_QUALIFIERS else 1
+    if sign == "=" or any(mark in words[-1] for mark in "_."):
+        spaced = previous in _QUALIFIERS or (previous == "loss" and sign == ":")
+        return 2 if is_phase or spaced else 1
+    kept = 2 if lower[-1] == "value" and "_" in previous else 1
+    most = min(len(words), _MOST_WORDS if sign else _MOST_LOOSE_WORDS)
+    while kept < most and lower[-kept - 1] not in _LINKS and "_" not in lower[-kept - 1]:
+        kept += 1
+    return kept

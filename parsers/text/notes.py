@@ -1,0 +1,117 @@
+"""Lines that tell what the job is doing, or how it ended."""
+
+import re
+
+from runwatch.core.notes import NoteKind
+from runwatch.parsers.values.numbers import masked_pattern
+
+_EXCEPTION = re.compile(
+    r"(?:^|[\]|:] ?)\s*+(?>(?:\w++\.)*)\w*(?:Error|Exception|Failure|Exit)(?::(?!:)|\s*$)"
+)
+_METRIC = masked_pattern(r"(?:^|\W)Error:\s*#%?\s*(?:$|[,|])")
+_WARNING_LEVELS = ("WARN", "NEMO W")
+_NOT_OF_A_PART = r"(?! (?:(?:for|of|on|at|in) )?(?:epoch|fold|step))"
+# Tried in order on the lower-case line; the first to match decides.
+_PHRASES = (
+    (NoteKind.OOM, (
+        r"(?:cuda|hip|mps backend|ran|:) out of memory|outofmemoryerror|\bmemoryerror\b",
+        r"^\W*out of memory|resource_?exhausted",
+        r"oom[-_ ]kill|oom when allocating|status_alloc_failed",
+        r"can(?:'t|not) allocate memory|std::bad_alloc|^\W*(?:cuda )?oom\b(?!\W*\w+\W*$)",
+    )),
+    (NoteKind.ERROR, (r"cancelled at .{0,60}due to (?:task|node) failure",)),
+    (NoteKind.CANCELLED, (
+        r"\*\*\* (?:job|step) .{0,80}cancell?ed at|keyboardinterrupt|^\W*terminated\s*$",
+        r"received (?:signal[: ]*)?sig(?:int|term|hup)|signalexception|\bterm_runlimit\b",
+        r"job killed: walltime|exiting program after receiving sigterm",
+    )),
+    (NoteKind.AFTERMATH, (
+        r"childfailederror|watchdog caught collective|terminate called|calledprocesserror",
+        r"exits with return code = #|failed \(exitcode|^\W*srun: error|brokenpipeerror",
+        r"distbackenderror|distnetworkerror|processraisedexception|processexitedexception",
+        r"error: (?:\[.{0,99}\] )?connection (?:closed|reset) by peer",
+    )),
+    (NoteKind.ERROR, (
+        r"(?:^\W*|# +)(?:killed|aborted|bus error)(?:\s*$|  | \(core)",
+        r"^\W*what\(\): |segmentation fault|\(core dumped\)|^\W*fatal (?:python )?error",
+    )),
+    (NoteKind.SKIPPED_STEP, (r"overflow!|gradient overflow|overflow detected",)),
+    (NoteKind.NAN, (
+        r"loss (?:is|became|has become|was) (?:nan|inf|not finite)\b|non-finite loss",
+        r"\bnan (?:in )?loss\b(?![:=_])|found nan in|nan (?:detected|encountered) in (?:the )?loss",
+    )),
+    (NoteKind.FINISHED, (
+        r"training (?:of \w+ )?(?:is |has |was )?(?:now |successfully )?"
+        rf"(?:completed?|done|finished|ended)\b{_NOT_OF_A_PART}",
+        rf"(?:done|finished|completed|end of) training\b{_NOT_OF_A_PART}",
+        r"trainer\.fit` stopped|after training is done|total training time|\btrain_runtime\b",
+        r"^\W*training time\W+#:|optimization done|epochs completed in|exits successfully",
+        r"^\W*early stop(?:ping|ped)?(?: triggered| at\b|\W*(?:$|@|best))|: early stopping\s*$",
+        r"stopping[_ ]early|signaling trainer to stop",
+        r"\*\*\* best metric|^wandb: run summary|训练(?:完成|结束)\W*$",
+    )),
+    (NoteKind.RESUME, (
+        r"\bresum(?:e|ed|ing)\b(?: \w+){0,2} (?:from|at)\b|continuing training from",
+        r"start(?:ing)? training from|training starts at",
+    )),
+    (NoteKind.LAUNCH, (
+        r"(?:loaded|loading|restor\w+)(?: \w+){0,3} checkpoint(?! shards)",
+        r"\* running training \*|before the start of training",
+    )),
+    (NoteKind.CHECKPOINT, (
+        r"\b(?:saving|saved|writing|wrote)\b.{0,60}(?:checkpoint|ckpt|model|snapshot|weights)",
+        r"\b(?:checkpoint|model|weights)\b.{0,40}\bsaved\b|\bcheckpointing\b(?![_:=])|snapshotting",
+    )),
+    (NoteKind.EVALUATION, (
+        r"\b(?:evaluating|validating|(?:running|start|starting|begin) (?:eval|valid|test|infer))",
+        r"^\W*(?:validation|evaluation|testing|eval|test|val|valid)\b(?![_.])\W*(?:results?\W*)?$",
+    )),
+)  # fmt: skip
+_RULES = tuple((kind, masked_pattern("|".join(phrases))) for kind, phrases in _PHRASES)
+# One pass that rules out most lines, before the rules are tried one by one.
+_ANY_HINT = re.compile(
+    r"err|memory|oom|exhaust|alloc|cancel|kill|interrupt|term|sig|watchdog|exit|fail|except|abort"
+    r"|fault|what|dumped|overflow|nan|inf\b|finite|train|done|complete|stop|best|summary|resum|check"
+    r"|ckpt|sav|writ|wrote|snapshot|eval|val|test|infer|训练"
+)
+# What a line says, it says early.
+_REACH = 1000
+_GRAVE = (NoteKind.OOM, NoteKind.CANCELLED, NoteKind.AFTERMATH, NoteKind.ERROR)
+_NOT_SO = re.compile(
+    r"\b(?:no|check\w*|if|when|until) (?:for |the )?(?:nan|non-finite|loss is|training)"
+    r"|\b(?:warm-?up|tokenizer|stage \S+|phase \S+) training|\bstarting (?:eval|valid)"
+)
+_SOURCE_CODE = re.compile(
+    r"\s*+(?:#|raise |except |print\(|logger\.|if |assert |return "
+    r"|File \"|frame #|Exception raised)"
+)
+
+
+def has_note_words(text: str) -> bool:
+    return bool(_ANY_HINT.search(text[:_REACH].lower()))
+
+
+def note_kind(message: str, level: str = "") -> NoteKind | None:
+    """What a line reports. `message` is masked, and without its logger's prefix."""
+    message = message[:_REACH]
+    lower = message.lower()
+    if not has_note_words(message) or _SOURCE_CODE.match(message.lstrip("|")):
+        return None
+    kind = next((kind for kind, pattern in _RULES if pattern.search(lower)), None)
+    is_warning = level.startswith(_WARNING_LEVELS) or "warning:" in lower
+    if kind in (NoteKind.NAN, NoteKind.FINISHED) and _NOT_SO.search(lower):
+        return None
+    if kind in _GRAVE:
+        is_advice = "warning:" in lower or any(w in lower for w in ("if you", "to avoid", "may "))
+        is_hearsay = kind is NoteKind.OOM and is_advice and "tried to allocate" not in lower
+        if is_hearsay or (is_warning and kind is NoteKind.AFTERMATH):
+            return None
+        return NoteKind.CAUGHT_OOM if is_warning and kind is NoteKind.OOM else kind
+    if not is_warning and _EXCEPTION.search(message[:200]) and not _is_metric(message):
+        return NoteKind.ERROR
+    return kind
+
+
+def _is_metric(message: str) -> bool:
+    """`Test Error: 0.12` reports a result, and a bare `Test Error:` heads one."""
+    return bool(_METRIC.search(message))

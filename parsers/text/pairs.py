@@ -1,0 +1,191 @@
+"""The general reader: the named values of a masked line of text."""
+
+import re
+from collections.abc import Set
+from dataclasses import dataclass, field
+
+from runwatch.core.names.made_up_keys import FLAG, INDEX
+from runwatch.core.names.patterns import meaning_of
+from runwatch.core.names.quantities import COUNTERS, RESULTS, SCORES, Quantity
+from runwatch.core.names.words import EVALUATION_WORDS, TRAINING_WORDS, words_of
+from runwatch.core.units import SECONDS
+from runwatch.parsers.text.key_names import naming
+from runwatch.parsers.values.formula import Field, Formula
+from runwatch.parsers.values.numbers import masked_pattern
+from runwatch.parsers.values.value import NOT_FINITE, Value, value_at
+
+_VALUE_START = masked_pattern(rf"#|{NOT_FINITE}")
+_WORD = re.compile(r"[^\W\d_][\w./-]*+")
+_NAME_AFTER = masked_pattern(
+    r" ((?:[^\W\d][\w/]{0,30} ){0,2}[^\W\d][\w/]{0,30})(?= *(?:[|,;)\]]|$))"
+)
+_GLUED_COUNTER = re.compile(
+    r"(?i)(?<![\w/.-])(epoch|step|iter|iteration)[-_]?(\d{1,12})\b(?![./-])"
+)
+_NESTING = re.compile(r"""['"]([^'"]{1,60})['"]: ?\{|\{|\}""")
+# Spellings of one thing, brought to the form that the reader knows.
+_SPELLINGS = tuple(
+    (masked_pattern(pattern), plain)
+    for pattern, plain in (
+        (r"(?<=\w)\((#)\): ?(#)", r": \2×\1"),
+        (r"(?i)\bnumber of (steps|iterations|epochs)\b(?!/| per)", r"num_\1"),
+        (r"(#(?:/#)?)-?epoch\b", r"epoch \1"),
+        (r" so far\b", ""),
+        (r"[：≈]", ": "),
+        (r"[，；、]", ", "),
+        (r"第 ?(#(?:/#)?) ?(?:轮|个?epoch)", r" epoch \1 "),
+        (r"第 ?(#(?:/#)?) ?[步次]", r" step \1 "),
+        (r"\b(train|training|valid|validation|test)(?:_\d)?'s ", r"\1 "),
+        (r"(?i)\b(epoch|iter|step)\((\w+)\)", r"\2 | \1"),
+        (r"\[ *(#/#) *\] ?\[ *(#/#) *\]", r"epoch \1 | batch \2 |"),
+        (r"^[\W_]{0,8}\[ *(#), +(#) *\](?=\W*[A-Za-z])", r"epoch \1 | batch \2 |"),
+        (
+            r"(?i)\b(train|training|test|val|eval):? +\[?(#(?:/#)?)\]? ?(?=\[ *#/)",
+            r"\1 | epoch \2 ",
+        ),
+        (r"(?i)\b(class) \[?(?:# )?([^\W\d][\w /-]{0,30})\]", r"| \2"),
+        (r"(@\.?\d[\d.]{0,4}):#", r"\1+"),
+        (r"\([-+]?(?:#|nan)z\)", " "),
+        (r" ?\([a-z ]{2,30}#[a-z ]{0,20}\)(?= ?[:=])", ""),
+        (r"\S{0,12}://\S*+|(?<![^\s'\"=:(])\.{0,2}/[^\s/]++/[^\s'\",)]*+", " | path | "),
+        (r"device='\w+:#'|grad_fn=<\w+>|dtype=[\w.]+", ""),
+    )
+)
+
+
+@dataclass
+class Pairs:
+    fields: list[Field] = field(default_factory=list)
+    explicit: int = 0  # how many values were joined to their names by `:` or `=`
+    unnamed: int = 0
+    stray_words: list[str] = field(default_factory=list)
+    opening_words: list[str] = field(default_factory=list)  # the stray ones before any field
+    evaluation: str | None = None  # set where the whole line is about evaluation
+
+    @property
+    def quantities(self) -> list[Quantity]:
+        return [meaning_of(field.key).quantity for field in self.fields]
+
+    @property
+    def has_result(self) -> bool:
+        return self.has(RESULTS)
+
+    @property
+    def has_failed(self) -> bool:
+        return self.stray_words[-1:] == ["oom"]
+
+    def has(self, quantities: Set[Quantity]) -> bool:
+        return not quantities.isdisjoint(self.quantities)
+
+
+def read_pairs(text: str, evaluation: str | None = None) -> Pairs:
+    return _Scan(evaluation).read(text)
+
+
+class _Scan:
+    def __init__(self, evaluation: str | None) -> None:
+        self._pairs = Pairs(evaluation=evaluation)
+        self._evaluation = evaluation
+        self._keys: set[str] = set()
+        self._sections: list[str] = []
+        self._has_result = False
+        self._last_quantity = Quantity.OTHER
+
+    def read(self, text: str) -> Pairs:
+        for pattern, plain in _SPELLINGS:
+            text = pattern.sub(plain, text)
+        for glued in _GLUED_COUNTER.finditer(text):
+            self._add([Field(glued[1], Formula(constant=int(glued[2])))])
+        text = _GLUED_COUNTER.sub("|", text)
+        used = searched = 0
+        while found := _VALUE_START.search(text, searched):
+            end = self._read_value(text, used, found)
+            used, searched = (used, found.end()) if end is None else (end, end)
+        self._pass_over(text[used:])
+        if self._pairs.has_failed and self._pairs.fields:
+            self._add([Field("oom", Formula(constant=1), FLAG)])
+        return self._pairs
+
+    def _read_value(self, text: str, used: int, found: re.Match[str]) -> int | None:
+        """Takes in one value, and says where it ends; None where it is only a word."""
+        name = naming(text[used : found.start()])
+        key = name.key or ""
+        is_word = len(found[0]) > 1
+        if is_word and not name.is_explicit and meaning_of(key).quantity is Quantity.OTHER:
+            return None
+        value = value_at(text, found.start(), key)
+        if key.lower() in TRAINING_WORDS or key.lower() in EVALUATION_WORDS:
+            self._pass_over(f"{name.unused} {key}")
+            key = ""
+        else:
+            self._pass_over(name.unused)
+        if not value:
+            self._pairs.stray_words += key.lower().split()
+            return found.end()
+        if not key:
+            return self._read_unnamed(text, found.start(), value)
+        self._pairs.explicit += name.is_explicit
+        self._name(value, ".".join([*filter(None, self._sections), key]))
+        return value.end
+
+    def _read_unnamed(self, text: str, start: int, value: Value) -> int:
+        unit, counters = value.unit or "", {meaning_of(key).quantity for key in self._keys}
+        if value.total and self._last_quantity in SCORES:  # its right answers, of so many
+            pass
+        elif value.total and not unit and not value.total_unit:
+            self._name(value, "step" if COUNTERS.isdisjoint(counters) else "batch")
+        elif "/" in unit.lstrip("/") or " per " in unit:
+            self._name(value, unit)
+        elif unit in SECONDS:
+            self._name(value, "time")
+        elif after := _NAME_AFTER.match(text, value.end):
+            self._name(value, after[1])
+            return after.end()
+        elif not self._keys and text[start - 1 : value.end + 1 : 2] == "[]":
+            self._name(value, INDEX)
+        else:
+            self._pairs.unnamed += 1
+        return value.end
+
+    def _name(self, value: Value, key: str) -> None:
+        meaning = meaning_of(key)
+        words = words_of(key)
+        if " " in key and words and (words[0] in TRAINING_WORDS or words[0] in EVALUATION_WORDS):
+            self._evaluation = meaning.evaluation
+        is_marked = meaning.evaluation or not TRAINING_WORDS.isdisjoint(words)
+        if self._evaluation and not is_marked and self._belongs_to_phase(meaning.quantity):
+            key = f"{self._evaluation} {key}"
+        self._last_quantity = meaning.quantity
+        self._has_result |= meaning.quantity in RESULTS
+        # Over the batches of an evaluation, the average is the result.
+        is_one_batch = bool(self._pairs.evaluation) and self._pairs.has({Quantity.OF})
+        self._add(value.fields(key, prefers_average=is_one_batch))
+
+    def _belongs_to_phase(self, quantity: Quantity) -> bool:
+        """On a line about evaluation all is evaluation's; after `val loss`, only the results."""
+        if self._pairs.evaluation:
+            return quantity not in (Quantity.EPOCH, Quantity.LR, Quantity.RANK)
+        return quantity in RESULTS
+
+    def _add(self, fields: list[Field]) -> None:
+        if fields[0].key not in self._keys:
+            self._keys.update(each.key for each in fields)
+            self._pairs.fields += fields
+
+    def _pass_over(self, text: str) -> None:
+        """Words that name no value may still open a section or change the phase."""
+        for nesting in _NESTING.finditer(text) if "{" in text or "}" in text else ():
+            if nesting[0] == "}":
+                del self._sections[-1:]
+            else:
+                self._sections.append(nesting[1] or "")
+        words = [word.rstrip(".").lower() for word in _WORD.findall(text)]
+        self._pairs.stray_words += words
+        if not self._keys:
+            self._pairs.opening_words += words
+        for word in words:
+            if word in EVALUATION_WORDS or word in TRAINING_WORDS:
+                self._evaluation = word if word in EVALUATION_WORDS else None
+                only_epoch = all(meaning_of(key).quantity in COUNTERS for key in self._keys)
+                if only_epoch or not self._has_result:
+                    self._pairs.evaluation = self._evaluation

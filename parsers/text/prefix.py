@@ -1,0 +1,86 @@
+"""What loggers and launchers put before a message: rank, time, level and their own name."""
+
+import re
+from dataclasses import dataclass
+
+from runwatch.core.names.made_up_keys import RANK, TIME_OF_DAY, TIMESTAMP
+from runwatch.core.names.words import evaluation_in
+from runwatch.parsers.values.formula import Field, Formula
+from runwatch.parsers.values.numbers import masked_pattern
+from runwatch.parsers.values.timestamps import STAMP, has_date, is_stamp, stamp_field
+
+# A prefix is short; looking no further keeps the cost of a long line linear.
+_REACH = 200
+_RANK = masked_pattern(
+    r"(?i)^ *(#): +(?=\D)|\[(#)\]<std(?:out|err)>:|^\(\w+ pid=#[^()]{0,40}\)"
+    r"|[\[(](?:local_|global_)?(?:rank|default|gpu|node|worker|process)[ :=_-]{0,2}"
+    r"(#|\d+)(?:/#)?[\])]:?"
+    r"|\brank[ :=]{0,2}(#|\d+)(?:/#)?(?=[ :|,\]])"
+)
+_LEVEL = masked_pattern(
+    r"\b(?:INFO|DEBUG|WARNING|WARN|ERROR|CRITICAL|FATAL|SUCCESS|NOTICE)\b"
+    r"|(?<=\[)(?i:info|debug|warning|error)(?= *\])|(?<=\[)NeMo [IWE]\b"
+)
+_AFTER_LEVEL = masked_pattern(
+    r"(?>(?:[ :|\]>-]*+(?:\[?[\w./<>-]++:#(?::[\w<>]++)?\]?|\[[\w .:-]*+\]"
+    r"|[A-Za-z_][\w.]*+(?= +[-|] )|(?<=:)[A-Za-z_][\w.]*+(?=:)))*)[ :|\]>-]*+"
+)
+_SOURCE_LINE = masked_pattern(r"(?:# )?\[?[\w/.-]{1,80}\.(?:py|cpp|cc|cu):#(?::\w+)?\]?")
+_MESSAGE_WORD = masked_pattern(r"(?i)\b(?:loss|step|epoch|iter)\b[ :=]*(?:#|\[)")
+_NAME_PART = re.compile(r"[\w.]+")
+_KEYED = re.compile(r"\w['\"]?\s?[:=]\s*['\"]?$|(?i:eta|elapsed|time|took|remaining|in|left) +$")
+
+
+@dataclass(frozen=True)
+class Prefix:
+    message: str
+    fields: tuple[Field, ...] = ()
+    level: str = ""
+    evaluation: str | None = None  # a logger named "valid" marks its lines as evaluation
+
+
+def split_prefix(text: str) -> Prefix:
+    fields: list[Field] = []
+    head, rest = text[:_REACH], text[_REACH:]
+    if stamp := next(filter(_marks_the_line, STAMP.finditer(head)), None):
+        fields.append(stamp_field(TIMESTAMP if has_date(stamp) else TIME_OF_DAY, stamp))
+        level = {"W": " WARNING ", "E": " ERROR ", "I": " INFO "}.get(stamp[0][0], "")
+        head = f"{head[: stamp.start()]}|{level if stamp['glog'] else ''}{head[stamp.end() :]}"
+    if ranks := list(_RANK.finditer(head)):
+        fields.append(Field(RANK, _rank(ranks)))
+        head = _RANK.sub("|", head)
+    head = _SOURCE_LINE.sub("|", head) if ".c" in head or ".py" in head else head
+    found = _LEVEL.search(head)
+    if not found or _MESSAGE_WORD.search(head, 0, found.start()):
+        return Prefix(head + rest, tuple(fields))
+    end = after.end() if (after := _AFTER_LEVEL.match(head, found.end())) else found.end()
+    if kept := _MESSAGE_WORD.search(head, found.end(), end):
+        end = kept.start()
+    names = _NAME_PART.findall(head[:end].lower())
+    evaluation = evaluation_in(names)
+    return Prefix(head[end:] + rest, tuple(fields), found[0].upper(), evaluation)
+
+
+def _marks_the_line(found: re.Match[str]) -> bool:
+    """A date marks its line anywhere, but `eta: 0:05:04` is a duration."""
+    if not is_stamp(found):
+        return False
+    before = found.string[: found.start()]
+    if found["c"] or found["month"] or found["glog"]:
+        return True
+    return (
+        not _KEYED.search(before[-20:])
+        and not _MESSAGE_WORD.search(before)
+        and "|" not in before[2:]
+    )
+
+
+def _rank(found: list[re.Match[str]]) -> Formula:
+    """Node and local rank together, so that each process has a number of its own."""
+    rank = Formula()
+    for position, match in enumerate(reversed(found[:2])):
+        if number := next(filter(None, match.groups()), None):
+            size = 1000.0**position
+            is_literal = number.isdigit()
+            rank += Formula(constant=int(number) * size) if is_literal else Formula.of(number, size)
+    return rank

@@ -1,0 +1,141 @@
+"""What a line of text is: a record, a setting or mere talk."""
+
+import re
+from collections.abc import Collection
+from enum import Enum, auto
+
+from runwatch.core.names.made_up_keys import INDEX
+from runwatch.core.names.patterns import meaning_of
+from runwatch.core.names.quantities import COUNTERS, MEASURES, RESULTS, SETTINGS, Quantity
+from runwatch.core.names.words import words_of
+from runwatch.core.notes import NoteKind
+from runwatch.parsers.text.pairs import Pairs
+from runwatch.parsers.text.prefix import Prefix
+
+GRAVE = (
+    *(NoteKind.OOM, NoteKind.CAUGHT_OOM, NoteKind.NAN),
+    *(NoteKind.ERROR, NoteKind.AFTERMATH, NoteKind.CANCELLED),
+)
+# More unexplained words than this beside a value make a sentence of the line.
+MOST_STRAY_WORDS = 3
+
+# A line that opens with one of these looks back or ahead, and is no point on the curve.
+_NOT_NOW = re.compile(
+    r"best|summary|averaged|resum\w*|load\w*|restor\w*|sav\w*|wandb|previous|lowest|early|new"
+)
+_NOT_A_HEADING = re.compile(
+    _NOT_NOW.pattern + r"|from|checkpoint|warm\w*|every|per|will|until|than|improve\w*"
+)
+_DUMP_WORDS = frozenset(
+    {"namespace", "parameter", "params", "args", "arguments", "config", "hyperparameters"}
+)
+_WORDY_VALUE = re.compile(r"""[:=] ?(?:(?:None|[Tt]rue|[Ff]alse|null)\b|['"][A-Za-z/.])""")
+_USED_MEMORY_WORDS = frozenset({"usage", "used", "allocated", "reserved", "peak"})
+_COMPLAINTS = ("WARN", "ERROR")
+
+
+class Use(Enum):
+    COUNTED = auto()  # a record that says where in training it stands
+    RESULT = auto()  # a record of a loss or a score, which the lines before it place
+    PLAIN = auto()  # a record of values that have no known meaning
+    LOOSE = auto()  # a record among records, and a setting elsewhere
+    ANNOTATION = auto()  # the text before a JSON object, whose values belong to that object
+    SETTINGS = auto()
+    TALK = auto()
+
+
+def use_of(
+    pairs: Pairs, prefix: Prefix, note: NoteKind | None, named: Collection[tuple[str, ...]]
+) -> Use:
+    """`named` holds the words of the user's own keys, which always make a record."""
+    if _is_trial(pairs):
+        return Use.PLAIN
+    if _is_dump(pairs, prefix.message):
+        return Use.SETTINGS
+    if not pairs.fields or _looks_elsewhere(pairs, note):
+        return Use.TALK
+    is_named = any(words_of(field.key) in named for field in pairs.fields)
+    has_result = is_named or pairs.has_result
+    is_counted = pairs.has(COUNTERS) or (has_result and pairs.fields[0].key == INDEX)
+    if note and not has_result and note is not NoteKind.EVALUATION:
+        return Use.TALK
+    if is_counted and (has_result or _is_status(pairs, prefix.level)):
+        return Use.COUNTED
+    if note in GRAVE or prefix.level.startswith(_COMPLAINTS):
+        return Use.TALK
+    if is_named or _reports_a_result(pairs, prefix.message):
+        return Use.RESULT
+    return _use_of_the_rest(pairs, prefix.message)
+
+
+def _is_trial(pairs: Pairs) -> bool:
+    """A row of a benchmark: settings, then what they measured."""
+    quantities = pairs.quantities
+    is_bare = len(pairs.stray_words) <= 2 and len(quantities) > 1 and not pairs.has(COUNTERS)
+    is_measured = pairs.has(MEASURES) or pairs.has_failed
+    return is_bare and quantities[0] is Quantity.SETTING and is_measured
+
+
+def _is_dump(pairs: Pairs, message: str) -> bool:
+    quantities = pairs.quantities
+    # Among records, a lone `total steps` is the count so far.
+    if quantities == [Quantity.TOTAL_STEPS] and meaning_of(pairs.fields[0].key).rank:
+        return False
+    named = sum(quantity in SETTINGS for quantity in quantities)
+    known = len(quantities) - named - quantities.count(Quantity.OTHER)
+    settings = named + len(_WORDY_VALUE.findall(message))
+    if pairs.has_result and pairs.has(COUNTERS):
+        return settings > 2 * known + 2 or "namespace" in pairs.opening_words
+    if _DUMP_WORDS.intersection(pairs.opening_words) and pairs.explicit:
+        return True
+    return settings > (known if pairs.has(COUNTERS | RESULTS) else 0)
+
+
+def _looks_elsewhere(pairs: Pairs, note: NoteKind | None) -> bool:
+    opening = [*pairs.opening_words[-6:], *words_of(pairs.fields[0].key)[:1]]
+    if any(map(_NOT_NOW.fullmatch, opening)):
+        return True
+    is_closing = note is NoteKind.FINISHED or "final" in opening
+    is_held_out = any(meaning_of(field.key).evaluation for field in pairs.fields)
+    return is_closing and not is_held_out and not pairs.has({Quantity.STEP})
+
+
+def _is_status(pairs: Pairs, level: str) -> bool:
+    """A counter with no result beside it: a heading, or a line of other values."""
+    values, stray = len(pairs.fields) - pairs.quantities.count(Quantity.OF), pairs.stray_words
+    if values > MOST_STRAY_WORDS and len(stray) <= values:
+        return True
+    if level.startswith(_COMPLAINTS) or len(stray) > MOST_STRAY_WORDS:
+        return False
+    key = pairs.fields[0].key
+    # `iters: 200` is a setting, and the `3/10` of a sentence may count anything.
+    is_doubtful = key.lower().endswith("s") or (key == "step" and stray and not pairs.explicit)
+    return not (values == 1 and is_doubtful) and not any(map(_NOT_A_HEADING.fullmatch, stray))
+
+
+def _reports_a_result(pairs: Pairs, message: str) -> bool:
+    meanings = [meaning_of(field.key) for field in pairs.fields]
+    results = [meaning for meaning in meanings if meaning.quantity in RESULTS]
+    if not results or len(pairs.stray_words) > 2 * MOST_STRAY_WORDS + len(meanings):
+        return False
+    if message.endswith(",") or (".." in message[:80] and len(meanings) == 1):
+        return False
+    # A sentence that a model wrote may speak of a cost or a score.
+    if not pairs.explicit and len(results) == 1 and results[0].rank > 1 and pairs.stray_words[1:]:
+        return False
+    if len(results) > 1 or results[0].evaluation:
+        return True
+    return results[0].rank <= 2 and (len(meanings) > 1 or not message.startswith("  "))
+
+
+def _use_of_the_rest(pairs: Pairs, message: str) -> Use:
+    stray, count = len(pairs.stray_words), len(pairs.fields)
+    if stray > MOST_STRAY_WORDS or pairs.unnamed > count:
+        return Use.TALK
+    memories = (f for f in pairs.fields if meaning_of(f.key).quantity is Quantity.MEMORY)
+    if any(field.unit and _USED_MEMORY_WORDS & {*words_of(field.key)} for field in memories):
+        return Use.PLAIN
+    if pairs.explicit == count > 1 and not stray and "(" not in message[:40]:
+        return Use.LOOSE if message.startswith("  ") or message.endswith(",") else Use.PLAIN
+    is_known = pairs.quantities.count(Quantity.OTHER) < count
+    return Use.LOOSE if is_known or (pairs.explicit and stray <= 1) else Use.TALK

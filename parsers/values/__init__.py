@@ -1,0 +1,1 @@
+"""Numbers, units, durations and dates, wherever in a line they stand."""

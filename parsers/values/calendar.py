@@ -1,0 +1,73 @@
+"""Dates and times of day as one running count of seconds.
+
+Only differences matter, so `03/04` need not be settled as March or April: when the date
+changes, the reading that moves it least is the right one.
+"""
+
+from datetime import date
+
+import numpy as np
+
+from runwatch.core.arrays import Floats
+from runwatch.parsers.values.timestamps import FIRST_PART, SECOND_PART
+
+NO_DATE = -1.0  # the value is no timestamp, and passes through
+_DAY_SECONDS = 86400
+_UNIX_DAY = date(1970, 1, 1).toordinal()
+# Without a year, each of these readings of a leap year and its neighbours is tried.
+_SOME_YEARS = (2001, 2000, 2002)
+
+
+def _readings(code: float) -> dict[str, list[int]]:
+    """The days that a packed date may mean, by the order of its parts."""
+    if not 0 < code < 10**4 * FIRST_PART:
+        return {}
+    a, b, c = int(code) // FIRST_PART, int(code) // SECOND_PART % 10**4, int(code) % SECOND_PART
+    if a:
+        orders = {"ymd": [(a, b, c)], "mdy": [(c, a, b)], "dmy": [(c, b, a)]}
+    else:
+        orders = {
+            "md": [(year, b, c) for year in _SOME_YEARS],
+            "dm": [(year, c, b) for year in _SOME_YEARS],
+        }
+    days = {order: [day for ymd in dates if (day := _day(*ymd))] for order, dates in orders.items()}
+    return {order: found for order, found in days.items() if found}
+
+
+def _day(year: int, month: int, day: int) -> int | None:
+    try:
+        return date(year + 2000 if year < 100 else year, month, day).toordinal() - _UNIX_DAY
+    except ValueError:
+        return None
+
+
+class Calendar:
+    def __init__(self) -> None:
+        self._code = 0.0
+        self._day = 0
+        self._time = 0.0
+
+    def seconds(self, dates: Floats, times: Floats) -> Floats:
+        changed = dates != np.concatenate(([self._code], dates[:-1]))
+        with np.errstate(invalid="ignore"):
+            fell = times < np.concatenate(([self._time], times[:-1])) - _DAY_SECONDS / 2
+        turns = np.flatnonzero(changed | (fell & (dates == 0)))
+        days = [self._day, *(self._turn_to(code) for code in dates[turns].tolist())]
+        self._time = float(times[-1])
+        midnights = np.repeat(days, np.diff(turns, prepend=0, append=len(dates))) * _DAY_SECONDS
+        return np.where(dates == NO_DATE, times, midnights + times)
+
+    def _turn_to(self, code: float) -> int:
+        before, after = _readings(self._code), _readings(code)
+        moves = [
+            new - old for order in before if order in after
+            for old in before[order] for new in after[order]
+        ]  # fmt: skip
+        if code == self._code == 0:
+            self._day += 1
+        elif moves:
+            self._day += min(moves, key=lambda move: (abs(move), move < 0))
+        elif after:
+            self._day = next(iter(after.values()))[0]
+        self._code = code
+        return self._day

@@ -1,0 +1,54 @@
+"""The things that a key can measure."""
+
+from enum import IntEnum, auto
+from typing import NamedTuple
+
+
+class Quantity(IntEnum):  # which hashes at the speed of a number
+    STEP = auto()
+    EPOCH = auto()
+    TOKENS = auto()
+    SAMPLES = auto()
+    TOTAL_STEPS = auto()
+    TOTAL_EPOCHS = auto()
+    OF = auto()  # the N of an `n/N`
+    PERCENT = auto()
+    RANK = auto()
+    LOSS = auto()
+    REWARD = auto()
+    SCORE = auto()
+    ERROR = auto()  # a score that should fall
+    LR = auto()
+    GRAD_NORM = auto()
+    MEMORY = auto()
+    FREE_MEMORY = auto()
+    CAPACITY = auto()
+    TIME = auto()
+    STEP_TIME = auto()
+    DATA_TIME = auto()
+    WORK_TIME = auto()
+    ETA = auto()
+    STEP_RATE = auto()
+    TOKEN_RATE = auto()
+    SAMPLE_RATE = auto()
+    RATE = auto()
+    SETTING = auto()
+    OTHER = auto()
+
+
+Q = Quantity
+COUNTERS = frozenset({Q.STEP, Q.EPOCH})
+SCORES = frozenset({Q.REWARD, Q.SCORE, Q.ERROR})
+RESULTS = SCORES | {Q.LOSS}
+SETTINGS = frozenset({Q.SETTING, Q.TOTAL_STEPS, Q.TOTAL_EPOCHS})
+TIMES = frozenset({Q.TIME, Q.STEP_TIME, Q.DATA_TIME, Q.WORK_TIME, Q.ETA})
+RATES = frozenset({Q.STEP_RATE, Q.TOKEN_RATE, Q.SAMPLE_RATE, Q.RATE})
+MEASURES = TIMES | RATES | {Q.MEMORY}
+
+
+class Meaning(NamedTuple):
+    """Of two keys with one quantity, the lower `rank` is the likelier to play its role."""
+
+    quantity: Quantity
+    rank: int
+    evaluation: str | None  # the word that marks it as measured on held-out data

@@ -1,0 +1,57 @@
+"""A name as words, and the words that several rules look for."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+TRAINING_WORDS = frozenset({"train", "training", "trn", "tr"})
+# In the order in which they are preferred for the evaluation loss.
+EVALUATION_WORDS = (
+    *("eval", "val", "valid", "validation", "evaluation", "validate", "validating"),
+    *("evaluate", "evaluating", "vali", "dev", "test", "testing"),
+)
+
+_WORD_BREAK = re.compile(
+    r"(?<=[a-z])(?=[A-Z])(?!B\b|U\b)|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?i:(?<=\bval)|(?<=\btrain)"
+    r"|(?<=\btest))(?=loss|acc)"
+)
+_PER = re.compile(r"(?i)\s?/\s?(?=(?:s|sec|second|it|iter|step|batch)\b)")
+_NOT_A_WORD = re.compile(r"[\W_]+")
+_CHINESE = {
+    "训练集": "train",
+    "训练": "train",
+    "验证集": "val",
+    "验证": "val",
+    "测试集": "test",
+    "测试": "test",
+    "损失值": "loss",
+    "损失": "loss",
+    "准确率": "acc",
+    "学习率": "lr",
+    "奖励": "reward",
+    "平均": "mean",
+    "轮次": "epoch",
+    "步数": "step",
+    "迭代次数": "iter",
+    "耗时": "time",
+}
+# No real name is longer, and the rules need not be linear on one that is.
+_LONGEST_NAME = 120
+
+
+@lru_cache(maxsize=16384)
+def words_of(key: str) -> tuple[str, ...]:
+    """`train/MaxMemAllocated` gives train, max, mem, allocated."""
+    spaced = _WORD_BREAK.sub(" ", _PER.sub(" per ", key[-_LONGEST_NAME:]))
+    for word, english in () if key.isascii() else _CHINESE.items():
+        spaced = spaced.replace(word, f" {english} ")
+    return tuple(_NOT_A_WORD.sub(" ", spaced).lower().split())
+
+
+def evaluation_in(words: Iterable[str]) -> str | None:
+    """The first of these words that speaks of held-out data."""
+    return next((word for word in words if word in EVALUATION_WORDS), None)
+
+
+def last_part(key: str) -> str:
+    return key[max(key.rfind("/"), key.rfind(".")) + 1 :]

@@ -1,0 +1,38 @@
+"""What is known about a run from outside its log."""
+
+from dataclasses import dataclass
+
+from runwatch.core.series import Series
+from runwatch.core.snapshot import Gpu, State
+
+
+@dataclass(frozen=True)
+class KnownState:
+    """A state that the source or the scheduler knows for a fact."""
+
+    state: State
+    reason: str
+
+
+@dataclass(frozen=True)
+class Device:
+    """The GPU that the job's processes use, and its used bytes each time it was asked."""
+
+    gpu: Gpu
+    used_bytes: Series
+
+
+@dataclass(frozen=True)
+class Outside:
+    """Times are Unix times on this machine's clock."""
+
+    now: float
+    last_write_at: float | None = None
+    known_state: KnownState | None = (
+        None  # pending, disconnected, or how the scheduler says it ended
+    )
+    has_ended: bool = False  # a pipe closed: nothing more can come
+    deadline: float | None = None  # the scheduler's; the user's own comes first
+    device: Device | None = None
+    unmatched_gpus: tuple[Gpu, ...] = ()
+    loading: float | None = None  # the share read, while only the head and tail are known

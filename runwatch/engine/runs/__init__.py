@@ -1,0 +1,1 @@
+"""Each followed run with its sources, and the list of them."""

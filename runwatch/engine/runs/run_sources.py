@@ -1,0 +1,171 @@
+"""A run together with its sources, whose backlogs are read one after the other."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from runwatch.core.options import Options
+from runwatch.core.outside import KnownState, Outside
+from runwatch.core.snapshot import RunSnapshot, State
+from runwatch.engine.runs.source_state import SourceState
+from runwatch.run.run import Run
+from runwatch.sources.found import MAIN_TRACK, Part
+from runwatch.sources.messages import Fault, Preview, Send
+
+
+class RunSources:
+    def __init__(self, key: str, options: Options, sender: Callable[[SourceState], Send]) -> None:
+        self._key = key
+        self._options = options
+        self._sender = sender
+        self._run = Run(key, options)
+        self._previewed: tuple[Preview, Run, RunSnapshot] | None = None
+        self._is_urgent = False
+        self.source_states: list[SourceState] = []
+
+    @property
+    def is_loading(self) -> bool:
+        return (
+            any(source_state.is_loading for source_state in self.source_states)
+            and not self._disconnection
+        )
+
+    @property
+    def main(self) -> SourceState | None:
+        """The newest attempt."""
+        attempts = (each for each in reversed(self.source_states) if each.part.track == MAIN_TRACK)
+        return next(attempts, None)
+
+    @property
+    def logged_name(self) -> str | None:
+        return (self._previewed[1] if self._previewed else self._run).logged_name
+
+    @property
+    def settles_at(self) -> float:
+        return min(
+            (source_state.settles_at for source_state in self.source_states), default=math.inf
+        )
+
+    @property
+    def doubted_until(self) -> float:
+        """Until then, the snapshot may rest on a line that is only half written."""
+        return max(
+            (source_state.doubted_until for source_state in self.source_states), default=-math.inf
+        )
+
+    @property
+    def has_ended(self) -> bool:
+        return bool(self.main and self.main.has_ended)
+
+    def can_grow_into(self, parts: Sequence[Part]) -> bool:
+        """Whether the parts are ours, with more only at the end of a track."""
+        ours = [source_state.part for source_state in self.source_states]
+        if ours and (not parts or parts[0].name != ours[0].name):
+            return False
+        for track in {part.track for part in ours}:
+            before = [part.name for part in ours if part.track == track]
+            if [part.name for part in parts if part.track == track][: len(before)] != before:
+                return False
+        return True
+
+    def advance(self) -> None:
+        """Start the next source if those before it have been read, or cannot be."""
+        for source_state in self.source_states:
+            if source_state.source is None:
+                feed = self._run.open(source_state.part.name, source_state.part.track)
+                source_state.start(feed, self._sender(source_state))
+                self.hurry(self._is_urgent)
+            if source_state.is_loading or source_state.has_fault(Fault.DISCONNECTED):
+                return
+
+    def hurry(self, is_urgent: bool) -> None:
+        self._is_urgent = is_urgent
+        for source_state in self.source_states:
+            if source_state.source:
+                source_state.source.hurry(is_urgent)
+
+    def is_about_to_trust_open_line(self, now: float) -> bool:
+        return any(each.is_mid_line and each.settles_at <= now for each in self.source_states)
+
+    def settle(self, now: float) -> None:
+        for source_state in self.source_states:
+            if source_state.settles_at <= now:
+                source_state.settle(now)
+
+    def close(self) -> None:
+        for source_state in self.source_states:
+            source_state.close()
+
+    def snapshot(self, outside: Outside) -> RunSnapshot:
+        """`outside` holds what the scheduler and the GPU driver say."""
+        writes = [
+            source_state.last_write_at
+            for source_state in self.source_states
+            if source_state.last_write_at
+        ]
+        loading = None
+        if self.is_loading:
+            loading = sum(source_state.share_read for source_state in self.source_states) / len(
+                self.source_states
+            )
+        outside = replace(
+            outside,
+            last_write_at=max(writes, default=None),
+            known_state=outside.known_state or self._known_state(),
+            has_ended=self.has_ended,
+            loading=loading,
+        )
+        snapshot = self._preview(outside) or self._run.snapshot(outside)
+        by_name = {source_state.part.name: source_state for source_state in self.source_states}
+        sources = tuple(
+            by_name[info.name].describe(info) if info.name in by_name else info
+            for info in snapshot.sources
+        )
+        return replace(snapshot, sources=sources, hints=(*self._hints(snapshot), *snapshot.hints))
+
+    def _preview(self, outside: Outside) -> RunSnapshot | None:
+        if outside.loading is None:
+            self._previewed = None
+            return None
+        for source_state in self.source_states:
+            preview = source_state.preview if source_state.part.track == MAIN_TRACK else None
+            if preview and not (self._previewed and self._previewed[0] is preview):
+                run = Run(self._key, self._options)
+                feed = run.open(source_state.part.name)
+                feed.write(preview.head)
+                feed.write(preview.tail)
+                feed.settle()
+                self._previewed = preview, run, run.snapshot(outside)
+        return self._previewed and replace(self._previewed[2], loading=outside.loading)
+
+    @property
+    def _disconnection(self) -> str | None:
+        lost = (each.problem for each in self.source_states if each.has_fault(Fault.DISCONNECTED))
+        return next(lost, None)
+
+    def _known_state(self) -> KnownState | None:
+        main = self.main
+        if reason := self._disconnection:
+            return KnownState(State.DISCONNECTED, reason)
+        if main is None or main.problem is None:
+            return None
+        if not main.has_fault(Fault.MISSING):
+            # A file that is unreadable by its name is still read through its descriptor.
+            is_cut_off = main.refusal or not main.is_caught_up
+            return KnownState(State.DISCONNECTED, main.problem) if is_cut_off else None
+        if any(source_state.is_opened for source_state in self.source_states):
+            return None
+        return KnownState(State.PENDING, f"waiting for {main.part.name} to appear")
+
+    def _hints(self, snapshot: RunSnapshot) -> list[str]:
+        hints = []
+        for source_state in self.source_states:
+            if not source_state.has_fault(Fault.MISSING):
+                hints.append(source_state.problem)
+            elif source_state.is_opened:
+                hints.append(
+                    f"{source_state.part.name} is gone; it is picked up again if it returns"
+                )
+            elif source_state is self.main and snapshot.state is not State.PENDING:
+                hints.append(source_state.problem)
+        return [hint for hint in dict.fromkeys(hints) if hint and hint != snapshot.reason]

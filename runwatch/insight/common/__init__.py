@@ -1,0 +1,1 @@
+"""Statistics and bookkeeping that all detectors share."""

@@ -1,0 +1,1 @@
+"""Whether a run fits on its accelerator."""

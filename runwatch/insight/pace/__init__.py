@@ -1,0 +1,1 @@
+"""How fast a run goes, and what slows it."""

@@ -1,0 +1,1 @@
+"""Whether a run is alive, and how it ended."""

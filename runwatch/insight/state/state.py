@@ -1,0 +1,168 @@
+"""Whether a run is alive, and when its silence will start to mean that it is not."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from runwatch.core.formatting import count, duration
+from runwatch.core.history import History
+from runwatch.core.notes import NoteKind
+from runwatch.core.options import Options
+from runwatch.core.outside import Outside
+from runwatch.core.snapshot import Kind, Progress, RunSnapshot, State
+from runwatch.insight.eta.progress import Counts
+from runwatch.insight.state.endings import DEATHS, Ending
+from runwatch.insight.state.write_gaps import BUFFER_BYTES, WriteGaps
+
+# A stall is a silence this many times the run's own longest usual gap...
+GAPS_TO_A_STALL = 4
+# ...and never shorter than this, since any file system can hang for a moment.
+LEAST_STALL_SECONDS = 60
+# For a run that has just said that it evaluates or saves, which it may never have done before.
+BUSY_STALL_SECONDS = 600
+# For a run that has not shown its pace: loading data and compiling can take this long.
+UNKNOWN_STALL_SECONDS = 1800
+BUFFERS_TO_A_STALL = 1.5
+# TensorBoard's writers flush every two minutes.
+EVENT_FILE_STALL_SECONDS = 300
+
+_NEARLY_DONE = 0.9
+_BUSY = (NoteKind.EVALUATION, NoteKind.CHECKPOINT, NoteKind.LAUNCH, NoteKind.RESUME)
+_UNBUFFER = "output may be held in a buffer; run the job with `python -u` to see each line"
+_SAYS_SO = "the log says that training is over"
+
+
+@dataclass(frozen=True)
+class Signs:
+    snapshot: RunSnapshot  # all but its state
+    counts: Counts
+    history: History
+    ending: Ending
+    all_write_gaps: Sequence[WriteGaps]
+
+
+@dataclass(frozen=True)
+class Judgement:
+    state: State
+    reason: str
+    is_inferred: bool = False
+    stalls_at: float | None = None
+    hints: tuple[str, ...] = ()
+
+
+def judge_state(signs: Signs, options: Options, outside: Outside) -> Judgement:
+    if stated := _stated(signs.ending, outside):
+        return stated
+    progress = signs.snapshot.progress
+    if _says_it_is_over(signs):
+        return Judgement(State.FINISHED, _SAYS_SO)
+    may_go_on = signs.counts.may_be_one_epoch and progress.total_is_inferred
+    # A bar with nothing beside it may count anything, such as the files of a data set.
+    if (
+        _steps_left(progress) <= signs.counts.counts_from_zero
+        and signs.snapshot.metrics
+        and not may_go_on
+    ):
+        reason = f"reached {progress.unit} {count(progress.position or 0)}"
+        return Judgement(State.FINISHED, reason, progress.total_is_inferred)
+    plain_limit = options.stall_after_seconds or _stall_limit(signs)
+    limit = options.stall_after_seconds or max(plain_limit, _buffer_limit(signs))
+    written = outside.last_write_at
+    if outside.has_ended or (written and outside.now - written >= limit):
+        return _after_silence(signs, limit, outside.has_ended)
+    stalls_at = written and written + limit
+    if stuck_at := _stuck_at(signs, limit):
+        if stuck_at <= outside.now:
+            return Judgement(State.STALLED, "it still prints, but has long logged no step")
+        stalls_at = min(stalls_at or stuck_at, stuck_at)
+    is_late = written is not None and outside.now - written >= plain_limit
+    is_buffered = bool(signs.all_write_gaps) and all(
+        each.is_buffered for each in signs.all_write_gaps
+    )
+    return Judgement(
+        State.RUNNING,
+        "the log is growing" if signs.snapshot.records else "no metrics yet",
+        stalls_at=stalls_at,
+        hints=(_UNBUFFER,) if is_buffered or is_late else (),
+    )
+
+
+def _stated(ending: Ending, outside: Outside) -> Judgement | None:
+    """The scheduler knows that a job ended, and the log often knows better why."""
+    known_state = outside.known_state
+    is_vague = known_state is None or known_state.state in (
+        State.FAILED,
+        State.FINISHED,
+        State.RUNNING,
+    )
+    if ending.state and ending.state in DEATHS and is_vague:
+        return Judgement(ending.state, ending.reason)
+    return Judgement(known_state.state, known_state.reason) if known_state else None
+
+
+def _says_it_is_over(signs: Signs) -> bool:
+    """Before the first step such words may be a setting, and in mid-run the end of one stage."""
+    cause, share = signs.ending.cause, signs.snapshot.progress.fraction
+    if cause is None or cause.step is None or signs.ending.state is not State.FINISHED:
+        return False
+    is_followed = any(each.last_arrival for each in signs.all_write_gaps)
+    return not is_followed or share is None or share >= _NEARLY_DONE or "stop" in cause.text.lower()
+
+
+def _steps_left(progress: Progress) -> float:
+    if progress.end is None or progress.position is None:
+        return math.inf
+    return progress.end - progress.position
+
+
+def _after_silence(signs: Signs, limit: float, has_ended: bool) -> Judgement:
+    counts, progress = signs.counts, signs.snapshot.progress
+    left = _steps_left(progress)
+    # The record that is missing would have had the last step, were the total only exact.
+    may_be_at_end = counts.counts_from_zero or (progress.total_is_inferred and counts.stride > 1)
+    if signs.ending.state is State.FINISHED:
+        return Judgement(State.FINISHED, _SAYS_SO)
+    if signs.snapshot.kind is Kind.SWEEP:
+        return Judgement(State.FINISHED, "no more rows are coming", is_inferred=True)
+    if left < counts.stride or (left == counts.stride and may_be_at_end):
+        return Judgement(State.FINISHED, "fell silent just before its end", is_inferred=True)
+    if not has_ended:
+        return Judgement(State.STALLED, f"silent for over {duration(limit)}")
+    if left < math.inf:
+        return Judgement(State.STALLED, "its output ended before its last step")
+    return Judgement(State.FINISHED, "its output has ended", is_inferred=True)
+
+
+def _stuck_at(signs: Signs, limit: float) -> float | None:
+    """A job that waits for a lost rank, or retries an upload, may go on printing for ever."""
+    last = max(filter(None, (each.last_record_at for each in signs.all_write_gaps)), default=None)
+    if last is None or signs.snapshot.progress.position is None:
+        return None
+    return last + max(GAPS_TO_A_STALL * limit, UNKNOWN_STALL_SECONDS)
+
+
+def _stall_limit(signs: Signs) -> float:
+    snapshot, notes = signs.snapshot, signs.history.notes
+    seen = max((each.longest_gap_seconds or 0 for each in signs.all_write_gaps), default=0)
+    usual = snapshot.throughput.longest_usual_gap_seconds
+    if rate := snapshot.throughput.steps_per_second:
+        usual = max(usual or 0, signs.counts.stride / rate)
+    if usual is None:
+        return max(UNKNOWN_STALL_SECONDS, GAPS_TO_A_STALL * seen)
+    limits = [LEAST_STALL_SECONDS, GAPS_TO_A_STALL * usual]
+    if any(source.encoding is None for source in snapshot.sources):
+        limits.append(EVENT_FILE_STALL_SECONDS)
+    if notes and notes[-1].kind in _BUSY and notes[-1].row >= snapshot.records:
+        limits.append(BUSY_STALL_SECONDS)
+    return max(limits)
+
+
+def _buffer_limit(signs: Signs) -> float:
+    """How long a healthy job may be silent, while its output could be waiting in a buffer."""
+    all_write_gaps, elapsed = signs.all_write_gaps, signs.counts.elapsed_seconds
+    if not all_write_gaps or not all(each.may_be_buffered for each in all_write_gaps):
+        return 0.0
+    filling = (elapsed or 0) * BUFFER_BYTES / min(each.size_bytes for each in all_write_gaps)
+    return BUFFERS_TO_A_STALL * max(
+        filling, *(each.longest_gap_seconds or 0 for each in all_write_gaps)
+    )

@@ -1,0 +1,232 @@
+"""How a log counts its progress: in steps, in steps within epochs, in epochs, or not at all."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+import numpy as np
+
+from runwatch.core.arrays import Indices
+from runwatch.core.names.made_up_keys import BAR, INDEX, RANK, total_key
+from runwatch.core.names.patterns import meaning_of
+from runwatch.core.names.quantities import Quantity
+from runwatch.core.roles import Role, RoleKey
+from runwatch.parsers.framework import Format
+from runwatch.run.decide.bars import bar_can_place, training_totals
+from runwatch.run.decide.epochs import (
+    estimated_length,
+    stated_length,
+    validation_lengths,
+    wraps_by_itself,
+    wraps_with_epochs,
+)
+from runwatch.run.decide.roles import adds_up
+from runwatch.run.store.column import LARGEST_COUNT, SAMPLE, RawColumn, usual_rise
+from runwatch.run.store.table import Table
+
+# Unlabelled ranks drift apart by a few records, which is no restart.
+_RANK_DRIFT_RECORDS = 3
+_RARE = 20
+_MOST_KEYS_TRIED = 8
+_UNITS = {Quantity.TOKENS: "token", Quantity.SAMPLES: "sample"}
+
+
+class Mode(Enum):
+    STEPS = auto()
+    STEPS_IN_EPOCHS = auto()
+    EPOCHS = auto()
+    RECORDS = auto()
+
+
+@dataclass(frozen=True)
+class Counting:
+    """All that decides where a record lies on the step axis."""
+
+    mode: Mode
+    unit: str
+    lead: str | None  # the metric whose records are the run's points
+    step: str | None = None
+    epoch: str | None = None
+    lead_is_counted: bool = False  # its records carry the step themselves
+    first: float = 0.0  # the position of what comes before the first counter
+    totals: frozenset[float] | None = None  # an `n/N` with another N counts something else
+    other_totals: frozenset[float] = frozenset()  # and so does one with any of these
+    epoch_length: float = 1.0
+    epoch_length_is_stated: bool = False
+    first_epoch: float = 1.0  # the number that the log gives to the first
+    epoch_trails: bool = False  # an epoch is named only once it is over
+    slack: float = 0.0  # how far the step may fall without a restart
+
+    @property
+    def counter(self) -> str | None:
+        """The key whose records say where training stands."""
+        return (self.lead if self.lead_is_counted else self.step) or self.lead or self.epoch
+
+
+def choose_counting(
+    table: Table, roles: Mapping[Role, RoleKey], framework: Format | None
+) -> Counting:
+    lead = _lead(table, roles)
+    epoch = roles[Role.EPOCH].key if Role.EPOCH in roles else _epoch_key(table, lead)
+    base = Counting(Mode.RECORDS, "record", lead, epoch=epoch)
+    if epoch:
+        base = replace(base, first_epoch=_first_epoch(table.columns[epoch], framework))
+    keys = [roles[Role.STEP].key] if Role.STEP in roles else _step_keys(table, lead)
+    fitting = [found for key in keys if (found := _by_steps(table, base, key, Role.STEP in roles))]
+    if fitting:
+        return min(
+            fitting, key=lambda each: (not each.lead_is_counted, each.mode is not Mode.STEPS)
+        )
+    if epoch and _has_one_point_an_epoch(table, table.columns[epoch], lead):
+        return replace(base, mode=Mode.EPOCHS, unit="epoch", first=table.columns[epoch].first_count)
+    return base
+
+
+def _lead(table: Table, roles: Mapping[Role, RoleKey]) -> str | None:
+    """The loss, unless the log is mostly about something else."""
+    keys = [roles[role].key for role in (Role.LOSS, Role.SCORE, Role.EVAL_LOSS) if role in roles]
+    counts = {key: len(table.columns[key]) for key in keys}
+    lead = next((key for key in keys if counts[key] * _RARE >= max(counts.values())), None)
+    steps = max((len(table.columns[key]) for key in table.keys(Quantity.STEP)), default=0)
+    if lead and meaning_of(lead).evaluation and steps > 2 * counts[lead]:
+        return None
+    return lead
+
+
+def _epoch_key(table: Table, lead: str | None) -> str | None:
+    keys = table.training_keys(Quantity.EPOCH)
+    rows = table.columns[lead].sampled_rows() if lead and len(keys) > 1 else None
+    return max(
+        keys,
+        key=lambda k: (
+            rows is not None and table.columns[k].covers(rows),
+            -meaning_of(k).rank,
+            len(table.columns[k]),
+        ),
+        default=None,
+    )
+
+
+def _first_epoch(column: RawColumn, framework: Format | None) -> float:
+    if not column.is_whole_numbers():
+        return 1.0
+    if (column.latest(column.sampled_rows()) == 0).any():
+        return 0.0
+    # A file that begins at a later epoch does not show how the count began.
+    if column.values[0] > 1 and framework and framework.first_epoch is not None:
+        return framework.first_epoch
+    return 1.0
+
+
+def _step_keys(table: Table, lead: str | None) -> list[str]:
+    """The likeliest first. A count of tokens or samples serves where there is no other."""
+    columns = table.columns
+    keys = table.training_keys(Quantity.STEP)
+    most = 0 if lead else max((len(columns[key]) for key in keys), default=0)
+    keys.sort(
+        key=lambda k: (len(columns[k]) * _RARE < most, not columns[k].varies, meaning_of(k).rank)
+    )
+    # `total_steps` is the step where it keeps rising.
+    totals = (key for key in table.keys(Quantity.TOTAL_STEPS) if len(columns[key]) > 2)
+    keys += (key for key in totals if adds_up(table, key))
+    if not any(columns[key].varies for key in keys) and not table.keys(Quantity.EPOCH):
+        amounts = table.keys(Quantity.TOKENS) + table.keys(Quantity.SAMPLES)
+        keys += [INDEX] * (INDEX in columns) + [key for key in amounts if adds_up(table, key)]
+    return keys[:_MOST_KEYS_TRIED]
+
+
+def _by_steps(table: Table, base: Counting, key: str, is_given: bool) -> Counting | None:
+    """How the log would count with this key as its step; None if the key is no counter."""
+    column, lead = table.columns[key], table.columns[base.lead] if base.lead else None
+    is_counted = lead is not None and column.covers(lead.sampled_rows())
+    if lead and not is_counted and not is_given and not _can_place(table, base, key, lead):
+        return None
+    rows = column.among(lead.sampled_rows()) if lead and is_counted else column.sampled_rows()
+    counting = replace(base, step=key, lead_is_counted=is_counted)
+    if key == BAR and (total := table.columns.get(total_key(BAR))):
+        totals = training_totals(table, lead, is_counted)
+        counting, rows = (
+            replace(counting, totals=totals),
+            rows[np.isin(total.latest(rows), [*totals])],
+        )
+    rows = rows[np.abs(column.latest(rows)) <= LARGEST_COUNT]
+    if not len(rows) or (key == BAR and lead and not column.latest(rows).any()):
+        return None
+    if base.epoch and wraps_with_epochs(table, key, base.epoch, base.lead if is_counted else None):
+        return _in_epochs(table, counting, rows)
+    if not base.epoch and base.lead and wraps_by_itself(table, key, base.lead):
+        return _in_epochs(table, replace(counting, first_epoch=0.0), rows)
+    return _in_steps(table, counting, rows, is_given)
+
+
+def _can_place(table: Table, base: Counting, key: str, lead: RawColumn) -> bool:
+    """Whether a counter on other lines can say where the lead's records lie."""
+    column, epoch = table.columns[key], table.columns.get(base.epoch or "")
+    if key == BAR:
+        return bar_can_place(table, lead, epoch)
+    has_own_epoch = epoch is not None and epoch.covers(lead.sampled_rows())
+    least = 2 * len(lead) if has_own_epoch else len(lead) / 2
+    return len(column) >= least and bool(column.rows[0] < lead.rows[-1])
+
+
+def _in_steps(table: Table, counting: Counting, rows: Indices, is_given: bool) -> Counting | None:
+    assert counting.step
+    column, epoch = table.columns[counting.step], table.columns.get(counting.epoch or "")
+    if total := table.columns.get(total_key(counting.step)):
+        others = validation_lengths(table, counting.step, within_epochs=False)
+        own = rows[~np.isin(total.latest(rows), [*others])]
+        if len(own) and not counting.totals:
+            counting, rows = replace(counting, other_totals=others), own
+    values = column.latest(rows)
+    changes = np.diff(values)
+    rises, falls = int((changes > 0).sum()), int((changes < 0).sum())
+    is_restless = falls > max(2, rises / 2) and RANK not in table.columns
+    epoch_moves = epoch is not None and len(set(epoch.latest(rows).tolist())) > 1
+    is_stuck = not rises and (len(values) > SAMPLE or epoch_moves)
+    if (is_restless or is_stuck) and not is_given:
+        return None
+    has_copies = falls and (changes == 0).sum() > rises / 2
+    slack = _RANK_DRIFT_RECORDS * usual_rise(values) if has_copies else 0.0
+    tokens = (table.columns[key].values[-2:] for key in table.keys(Quantity.TOKENS))
+    counts_tokens = any(np.array_equal(each, column.values[-2:]) for each in tokens)
+    unit = "token" if counts_tokens else _UNITS.get(meaning_of(counting.step).quantity, "step")
+    return replace(counting, mode=Mode.STEPS, unit=unit, first=float(values[0]), slack=slack)
+
+
+def _in_epochs(table: Table, counting: Counting, rows: Indices) -> Counting:
+    assert counting.step
+    step, epoch = table.columns[counting.step], table.columns.get(counting.epoch or "")
+    stated, others = None, frozenset[float]()
+    if total_key(counting.step) in table.columns:
+        others = validation_lengths(table, counting.step, within_epochs=True)
+        stated = stated_length(table, counting.step, rows, others)
+    length = stated or estimated_length(step, rows)
+    done = max(epoch.first_count - counting.first_epoch, 0.0) if epoch else 0.0
+    return replace(
+        counting,
+        mode=Mode.STEPS_IN_EPOCHS,
+        unit="step",
+        first=done * length + float(np.clip(step.latest(rows[:1])[0], 0, length)),
+        totals=None,
+        other_totals=others,
+        epoch_length=length,
+        epoch_length_is_stated=stated is not None,
+        epoch_trails=epoch is not None and _trails(epoch, step, rows),
+    )
+
+
+def _trails(epoch: RawColumn, step: RawColumn, rows: Indices) -> bool:
+    is_rare = 2 * len(epoch) <= len(step) and not epoch.covers(rows)
+    return is_rare and bool(epoch.rows[0] > rows[0])
+
+
+def _has_one_point_an_epoch(table: Table, epoch: RawColumn, lead: str | None) -> bool:
+    if lead is None:
+        return True
+    rows = table.columns[lead].sampled_rows()
+    if RANK in table.columns and len(set(table.columns[RANK].latest(rows).tolist())) > 1:
+        return True
+    values = epoch.latest(rows)
+    repeats = int((values[1:] == values[:-1]).sum())
+    allowed = len(rows) // 4 if epoch.is_whole_numbers() else 0
+    return repeats <= allowed and bool(np.isfinite(values[-1]))

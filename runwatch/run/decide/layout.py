@@ -1,0 +1,71 @@
+"""The one place where keys get their roles, from their names and from how their values behave."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from runwatch.core.names.made_up_keys import BAR
+from runwatch.core.names.patterns import meaning_of
+from runwatch.core.options import Options
+from runwatch.core.roles import Role, RoleKey
+from runwatch.core.units import SECONDS
+from runwatch.parsers.formats import all_formats, format_named, format_of_keys
+from runwatch.parsers.framework import Format
+from runwatch.run.decide.clock import ClockKind, Timing, choose_timing
+from runwatch.run.decide.counter import Counting, Mode, choose_counting
+from runwatch.run.decide.roles import given_roles, value_roles
+from runwatch.run.store.table import Table
+
+
+@dataclass(frozen=True)
+class Layout:
+    """While two layouts are equal, the records that were placed by one stay where they are."""
+
+    counting: Counting
+    timing: Timing | None
+    tokens: str | None
+    memory: str | None
+    roles: Mapping[Role, RoleKey] = field(compare=False)
+    framework: Format | None = field(compare=False)
+
+    def key(self, role: Role) -> str | None:
+        return self.roles[role].key if role in self.roles else None
+
+
+def lay_out(table: Table, options: Options) -> Layout:
+    framework = format_named(options.format) or _framework(table)
+    given = given_roles(table, options.role_keys, framework)
+    roles = value_roles(table, given, framework)
+    counting = choose_counting(table, roles, framework)
+    timing = choose_timing(table, counting, given.get(Role.CLOCK), framework)
+    if counting.step:
+        roles.setdefault(Role.STEP, RoleKey(counting.step, _step_reason(counting)))
+    if counting.epoch:
+        roles.setdefault(Role.EPOCH, RoleKey(counting.epoch, "by its name"))
+    clock = roles.pop(Role.CLOCK, None)
+    if timing and timing.kind is not ClockKind.ARRIVAL:
+        reason = clock.reason if clock and clock.key == timing.key else timing.kind.value
+        unit = next((name for name, size in SECONDS.items() if size == timing.scale), None)
+        unit = None if timing.kind is ClockKind.RATE else unit
+        roles[Role.CLOCK] = RoleKey(timing.key, reason, unit, timing.scale)
+    tokens, memory = (roles[r].key if r in roles else None for r in (Role.TOKENS, Role.MEMORY))
+    return Layout(counting, timing, tokens, memory, roles, framework)
+
+
+def _framework(table: Table) -> Format | None:
+    by_lines = max(all_formats(), key=lambda each: table.formats[each.name])
+    # One line can look like any framework's by chance.
+    is_common = table.formats[by_lines.name] * 1000 > len(table)
+    return by_lines if is_common else format_of_keys(table.columns)
+
+
+def _step_reason(counting: Counting) -> str:
+    assert counting.step
+    reason = "the count of the progress bar" if counting.step == BAR else "by its name"
+    if counting.mode is Mode.STEPS_IN_EPOCHS:
+        guessed = "" if counting.epoch_length_is_stated else "~"
+        return (
+            f"{reason}; it starts again each epoch, of {guessed}{counting.epoch_length:,.0f} steps"
+        )
+    if counting.unit != "step" and meaning_of(counting.step).quantity.name == "STEP":
+        return f"{reason}; it counts {counting.unit}s"
+    return reason

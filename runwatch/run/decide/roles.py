@@ -1,0 +1,178 @@
+"""Which keys are the loss, the score, the learning rate and the memory."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from runwatch.core.names.patterns import meaning_of
+from runwatch.core.names.quantities import Quantity
+from runwatch.core.names.words import EVALUATION_WORDS, words_of
+from runwatch.core.roles import Role, RoleKey
+from runwatch.core.units import BYTES, memory_unit_in
+from runwatch.parsers.framework import Format
+from runwatch.run.store.table import Table
+
+# A key with the better name still loses to one that is this many times as common.
+_RARE = 50
+_ESTABLISHED = 20
+_GPU_WORDS = frozenset(
+    {"gpu", "gpumem", "vram", "cuda", "peak", "max", "reserved", "allocated", "alloc"}
+)
+_MOST_GIB, _MOST_MIB = 300, 300_000
+
+
+def given_roles(
+    table: Table, wanted: Mapping[Role, str], framework: Format | None
+) -> dict[Role, RoleKey]:
+    """The roles that the user or the framework has settled, as far as the log has the keys."""
+    given = {
+        role: RoleKey(key, f"as {framework.name} logs it")
+        for role, key in (framework.roles.items() if framework else ())
+        if framework and key in table.columns
+    }
+    for role, name in wanted.items():
+        if key := key_spelt(table, name):
+            given[role] = RoleKey(key, "set by --map")
+    return given
+
+
+def key_spelt(table: Table, name: str) -> str | None:
+    """The key of this name, in whatever case and spacing."""
+    if name in table.columns:
+        return name
+    return next((key for key in table.columns if words_of(key) == words_of(name)), None)
+
+
+def value_roles(
+    table: Table, given: Mapping[Role, RoleKey], framework: Format | None
+) -> dict[Role, RoleKey]:
+    taken = {role_key.key for role_key in given.values()}
+    losses = [key for key in table.keys(Quantity.LOSS) if key not in taken]
+    held_out = [key for key in losses if _is_evaluation(table, key)]
+    loss = best_of(table, _current(table, [key for key in losses if key not in held_out]))
+    rates = table.keys(Quantity.LR)
+    if loss and len(rates) > 1:
+        rows = table.columns[loss].sampled_rows()
+        rates = [key for key in rates if table.columns[key].covers(rows)] or rates
+    chosen = {
+        Role.LOSS: loss,
+        Role.EVAL_LOSS: best_of(table, held_out),
+        Role.LR: best_of(table, rates),
+        Role.GRAD_NORM: best_of(table, table.keys(Quantity.GRAD_NORM)),
+        Role.TOKENS: best_of(table, (k for k in table.keys(Quantity.TOKENS) if adds_up(table, k))),
+        Role.MEMORY: best_of(table, table.keys(Quantity.MEMORY), rare=np.inf),
+    }
+    roles = {role: RoleKey(key, _reason(table, key)) for role, key in chosen.items() if key}
+    roles |= given
+    if score := given.get(Role.SCORE) or _score(table, roles.get(Role.EVAL_LOSS)):
+        roles[Role.SCORE] = score
+    if (memory := roles.pop(Role.MEMORY, None)) and (memory := in_bytes(table, memory, framework)):
+        roles[Role.MEMORY] = memory
+    return roles
+
+
+def _current(table: Table, keys: list[str]) -> list[str]:
+    """Without those that had ceased before another began, as when a later launch renames them."""
+    columns = [table.columns[key] for key in keys]
+    began = max((each.rows[0] for each in columns if len(each) >= _ESTABLISHED), default=0)
+    return [key for key, column in zip(keys, columns, strict=True) if column.rows[-1] >= began]
+
+
+def best_of(table: Table, keys: Iterable[str], rare: float = _RARE) -> str | None:
+    """The best named of the keys that are not rare; of those, the most common and the first."""
+    counts = {key: len(table.columns[key]) for key in keys}
+    most = max(counts.values(), default=0)
+
+    def merit(key: str) -> tuple[bool, int, bool, int, int]:
+        _, rank, evaluation = meaning_of(key)
+        phase = EVALUATION_WORDS.index(evaluation) if evaluation else -1
+        rank += bool(evaluation) and "step" in words_of(key)  # one batch's, beside the epoch's
+        is_stuck = most > 2 and not table.columns[key].varies and rare == _RARE
+        # Keys that are logged together differ by one while a line is on its way.
+        return counts[key] * rare < most, rank, is_stuck, phase, -((counts[key] + 1) * 2 > most)
+
+    return min(counts, key=merit, default=None)
+
+
+def adds_up(table: Table, key: str) -> bool:
+    """Whether a key is a running total, rather than the amount in one step."""
+    values = table.columns[key].recent()
+    changes = np.diff(values)
+    rises, falls = int((changes > 0).sum()), int((changes < 0).sum())
+    if len(values) < 6:
+        return rises > 0 == falls and values[-1] >= 1.5 * values[0]
+    return rises > 0 and falls <= rises / 8
+
+
+def in_bytes(table: Table, role_key: RoleKey, framework: Format | None) -> RoleKey | None:
+    """With its unit; None where nothing tells what the unit is."""
+    key, column = role_key.key, table.columns[role_key.key]
+    unit = column.unit or memory_unit_in(key) or (framework.units.get(key) if framework else None)
+    values, reason = column.recent(), role_key.reason
+    largest = float(values.max(initial=0))
+    if unit is None:
+        reason += "; its unit is guessed from its size"
+        if largest > 100 * _MOST_MIB:
+            unit = "bytes"
+        elif _MOST_GIB < largest < _MOST_MIB:
+            unit = "MiB"
+        elif largest < _MOST_GIB and ("--map" in reason or _GPU_WORDS & {*words_of(key)}):
+            unit = "GiB"
+    if unit is None or unit.lower() not in BYTES:
+        return None
+    scale = BYTES[unit.lower()]
+    if unit.lower() in ("gb", "mb") and _is_decimal(values, 1e9 if scale > 2**20 else 1e6, scale):
+        scale = 1e9 if scale > 2**20 else 1e6
+        return RoleKey(key, f"{reason}; its digits show powers of ten", unit.upper(), scale)
+    names = {1.0: "bytes", 2.0**10: "KiB", 2.0**20: "MiB", 2.0**30: "GiB", 1e9: "GB"}
+    return RoleKey(key, reason, names.get(scale, unit), scale)
+
+
+def _is_decimal(values: np.ndarray, decimal: float, binary: float) -> bool:
+    """An allocator counts in blocks of 512 bytes, which an unrounded figure gives away."""
+
+    def fits(scale: float) -> bool:
+        blocks = values * scale / 512
+        return bool((np.abs(blocks - np.round(blocks)) < 1e-4).all())
+
+    is_unrounded = (np.abs(values * 1e4 - np.round(values * 1e4)) > 1e-6).any()
+    return bool(is_unrounded) and fits(decimal) and not fits(binary)
+
+
+def _is_evaluation(table: Table, key: str) -> bool:
+    """`v_loss` is a validation loss where other keys come in such pairs, else a value loss."""
+    if meaning_of(key).evaluation:
+        return True
+    twins = (k for k in table.columns if k.startswith("v_") and k[2:] in table.columns)
+    return key.startswith("v_") and sum(1 for _ in twins) > 1
+
+
+def rewards(table: Table) -> list[str]:
+    """Without the one `return 1` of a script that prints its own source."""
+    most = max((len(table.columns[key]) for key in table.keys(Quantity.LOSS)), default=0)
+    keys = table.keys(Quantity.REWARD)
+    return [
+        key
+        for key in keys
+        if table.columns[key].varies or most < _RARE or len(table.columns[key]) > 2
+    ]
+
+
+def _score(table: Table, eval_loss: RoleKey | None) -> RoleKey | None:
+    scores = table.keys(Quantity.SCORE)
+    held_out = [key for key in scores if meaning_of(key).evaluation]
+    for keys in (rewards(table), held_out, scores if not eval_loss else ()):
+        if key := best_of(table, keys):
+            return RoleKey(key, _reason(table, key))
+    if key := best_of(table, (key for key in scores if meaning_of(key).rank <= 1)):
+        return RoleKey(key, _reason(table, key))
+    if eval_loss:
+        return RoleKey(eval_loss.key, "the log has no reward or accuracy")
+    errors = table.keys(Quantity.ERROR)
+    key = best_of(table, (k for k in errors if meaning_of(k).evaluation)) or best_of(table, errors)
+    return RoleKey(key, _reason(table, key)) if key else None
+
+
+def _reason(table: Table, key: str) -> str:
+    rivals = len(table.keys(meaning_of(key).quantity))
+    return "by its name" if rivals == 1 else f"by its name, the likeliest of {rivals} such keys"

@@ -1,0 +1,1 @@
+"""Records placed along the axes, and handed on as series."""

@@ -1,0 +1,131 @@
+"""What a log's counters say about where its run stands and where it will end."""
+
+import math
+
+import numpy as np
+
+from runwatch.core.arrays import Floats
+from runwatch.core.axes import Axes, Axis
+from runwatch.core.names.made_up_keys import BAR
+from runwatch.core.names.patterns import meaning_of
+from runwatch.core.names.quantities import Quantity
+from runwatch.insight.eta.progress import Counts
+from runwatch.run.decide.clock import ClockKind
+from runwatch.run.decide.counter import Counting, Mode
+from runwatch.run.decide.totals import configured, planned_epochs, recorded_steps
+from runwatch.run.series.timeline import Timeline
+from runwatch.run.store.column import SAMPLE, RawColumn, resolution_of, usual_rise
+from runwatch.run.store.table import Table
+
+# An epoch's length is taken from rounded epochs only once it is known to this share.
+_EPOCH_DOUBT = 0.02
+
+
+def counts_of(table: Table, timeline: Timeline, axes: Axes) -> Counts:
+    counting = timeline.layout.counting
+    stride = _stride(table, counting, axes)
+    epoch = table.columns[counting.epoch] if counting.epoch else None
+    return Counts(
+        unit=counting.unit,
+        position=_position(timeline, axes, stride),
+        stride=stride,
+        counts_from_zero=_counts_from_zero(table, counting, stride),
+        totals=list(recorded_steps(table, counting)),
+        step_limits=list(configured(table, Quantity.TOTAL_STEPS)),
+        epoch=epoch.last if epoch else None,
+        first_epoch=counting.first_epoch,
+        epoch_is_fractional=epoch is not None and not epoch.is_whole_numbers(),
+        epoch_totals=[each for each in planned_epochs(table, counting) if each.amount > 0],
+        steps_per_epoch=_steps_per_epoch(table, counting, axes),
+        counts_within_epochs=counting.mode is Mode.STEPS_IN_EPOCHS,
+        epoch_length_is_stated=counting.epoch_length_is_stated,
+        may_be_one_epoch=_may_be_one_epoch(timeline, epoch),
+        percentage=_percentage(table, counting),
+        elapsed_seconds=_elapsed(timeline),
+    )
+
+
+def _may_be_one_epoch(timeline: Timeline, epoch: RawColumn | None) -> bool:
+    """Logs that count batches, and the frameworks that count within epochs, run for many."""
+    counting, framework = timeline.layout.counting, timeline.layout.framework
+    is_first = epoch is not None and not epoch.varies and epoch.first_count == counting.first_epoch
+    is_step = meaning_of(counting.step or "")[:2] == (Quantity.STEP, 1)
+    is_known = framework is not None and framework.first_epoch is not None
+    return counting.epoch_length_is_stated and is_first and is_step and not is_known
+
+
+def _percentage(table: Table, counting: Counting) -> float | None:
+    for column in (table.columns[key] for key in table.keys(Quantity.PERCENT)):
+        values = column.recent()
+        is_progress = len(values) > 1 and (np.diff(values) >= 0).all() and 1 < values[-1] <= 100
+        if (
+            is_progress
+            and counting.counter
+            and column.covers(table.columns[counting.counter].sampled_rows())
+        ):
+            return float(values[-1])
+    return None
+
+
+def _stride(table: Table, counting: Counting, axes: Axes) -> float:
+    """The usual distance between two points."""
+    steps, key = axes.columns[Axis.STEP], counting.lead or counting.step or counting.epoch
+    rows = table.columns[key].rows[-SAMPLE:] if key else np.empty(0, np.int32)
+    return usual_rise(steps[rows[rows < len(steps)]])
+
+
+def _position(timeline: Timeline, axes: Axes, stride: float) -> float | None:
+    """An evaluation may be logged at a step that no training record has."""
+    steps, position = axes.columns[Axis.STEP], timeline.position
+    if timeline.layout.counting.mode is not Mode.STEPS or not len(steps):
+        return position
+    last = float(steps[-1])
+    return last if position is None or position < last <= position + 2 * stride else position
+
+
+def _counts_from_zero(table: Table, counting: Counting, stride: float) -> bool:
+    if not counting.step or counting.step == BAR:
+        return False
+    column = table.columns[counting.step]
+    return bool(column.values[0] == 0 or (stride > 1 and (column.values[-1] + 1) % stride == 0))
+
+
+def _steps_per_epoch(table: Table, counting: Counting, axes: Axes) -> float | None:
+    if counting.mode is Mode.STEPS_IN_EPOCHS:
+        return counting.epoch_length
+    epoch, steps = table.columns.get(counting.epoch or ""), axes.columns[Axis.STEP]
+    if counting.mode is Mode.EPOCHS or epoch is None or epoch.rows[0] >= len(steps):
+        return None
+    measure = _by_whole_epochs if epoch.is_whole_numbers() else _by_fractions
+    length = measure(epoch, steps, counting)
+    return length if 0 < length < math.inf else None
+
+
+def _by_whole_epochs(epoch: RawColumn, steps: Floats, counting: Counting) -> float:
+    """From the last record of one epoch to the last record of a later one."""
+    ends = [rise - 1 for rise in epoch.turns()[0] if epoch.rows[rise] < len(steps)]
+    if len(ends) > 1:
+        first, last = ends[0], ends[-1]
+        span = steps[epoch.rows[last]] - steps[epoch.rows[first]]
+        return float(span / (epoch.values[last] - epoch.values[first]))
+    if not ends:
+        return math.nan
+    done = epoch.values[ends[0]] - counting.first_epoch + 1
+    return float(steps[epoch.rows[ends[0] + 1] - 1] / done)
+
+
+def _by_fractions(epoch: RawColumn, steps: Floats, counting: Counting) -> float:
+    last = epoch.index(len(steps)) - 1
+    span, epochs = steps[epoch.rows[last]], epoch.values[last]
+    if counting.mode is Mode.RECORDS:  # which need not begin where the epochs did
+        span, epochs = span - steps[epoch.rows[0]], epochs - epoch.values[0]
+    is_exact = resolution_of(epoch.recent()) / 2 <= _EPOCH_DOUBT * epochs
+    return float(span / epochs) if is_exact else math.nan
+
+
+def _elapsed(timeline: Timeline) -> float | None:
+    timing = timeline.layout.timing
+    if not timeline.clock or timing is None or timing.kind is ClockKind.ARRIVAL:
+        return None
+    seconds = timeline.clock.values.view()
+    return float(seconds[-1] - (seconds[0] if timing.kind is ClockKind.STAMP else 0))

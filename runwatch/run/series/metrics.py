@@ -1,0 +1,38 @@
+"""Which series are worth showing, and in what order."""
+
+from collections.abc import Mapping
+
+from runwatch.core.names.made_up_keys import BAR_REMAINING, LAST_EPOCH
+from runwatch.core.names.patterns import meaning_of
+from runwatch.core.names.quantities import COUNTERS, RESULTS, SETTINGS, Quantity
+from runwatch.core.roles import Role
+from runwatch.core.series import Series
+from runwatch.run.series.history import is_reinforcement
+from runwatch.run.series.timeline import Timeline
+from runwatch.run.store.table import Table
+
+_LEADING = (Role.LOSS, Role.EVAL_LOSS, Role.SCORE, Role.LR, Role.GRAD_NORM, Role.MEMORY)
+_DULL = COUNTERS | SETTINGS | {Quantity.TOKENS, Quantity.SAMPLES, Quantity.PERCENT, Quantity.ETA}
+
+
+def metrics_of(table: Table, timeline: Timeline, series: Mapping[str, Series]) -> dict[str, Series]:
+    """Those with a role first; constants and repeated counters last."""
+    layout, begin = timeline.layout, timeline.first_progress_row or 0
+    roles = (Role.SCORE, *_LEADING) if is_reinforcement(table, layout) else _LEADING
+    leading = [key for role in roles if (key := layout.key(role))]
+    hidden = {layout.counting.step, BAR_REMAINING, LAST_EPOCH}
+
+    def is_shown(key: str) -> bool:
+        column, (quantity, _, evaluation) = table.columns[key], meaning_of(key)
+        is_preamble = column.rows[-1] < begin and not (quantity in RESULTS and evaluation)
+        counts_batches = quantity is Quantity.STEP and evaluation
+        return not (key in hidden or column.unit == "date" or is_preamble or counts_batches)
+
+    def dullness(key: str) -> tuple[bool, bool]:
+        column, quantity = table.columns[key], meaning_of(key).quantity
+        is_constant = len(column) > 1 and not column.varies
+        is_dull = is_constant or quantity in _DULL or key == layout.key(Role.CLOCK)
+        return is_dull, quantity not in RESULTS
+
+    keys = dict.fromkeys([*leading, *sorted(filter(is_shown, series), key=dullness)])
+    return {key: series[key] for key in keys if key in series}

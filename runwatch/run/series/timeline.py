@@ -1,0 +1,266 @@
+"""A table's records as series along the axes that one layout gives them."""
+
+import math
+from bisect import bisect_left
+from itertools import pairwise
+
+import numpy as np
+
+from runwatch.core.arrays import Column, Floats, Indices, counting
+from runwatch.core.axes import Axes, Axis
+from runwatch.core.history import Restart
+from runwatch.core.names.made_up_keys import BAR, BAR_ELAPSED, is_bookkeeping
+from runwatch.core.names.patterns import meaning_of
+from runwatch.core.notes import Note
+from runwatch.core.series import Series, SeriesBuilder
+from runwatch.run.decide.clock import ClockKind
+from runwatch.run.decide.counter import Mode
+from runwatch.run.decide.interruptions import Interruptions
+from runwatch.run.decide.layout import Layout
+from runwatch.run.series.positions import Placement, Placer
+from runwatch.run.series.stopwatch import Stopwatch
+from runwatch.run.store.column import filled
+from runwatch.run.store.table import Table
+
+# Rows are placed this many at a time, which bounds the memory of a cold read.
+_SLICE_ROWS = 2**15
+
+
+class Timeline:
+    """`revision` changes whenever more than the last point of a series was taken back."""
+
+    def __init__(self, table: Table, layout: Layout, revision: int) -> None:
+        self.layout = layout
+        self.revision = revision
+        self._table_revision = table.revision
+        self.notes: list[Note] = []
+        self.restarts: list[Restart] = []
+        self.breaks: list[int] = []
+        self.position: float | None = None
+        self.first_progress_row: int | None = None
+        self.last_progress_row = -1  # the last row at which the position changed
+        self.clock: SeriesBuilder | None = None
+        self._table = table
+        self._placer = Placer(table, layout.counting)
+        self._builders: dict[str, SeriesBuilder] = {}
+        self._interruptions = Interruptions(table)
+        self._axes = {Axis.STEP: self._axis_like(layout.counting.step)}
+        if layout.counting.epoch or layout.counting.mode is Mode.STEPS_IN_EPOCHS:
+            self._axes[Axis.EPOCH] = self._axis_like(layout.counting.epoch)
+        if layout.tokens:
+            self._axes[Axis.TOKENS] = self._axis_like(layout.tokens)
+        if layout.timing:
+            self._axes[Axis.TIME] = self._axis_like(layout.timing.key)
+            self._stopwatch = Stopwatch(layout.timing)
+            self.clock = SeriesBuilder(table.columns[layout.timing.key].value_store)
+
+    def __len__(self) -> int:
+        return len(self._axes[Axis.STEP])
+
+    def fits(self, layout: Layout) -> bool:
+        return layout == self.layout and self._table_revision == self._table.revision
+
+    def advance(self, layout: Layout, is_quiet: bool) -> None:
+        """Places the table's new rows, by a layout that fits."""
+        self.layout = layout
+        while (start := len(self)) < len(self._table):
+            stop = min(start + _SLICE_ROWS, len(self._table))
+            stop = self._placer.reach(start, stop, stop < len(self._table), is_quiet)
+            if stop <= start:
+                break
+            self._add(self._placer.place(start, stop))
+        self._add_notes()
+
+    def axes(self) -> Axes:
+        columns = {axis: column.view() for axis, column in self._axes.items()}
+        return Axes(columns, self._table.lines.view(), self._table.stretches)
+
+    def series(self, axes: Axes) -> dict[str, Series]:
+        return {key: each.series(key, axes) for key, each in self._builders.items() if len(each)}
+
+    def _axis_like(self, key: str | None) -> Column:
+        return Column(self._table.columns[key].value_store if key else None)
+
+    def _add(self, placed: Placement) -> None:
+        start, size = placed.start, len(placed.positions)
+        self._axes[Axis.STEP].extend(placed.positions)
+        self._extend_counts(placed)
+        timed_rows, seconds = self._extend_time(placed)
+        restarts = self._note_progress(placed)
+        for number, (first, stop) in enumerate(pairwise([0, *restarts, size])):
+            if number:
+                self._restart(start + first, restarts[first])
+            for key, column in self._table.columns.items():
+                if column.rows[-1] >= start + first and _is_series(key):
+                    self._extend_series(key, *column.between(start + first, start + stop), placed)
+            span = slice(*timed_rows.searchsorted([start + first, start + stop]))
+            self._extend_clock(timed_rows[span], seconds[span])
+
+    def _extend_counts(self, placed: Placement) -> None:
+        how = self.layout.counting
+        for axis, key in ((Axis.EPOCH, how.epoch), (Axis.TOKENS, self.layout.tokens)):
+            if axis is Axis.EPOCH and how.mode is Mode.STEPS_IN_EPOCHS:
+                self._axes[axis].extend(placed.positions / how.epoch_length)
+            elif key:
+                column = self._table.columns[key]
+                values = column.dense(placed.start, placed.start + len(placed.positions))
+                self._extend_axis(axis, values, column.first_count)
+
+    def _extend_axis(self, axis: Axis, values: Floats, first: float) -> None:
+        known = self._axes[axis].view()
+        before = float(known[-1]) if len(known) else first
+        self._axes[axis].extend(filled(values, before))
+
+    def _extend_time(self, placed: Placement) -> tuple[Indices, Floats]:
+        timing, start, size = self.layout.timing, placed.start, len(placed.positions)
+        if timing is None:
+            return counting(0, 0), np.empty(0)
+        column = self._table.columns[timing.key]
+        values = column.dense(start, start + size)
+        indices = np.flatnonzero((placed.is_progress | timing.is_apart) & ~np.isnan(values))
+        rows, seconds = (indices + start).astype(np.int32), values[indices]
+        times = np.full(size, np.nan)
+        if len(indices):
+            seconds, fell = self._stopwatch.read(seconds, placed.positions[indices])
+            times[indices] = seconds
+            is_new_round = self.layout.counting.mode is Mode.STEPS_IN_EPOCHS
+            if timing.kind is not ClockKind.ELAPSED or not is_new_round:
+                self.breaks += rows[fell].tolist()
+        first = column.first_count * timing.scale if timing.is_running else 0.0
+        self._extend_axis(Axis.TIME, times, min(first, float(seconds[0])) if len(rows) else first)
+        return rows, seconds
+
+    def _note_progress(self, placed: Placement) -> dict[int, float]:
+        """Gives the indices at which the run restarted, each with the position it had reached."""
+        indices = np.flatnonzero(placed.is_progress)
+        restarts = dict(placed.restarts)
+        if not len(indices):
+            return restarts
+        positions = placed.positions[indices]
+        before = np.append(math.nan if self.position is None else self.position, positions[:-1])
+        has_moved = positions != before
+        moved, before = indices[has_moved], before[has_moved]
+        self.position = float(positions[-1])
+        if self.first_progress_row is None:
+            self.first_progress_row = placed.start + int(indices[0])
+        if len(moved):
+            self.last_progress_row = placed.start + int(moved[-1])
+        for row, is_resume in self._interruptions.up_to(self.last_progress_row):
+            after = int(moved.searchsorted(row - placed.start))
+            if not math.isnan(before[after]):
+                self.breaks.append(placed.start + int(moved[after]))
+                if is_resume:  # from its very last step, so that nothing falls
+                    restarts.setdefault(int(moved[after]), float(before[after]))
+        return dict(sorted(restarts.items()))
+
+    def _restart(self, row: int, reached: float) -> None:
+        axes = self.axes()
+        step, downtime = float(axes.columns[Axis.STEP][row]), None
+        if self.layout.timing and self.layout.timing.kind in (
+            ClockKind.STAMP,
+            ClockKind.ARRIVAL,
+        ):
+            times = axes.columns[Axis.TIME]
+            downtime = float(times[row] - times[row - 1]) if row else None
+        for builder in (*self._builders.values(), self.clock):
+            if builder is not None:
+                self._cut(builder, step)
+        lead = self._builders.get(self.layout.counting.lead or "") or self.clock
+        kept = float(axes.columns[Axis.STEP][lead.rows.view()[-1]]) if lead else step
+        # The checkpoint lies between the last point that is kept and the first new one.
+        resumed = kept if step - kept <= reached - step + 1 else step
+        self.restarts.append(
+            Restart(row, step, reached, max(reached - resumed, 0), downtime, axes.place(row))
+        )
+        self.breaks.append(row)
+        self.revision += 1
+
+    def _cut(self, builder: SeriesBuilder, position: float) -> None:
+        """Takes back the points at and beyond a position."""
+        rows, steps = builder.rows.view(), self._axes[Axis.STEP].view()
+        if len(rows) and steps[rows[-1]] >= position:
+            length = bisect_left(rows, position, key=steps.__getitem__)
+            self.revision += length < len(rows) - 1
+            builder.truncate(length)
+
+    def _extend_series(self, key: str, rows: Indices, values: Floats, placed: Placement) -> None:
+        at = rows - placed.start
+        is_dropped = placed.is_dropped[at]
+        if key == self.layout.counting.lead:
+            is_dropped |= placed.lead_is_dropped[at]
+        if is_dropped.any():
+            rows, values, at = rows[~is_dropped], values[~is_dropped], at[~is_dropped]
+        if not len(rows):
+            return
+        if key not in self._builders:
+            column = self._table.columns[key]
+            self._builders[key] = SeriesBuilder(column.value_store, column.row_store)
+        builder, positions = self._builders[key], placed.positions[at]
+        if key == self.layout.memory:
+            values = self._highest_at_each_step(builder, positions, values)
+        elif BAR in self._table.columns and meaning_of(key).evaluation:
+            # A bar goes on showing the last evaluation until the next one.
+            before = np.append(builder.values.view()[-1:] if builder else np.nan, values[:-1])
+            is_new = (values != before) | ~self._table.columns[BAR].is_in(rows)
+            rows, positions, values = rows[is_new], positions[is_new], values[is_new]
+        if len(rows):
+            self._append(builder, rows, positions, values)
+
+    def _highest_at_each_step(
+        self, builder: SeriesBuilder, positions: Floats, values: Floats
+    ) -> Floats:
+        """Of the ranks' memory figures, the one that matters."""
+        known = builder.rows.view()
+        last = float(self._axes[Axis.STEP].view()[known[-1]]) if len(known) else math.nan
+        if last == positions[0]:
+            values = np.concatenate(([np.fmax(values[0], builder.values.view()[-1])], values[1:]))
+        is_first = np.concatenate(([True], positions[1:] != positions[:-1]))
+        if is_first.all():
+            return values
+        highest: Floats = np.fmax.reduceat(values, np.flatnonzero(is_first))[
+            np.cumsum(is_first) - 1
+        ]
+        return highest
+
+    def _append(
+        self, builder: SeriesBuilder, rows: Indices, positions: Floats, values: Floats
+    ) -> None:
+        """A point replaces those before it that lie at or beyond its position."""
+        if not (positions[1:] > positions[:-1]).all():
+            later = np.minimum.accumulate(positions[::-1])[::-1]
+            is_kept = positions < np.append(later[1:], np.inf)
+            rows, positions, values = rows[is_kept], positions[is_kept], values[is_kept]
+        self._cut(builder, float(positions[0]))
+        builder.extend(rows, values)
+
+    def _extend_clock(self, rows: Indices, seconds: Floats) -> None:
+        if self.clock is None or self.layout.timing is None or not len(rows):
+            return
+        steps, known = self._axes[Axis.STEP].view(), self.clock.rows.view()
+        positions = steps[rows]
+        # A step was reached when it was first logged.
+        is_kept = np.diff(positions, prepend=steps[known[-1]] if len(known) else np.nan) != 0
+        if not is_kept.all():
+            rows, positions, seconds = rows[is_kept], positions[is_kept], seconds[is_kept]
+        if self.layout.timing.kind is ClockKind.ARRIVAL and len(rows):
+            # Of lines that arrive together, only the last was written just then.
+            is_kept = np.append(np.diff(seconds) > 0, True)
+            rows, positions, seconds = rows[is_kept], positions[is_kept], seconds[is_kept]
+            if len(known) and self.clock.values.view()[-1] == seconds[0]:
+                self.clock.truncate(len(known) - 1)
+        if len(rows):
+            self._append(self.clock, rows, positions, seconds)
+
+    def _add_notes(self) -> None:
+        table, steps = self._table, self._axes[Axis.STEP].view()
+        for note, stretch in table.notes[len(self.notes) :]:
+            if note.row > len(self):
+                break
+            has_begun = self.first_progress_row is not None and self.first_progress_row < note.row
+            step = float(steps[note.row - 1]) if has_begun else None
+            place = table.place(note, stretch)
+            self.notes.append(Note(note.kind, note.text, place, note.row, step))
+
+
+def _is_series(key: str) -> bool:
+    return not is_bookkeeping(key) and key not in (BAR, BAR_ELAPSED)

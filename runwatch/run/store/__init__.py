@@ -1,0 +1,1 @@
+"""What was read, before anything is decided about it."""

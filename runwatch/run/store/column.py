@@ -1,0 +1,135 @@
+"""One key's values as they were read, and ways to look at a few of them."""
+
+import numpy as np
+
+from runwatch.core.arrays import Column, Flags, Floats, IndexColumn, Indices
+
+# How a key behaves is judged on this many values, which costs the same at any size.
+SAMPLE = 64
+LARGEST_COUNT = 1e20  # even nanoseconds since 1970 are fewer, and products of two stay finite
+_MOST_TURNS = 32
+
+
+class RawColumn:
+    def __init__(self, unit: str | None) -> None:
+        self.unit = unit
+        self.row_store = IndexColumn()
+        self.value_store = Column()
+        self.rows: Indices = self.row_store.view()
+        self.values: Floats = self.value_store.view()
+        self.varies = False
+        self._rises: list[int] = []
+        self._falls: list[int] = []
+        self._searched = 1
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def extend(self, rows: Indices, values: Floats) -> None:
+        self.row_store.extend(rows)
+        self.value_store.extend(values)
+        self.rows, self.values = self.row_store.view(), self.value_store.view()
+        self.varies = self.varies or bool((values != self.values[0]).any())
+
+    def truncate(self, row_count: int) -> None:
+        length = self.index(row_count)
+        self.row_store.truncate(length)
+        self.value_store.truncate(length)
+        self.rows, self.values = self.row_store.view(), self.value_store.view()
+        self.varies = bool((self.values != self.values[:1]).any())
+        self._rises, self._falls, self._searched = [], [], 1
+
+    @property
+    def first_count(self) -> float:
+        first = float(self.values[0])
+        return first if abs(first) <= LARGEST_COUNT else 0.0
+
+    @property
+    def last(self) -> float | None:
+        values = self.recent()
+        return float(values[-1]) if len(values) else None
+
+    def index(self, row: int) -> int:
+        """How many values lie before a row."""
+        return int(self.rows.searchsorted(np.int32(row)))
+
+    def between(self, start: int, stop: int) -> tuple[Indices, Floats]:
+        span = slice(self.index(start), self.index(stop))
+        return self.rows[span], self.values[span]
+
+    def dense(self, start: int, stop: int) -> Floats:
+        """A value for each row, which is NaN where there is none fit to count or to time by."""
+        rows, values = self.between(start, stop)
+        spread = np.full(stop - start, np.nan)
+        spread[rows - start] = values
+        spread[np.abs(spread) > LARGEST_COUNT] = np.nan
+        return spread
+
+    def presence(self, start: int, stop: int) -> Flags:
+        is_present = np.zeros(stop - start, np.bool_)
+        is_present[self.between(start, stop)[0] - start] = True
+        return is_present
+
+    def is_in(self, rows: Indices) -> Flags:
+        found: Flags = self.rows[self.rows.searchsorted(rows, "right") - 1] == rows
+        return found
+
+    def among(self, rows: Indices) -> Indices:
+        """Those of these rows that it is in."""
+        return rows[self.is_in(rows)]
+
+    def covers(self, rows: Indices) -> bool:
+        """Whether it is in half of these rows at least."""
+        return 2 * int(self.is_in(rows).sum()) >= len(rows) > 0
+
+    def latest(self, rows: Indices) -> Floats:
+        """Its value in each row, or in the last one before that had it. NaN before the first."""
+        indices = self.rows.searchsorted(rows, "right") - 1
+        return np.where(indices >= 0, self.values[indices], np.nan)
+
+    def sampled_rows(self) -> Indices:
+        """Its first and its last rows."""
+        if len(self) <= 2 * SAMPLE:
+            return self.rows
+        return np.concatenate((self.rows[:SAMPLE], self.rows[-SAMPLE:]))
+
+    def recent(self) -> Floats:
+        values = self.values[-SAMPLE:]
+        return values[np.isfinite(values)]
+
+    def is_whole_numbers(self) -> bool:
+        values = self.latest(self.sampled_rows())
+        return not (values != np.floor(values))[np.isfinite(values)].any()
+
+    def turns(self) -> tuple[list[int], list[int]]:
+        """The first few indices at which it rose, and those at which it fell."""
+        new, old = self.values[self._searched :], self.values[self._searched - 1 : -1]
+        for found, compare in ((self._rises, np.greater), (self._falls, np.less)):
+            if room := _MOST_TURNS - len(found):
+                found += (np.flatnonzero(compare(new, old))[:room] + self._searched).tolist()
+        self._searched = max(len(self), 1)
+        return self._rises, self._falls
+
+
+def filled(values: Floats, before: float) -> Floats:
+    """Each NaN replaced by the last value before it."""
+    is_missing = np.isnan(values)
+    if not is_missing.any():
+        return values
+    last = np.maximum.accumulate(np.where(is_missing, -1, np.arange(len(values))))
+    return np.where(last >= 0, values[last], before)
+
+
+def usual_rise(values: Floats) -> float:
+    rises = np.diff(values)
+    rises = np.sort(rises[rises > 0])
+    return float(rises[len(rises) // 2]) if len(rises) else 1.0
+
+
+def resolution_of(values: Floats) -> float:
+    """The last decimal place that these values use."""
+    for decimals in range(4):
+        scaled = values * 10**decimals
+        if (np.abs(scaled - np.round(scaled)) <= 1e-6 + np.abs(scaled) * 1e-15).all():
+            return 10.0**-decimals
+    return 1e-4

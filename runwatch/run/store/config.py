@@ -1,0 +1,73 @@
+"""What a log states about its run, apart from its records."""
+
+import math
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+
+from runwatch.core.names.patterns import meaning_of
+from runwatch.core.names.quantities import Quantity
+from runwatch.core.names.words import last_part, words_of
+from runwatch.parsers.config_lines import CAPACITY_BYTES, GPU_MENTION
+
+_MOST_SETTINGS = 2000
+_MOST_MENTIONS = 16
+_NAME_KEYS = ("run_name", "experiment_name", "exp_name")
+_PLURAL_STEPS = ("steps", "iters", "iterations")
+_RUN_NAME = re.compile(r"(?!(?i:none|null)$)[\w.+=@ -]{1,80}")
+
+
+class LoggedConfig:
+    """A later launch may change a setting, so the last word counts."""
+
+    def __init__(self) -> None:
+        self.settings: dict[str, str] = {}
+        self.numbers: dict[str, float] = {}  # by lower_snake_case name
+        self.gpu_mentions: tuple[str, ...] = ()
+        self.capacity_bytes: float | None = None
+        self.name: str | None = None
+        self._totals: dict[Quantity, dict[str, tuple[int, float]]] = {}
+
+    def add(self, facts: Iterable[tuple[str, str]]) -> None:
+        changed: dict[str, str] = {}
+        for key, text in facts:
+            if key == CAPACITY_BYTES:
+                self.capacity_bytes = float(text)
+            elif key != GPU_MENTION:
+                changed.pop(key, None)
+                changed[key] = text
+            elif text not in self.gpu_mentions and len(self.gpu_mentions) < _MOST_MENTIONS:
+                self.gpu_mentions += (text,)
+        changed = {key: text for key, text in changed.items() if self.settings.get(key) != text}
+        if changed:  # snapshots hold on to the old mappings
+            self.settings, self.numbers = dict(self.settings), dict(self.numbers)
+        for key, text in changed.items():
+            self._take(key, text)
+
+    def totals(self, quantity: Quantity) -> list[tuple[str, float]]:
+        """Settings that may give the planned steps or epochs, the likeliest first."""
+        found = reversed(self._totals.get(quantity, {}).items())
+        return [(key, total) for key, (_, total) in sorted(found, key=lambda each: each[1][0])]
+
+    def _take(self, key: str, text: str) -> None:
+        name = "_".join(words_of(last_part(key)))
+        has_room = key in self.settings or len(self.settings) < _MOST_SETTINGS
+        if has_room:
+            self.settings[key] = text
+        if name in _NAME_KEYS and _RUN_NAME.fullmatch(text):
+            self.name = text
+        with suppress(ValueError):
+            number = float(text)
+            if has_room:
+                self.numbers[name] = number
+            self._take_total(key, name, number)
+
+    def _take_total(self, key: str, name: str, number: float) -> None:
+        quantity, rank, evaluation = meaning_of(last_part(key))
+        if name in _PLURAL_STEPS:
+            quantity, rank = Quantity.TOTAL_STEPS, 3
+        if quantity in (Quantity.TOTAL_STEPS, Quantity.TOTAL_EPOCHS) and not evaluation:
+            totals = self._totals.setdefault(quantity, {})
+            totals.pop(key, None)
+            if 0 < number < math.inf and len(totals) < _MOST_MENTIONS:
+                totals[key] = rank, number

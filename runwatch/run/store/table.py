@@ -1,0 +1,120 @@
+"""Every record of a log as it was read, before any key has a role."""
+
+from bisect import bisect_left
+from collections import Counter, deque
+from dataclasses import replace
+
+import numpy as np
+
+from runwatch.core.arrays import IndexColumn
+from runwatch.core.axes import Place, Stretch
+from runwatch.core.names.patterns import meaning_of
+from runwatch.core.names.quantities import Quantity
+from runwatch.core.notes import NoteKind
+from runwatch.parsers.batch import Batch, Label, RawNote
+from runwatch.run.store.column import RawColumn
+from runwatch.run.store.config import LoggedConfig
+
+_ROUTINE = (NoteKind.CHECKPOINT, NoteKind.EVALUATION, NoteKind.SKIPPED_STEP, NoteKind.AFTERMATH)
+# Between two records, no more than this many of one kind are kept.
+_MOST_NOTES_IN_A_ROW = 256
+
+
+class Table:
+    """Rows only grow while `revision` stays the same."""
+
+    def __init__(self) -> None:
+        self.revision = 0
+        self.version = 0  # changes with anything in it
+        self.lines = IndexColumn()
+        self.columns: dict[str, RawColumn] = {}
+        self.stretches: tuple[Stretch, ...] = ()
+        self.notes: list[tuple[RawNote, int]] = []  # each with the index of its stretch
+        self.labels: list[Label] = []
+        self.key_order: dict[str, None] = {}
+        self.stated = LoggedConfig()
+        self.formats: Counter[str] = Counter()
+        self._by_quantity: dict[Quantity, list[str]] = {}
+        self._said_since_record: Counter[NoteKind] = Counter()
+        self._was_kept: deque[bool] = deque(maxlen=64)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def keys(self, quantity: Quantity) -> list[str]:
+        """In the order in which they first appeared."""
+        return self._by_quantity.get(quantity, [])
+
+    def training_keys(self, quantity: Quantity) -> list[str]:
+        return [key for key in self.keys(quantity) if not meaning_of(key).evaluation]
+
+    def place(self, note: RawNote, stretch_index: int) -> Place:
+        stretch = self.stretches[stretch_index]
+        return Place(stretch.source, note.line or None, stretch.is_current)
+
+    def notes_between(self, start: int, stop: int) -> list[RawNote]:
+        """Those that come just before one of these rows."""
+        first, last = (
+            bisect_left(self.notes, row, key=lambda each: each[0].row) for row in (start, stop)
+        )
+        return [note for note, _ in self.notes[first:last]]
+
+    def follows(self, row: int, kind: NoteKind) -> bool:
+        return any(note.kind is kind for note in self.notes_between(row, row + 1))
+
+    def enter(self, source: str, replaces: bool = False) -> None:
+        """Later rows come from this file, or from a new version of it."""
+        if replaces:
+            self.stretches = tuple(
+                replace(each, is_current=False) if each.source == source else each
+                for each in self.stretches
+            )
+            self.revision += 1
+        if replaces or not self.stretches or self.stretches[-1].source != source:
+            self.version += 1
+            self.stretches += (Stretch(len(self), source),)
+
+    def extend(self, batch: Batch) -> None:
+        self.version += not batch.is_empty
+        if batch.withdrawn_records or batch.withdrawn_notes:
+            self._withdraw(batch.withdrawn_records, batch.withdrawn_notes)
+        first = len(self)
+        self.lines.extend(batch.lines)
+        for key, (rows, values) in batch.columns.items():
+            if key not in self.columns:
+                self.columns[key] = RawColumn(batch.units[key])
+                self._by_quantity.setdefault(meaning_of(key).quantity, []).append(key)
+            self.columns[key].extend(rows + np.int32(first), values)
+        for note in batch.notes:
+            self._add_note(note._replace(row=first + note.row))
+        self.labels += (label._replace(row=first + label.row) for label in batch.labels)
+        self.key_order |= dict.fromkeys(batch.key_order)
+        self.stated.add(batch.facts)
+        self.formats.update(batch.formats)
+
+    def _add_note(self, note: RawNote) -> None:
+        last = self.notes[-1][0] if self.notes else None
+        if last is None or last.row != note.row:
+            self._said_since_record.clear()
+        said = self._said_since_record[note.kind] = self._said_since_record[note.kind] + 1
+        is_repeat = (
+            said > 1 and note.kind in _ROUTINE and last is not None and last.kind is note.kind
+        )
+        self._was_kept.append(not is_repeat and said <= _MOST_NOTES_IN_A_ROW)
+        if self._was_kept[-1]:
+            self.notes.append((note, len(self.stretches) - 1))
+
+    def _withdraw(self, records: int, notes: int) -> None:
+        self.revision += 1
+        for _ in range(min(notes, len(self._was_kept))):
+            if self._was_kept.pop():
+                self.notes.pop()
+        count = max(len(self) - records, self.stretches[-1].first_row)
+        self.lines.truncate(count)
+        self.labels = [label for label in self.labels if label.row < count]
+        for key, column in list(self.columns.items()):
+            if column.rows[-1] >= count:
+                column.truncate(count)
+            if not column:
+                del self.columns[key]
+                self._by_quantity[meaning_of(key).quantity].remove(key)

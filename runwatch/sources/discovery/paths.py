@@ -1,0 +1,129 @@
+"""The runs behind the paths on one disk."""
+
+import os
+import threading
+from collections.abc import Mapping
+from functools import partial
+
+from runwatch.core.outside import KnownState
+from runwatch.core.snapshot import State
+from runwatch.sources.discovery.grouping import Member, group
+from runwatch.sources.discovery.search import Hit, Listing, Search, Via
+from runwatch.sources.files.context import SourceContext
+from runwatch.sources.files.disk import Disk
+from runwatch.sources.files.file import FileSource
+from runwatch.sources.files.pipe import PipeSource
+from runwatch.sources.found import MAIN_TRACK, FoundRun, FoundRuns, Part, Report
+from runwatch.sources.messages import Fault
+
+# Files are grouped once all arguments have been searched, unless one keeps the others this long.
+FIRST_REPORT_SECONDS = 1.0
+
+
+class PathFinder:
+    """`arguments` are files, folders and globs, by their position on the command line."""
+
+    def __init__(self, disk: Disk, arguments: Mapping[int, str], context: SourceContext) -> None:
+        self._disk = disk
+        self._arguments = arguments
+        self._context = context
+        self._searches: list[Search] = []
+        self._lock = threading.Lock()
+        self._listings: dict[int, Listing] = {}
+        self._seen: dict[str, int] = {}  # full names, numbered in the order of first sight
+        self._late: threading.Timer | None = None
+        self._waits_for_all = True
+
+    def start(self, report: Report) -> None:
+        self._report = report
+        if self._context.follows and len(self._arguments) > 1:
+            self._late = threading.Timer(FIRST_REPORT_SECONDS, self._stop_waiting)
+            self._late.daemon = True
+            self._late.start()
+        for position, argument in self._arguments.items():
+            on_listing = partial(self._on_listing, position)
+            self._searches.append(Search(self._disk, argument, self._context, on_listing))
+
+    def close(self) -> None:
+        if self._late:
+            self._late.cancel()
+        for search in self._searches:
+            search.close()
+
+    def _stop_waiting(self) -> None:
+        with self._lock:
+            self._waits_for_all = False
+            if 0 < len(self._listings) < len(self._arguments):
+                self._report(self._findings())
+
+    def _on_listing(self, position: int, listing: Listing) -> None:
+        with self._lock:
+            self._listings[position] = listing
+            if len(self._listings) == len(self._arguments) or not self._waits_for_all:
+                self._report(self._findings())
+
+    def _findings(self) -> FoundRuns:
+        listings = dict(sorted(self._listings.items()))
+        hits: dict[str, tuple[int, Hit]] = {}
+        for position, listing in listings.items():
+            for hit in listing.hits:
+                full_name = self._disk.full_name(hit.path)
+                self._seen.setdefault(full_name, len(self._seen))
+                hits.setdefault(full_name, (position, hit))
+        in_folders = {name for name, (_, hit) in hits.items() if hit.via is Via.FOLDER}
+        runs = [self._run(members, hits) for members in group(hits, in_folders)]
+        runs.sort(key=lambda run: self._seen[run.key])
+        absences: list[str] = []
+        refusals: list[str] = []
+        for position, listing in listings.items():
+            if not listing.hits:
+                placeholder, complaint = self._placeholder(position, listing)
+                runs.append(placeholder)
+                is_refused = listing.trouble and listing.trouble.fault is Fault.UNREADABLE
+                (refusals if is_refused else absences).append(complaint)
+        notices = [listing.notice for listing in listings.values() if listing.notice]
+        return FoundRuns(tuple(runs), tuple(notices), tuple(absences), tuple(refusals))
+
+    def _run(self, members: list[Member], hits: Mapping[str, tuple[int, Hit]]) -> FoundRun:
+        main = next(member.path for member in members if not member.is_rotated)
+        return FoundRun(
+            key=min((member.path for member in members), key=self._seen.__getitem__),
+            label=main,
+            parts=tuple(self._part(member, hits[member.path][1]) for member in members),
+            position=min(hits[member.path][0] for member in members),
+            config=hits[main][1].config,
+        )
+
+    def _part(self, member: Member, hit: Hit) -> Part:
+        name, local_path = self._disk.name(hit.path), self._disk.local_path(hit.path)
+        if hit.is_pipe:
+            pipe = PipeSource(name, partial(os.open, hit.path, os.O_RDONLY), self._context)
+            return Part(name, member.track, pipe.start, None, local_path, is_named=True)
+        start = partial(FileSource, self._disk, hit.path, self._context, not member.is_rotated)
+        return Part(name, member.track, start, local_path, local_path, is_named=hit.via is Via.NAME)
+
+    def _placeholder(self, position: int, listing: Listing) -> tuple[FoundRun, str]:
+        argument, trouble = self._arguments[position], listing.trouble
+        name, key = self._disk.name(argument), self._disk.full_name(argument)
+        if trouble is None:
+            known_state = KnownState(State.PENDING, f"waiting for a log in {name}")
+        elif trouble.fault is Fault.MISSING:
+            known_state = KnownState(State.PENDING, f"waiting for {name} to appear")
+        else:
+            known_state = KnownState(State.DISCONNECTED, trouble.reason)
+        complaint = trouble.reason if trouble else f"{name}: no log found"
+        return FoundRun(key, key, position=position, known_state=known_state), complaint
+
+
+class PipeFinder:
+    """The one run that comes through a pipe."""
+
+    def __init__(self, name: str, pipe: PipeSource, path: str, position: int) -> None:
+        part = Part(name, MAIN_TRACK, pipe.start, None, path, is_named=True)
+        self._run = FoundRun("-", name, (part,), position)
+
+    def start(self, report: Report) -> None:
+        report(FoundRuns((self._run,)))
+
+    def close(self) -> None:
+        """It has nothing more to find."""

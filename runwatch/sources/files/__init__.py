@@ -1,0 +1,1 @@
+"""Following one file or pipe as it changes."""

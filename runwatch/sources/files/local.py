@@ -1,0 +1,146 @@
+"""This machine's files."""
+
+import glob
+import os
+import resource
+import stat
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from runwatch.sources.files.disk import Entry, File, Span, Status, not_a_file
+from runwatch.sources.files.mounts import Mounts
+from runwatch.sources.files.notify import Waker
+from runwatch.sources.is_log import MAX_DEPTH, is_searched
+
+_ENTRIES = {stat.S_IFREG: Entry.FILE, stat.S_IFDIR: Entry.FOLDER, stat.S_IFIFO: Entry.PIPE}
+_ENTRIES_AT_A_TIME = 2_000
+
+
+class LocalFile:
+    def __init__(self, path: str) -> None:
+        # Opening, unlike stat, refreshes what an NFS client believes about the file.
+        self._descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
+        try:
+            self._facts = facts = os.fstat(self._descriptor)
+            if not stat.S_ISREG(facts.st_mode):
+                raise not_a_file()
+        except OSError:
+            self.close()
+            raise
+        self.status = Status((facts.st_dev, facts.st_ino), facts.st_size, facts.st_mtime_ns)
+
+    @property
+    def is_open(self) -> bool:
+        return self._descriptor >= 0
+
+    def read(self, *spans: Span) -> list[bytes]:
+        return [os.pread(self._descriptor, span.length, span.offset) for span in spans]
+
+    def modified_at(self) -> float:
+        return self._facts.st_mtime
+
+    def keep(self) -> None:
+        # Descriptors are handed out lowest first, so the number says how many are in use.
+        limit, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 < limit // 2 < self._descriptor:
+            self.close()
+
+    def close(self) -> None:
+        if self.is_open:
+            descriptor, self._descriptor = self._descriptor, -1
+            with suppress(OSError):
+                os.close(descriptor)
+
+
+class LocalDisk:
+    def __init__(self) -> None:
+        self._mounts = Mounts()
+        self._waker = Waker()
+        try:
+            self._working_folder = os.getcwd()
+        except OSError:  # it was deleted; absolute paths still work
+            self._working_folder = "/proc/self/cwd"
+
+    def name(self, path: str) -> str:
+        return path
+
+    def full_name(self, path: str) -> str:
+        return os.path.normpath(self.local_path(path))
+
+    def local_path(self, path: str) -> str:
+        return os.path.join(self._working_folder, path)
+
+    def first_place(self, path: str) -> str:
+        return self.full_name(path)
+
+    def place(self, path: str) -> str:
+        return self._mounts.holding(os.path.realpath(self.local_path(path))).folder
+
+    def entry(self, path: str) -> Entry:
+        entry = _ENTRIES.get(stat.S_IFMT(os.stat(path).st_mode))
+        if entry is None:
+            raise not_a_file()
+        return entry
+
+    def glob(self, pattern: str) -> list[tuple[str, Entry]]:
+        matches = []
+        for path in glob.iglob(pattern, recursive=True):
+            with suppress(OSError):
+                matches.append((path, self.entry(path)))
+        return matches
+
+    def walk(self, folder: str) -> Iterator[list[str]]:
+        waiting = deque([(folder, 1)])
+        linked = {os.path.realpath(folder)}
+        while waiting:
+            current, depth = waiting.popleft()
+            below: list[os.DirEntry[str]] = []
+            try:
+                yield from _list_files(current, below)
+            except OSError:
+                if current == folder:
+                    raise
+            if depth < MAX_DEPTH:
+                waiting.extend((sub.path, depth + 1) for sub in below if _is_new(sub, linked))
+
+    def open(self, path: str) -> LocalFile:
+        return LocalFile(path)
+
+    def find_moved(self, path: str, file: File) -> File | None:
+        return file if isinstance(file, LocalFile) and file.is_open else None
+
+    def watch(self, path: str, wake: Callable[[], None]) -> Callable[[], None]:
+        real_path = os.path.realpath(path)
+        if self._mounts.holding(real_path).is_shared:  # other machines' writes raise no event
+            return lambda: None
+        return self._waker.watch(real_path, wake)
+
+    def close(self) -> None:
+        self._waker.close()
+
+
+def _list_files(folder: str, subfolders: list[os.DirEntry[str]]) -> Iterator[list[str]]:
+    files = []
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            with suppress(OSError):
+                if entry.is_file():
+                    files.append(entry.path)
+                elif entry.is_dir() and is_searched(entry.name):
+                    subfolders.append(entry)
+            if len(files) == _ENTRIES_AT_A_TIME:
+                yield files
+                files = []
+    yield files
+
+
+def _is_new(folder: os.DirEntry[str], linked: set[str]) -> bool:
+    """Links are followed out of the tree, but never back into it (`latest -> run7`) or above."""
+    if not folder.is_symlink():
+        return True
+    target = os.path.realpath(folder.path)
+    if any(os.path.commonpath([target, known]) in (target, known) for known in linked):
+        return False
+    linked.add(target)
+    return True

@@ -1,0 +1,1 @@
+"""What this machine knows of a job: its processes and its GPU."""

@@ -1,0 +1,107 @@
+"""Asks NVIDIA's driver about the GPUs that runs use. Without a driver it stays silent."""
+
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from runwatch.core.snapshot import Gpu
+from runwatch.core.text import printable
+from runwatch.sources.host.processes import ProcessTable
+
+ASK_SECONDS = 5.0
+# Keeps the loading of the binding out of the way of the first frame.
+START_DELAY_SECONDS = 1.0
+# The process table is read again when the GPUs' processes change, or after this many rounds.
+ROUNDS_PER_MATCH = 12
+
+Wanted = Mapping[str, tuple[str, ...]]  # the paths that each run writes, by its key
+
+
+class Sighting(NamedTuple):
+    own: Gpu | None  # of several, the one with the least room
+    all: tuple[Gpu, ...]
+
+
+class _Card(NamedTuple):
+    gpu: Gpu
+    pids: frozenset[int]
+
+
+# Is given the sightings, and what to call once it has taken them in.
+Deliver = Callable[[Mapping[str, Sighting], Callable[[], None]], None]
+
+
+class GpuProbe:
+    def __init__(self, deliver: Deliver, repeats: bool) -> None:
+        self._deliver = deliver
+        self._repeats = repeats
+        self._wanted: Wanted = {}
+        self._is_closed = threading.Event()
+        self._has_answered = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="gpu", daemon=True)
+
+    @property
+    def is_awaited(self) -> bool:
+        """Whether it was asked, and has yet to give its first answer."""
+        return self._thread.ident is not None and not self._has_answered.is_set()
+
+    def ask_about(self, wanted: Wanted) -> None:
+        self._wanted = wanted
+        if wanted and self._thread.ident is None:
+            self._thread.start()
+
+    def close(self) -> None:
+        self._is_closed.set()
+
+    def _run(self) -> None:
+        if self._repeats and self._is_closed.wait(START_DELAY_SECONDS):
+            return
+        try:
+            import pynvml
+
+            pynvml.nvmlInit()
+            for sightings in self._rounds(pynvml):
+                self._deliver(sightings, self._has_answered.set)
+                if not self._repeats or self._is_closed.wait(ASK_SECONDS):
+                    return
+        except Exception:  # no binding, no driver, or one that does not match its library
+            self._deliver({}, self._has_answered.set)
+
+    def _rounds(self, nvml: Any) -> Iterator[dict[str, Sighting]]:
+        matched_for: object = None
+        rounds = 0
+        while True:
+            wanted, rounds = self._wanted, rounds + 1
+            cards = list(_cards(nvml)) if wanted else []
+            pids = frozenset[int]().union(*(card.pids for card in cards))
+            if matched_for != (matched_for := (wanted, pids, rounds // ROUNDS_PER_MATCH)):
+                owners = _match(wanted, pids)
+            yield {key: _sighting(cards, owners.get(key, frozenset())) for key in wanted}
+
+
+def _cards(nvml: Any) -> Iterator[_Card]:
+    for index in range(nvml.nvmlDeviceGetCount()):
+        with suppress(nvml.NVMLError):  # one that is lost, or that we may not see
+            handle = nvml.nvmlDeviceGetHandleByIndex(index)
+            name = nvml.nvmlDeviceGetName(handle)
+            memory = nvml.nvmlDeviceGetMemoryInfo(handle)
+            pids: frozenset[int] = frozenset()
+            with suppress(nvml.NVMLError):
+                processes = nvml.nvmlDeviceGetComputeRunningProcesses(handle)
+                pids = frozenset(process.pid for process in processes)
+            yield _Card(Gpu(printable(name), float(memory.used), float(memory.total)), pids)
+
+
+def _match(wanted: Wanted, gpu_pids: frozenset[int]) -> dict[str, frozenset[int]]:
+    """By process id alone: the driver's numbering is not that of CUDA_VISIBLE_DEVICES."""
+    if not gpu_pids:
+        return {}
+    table = ProcessTable()
+    return {key: gpu_pids & table.behind(paths) for key, paths in wanted.items()}
+
+
+def _sighting(cards: list[_Card], pids: frozenset[int]) -> Sighting:
+    own = [card.gpu for card in cards if card.pids & pids]
+    fullest = min(own, key=lambda gpu: gpu.capacity_bytes - gpu.used_bytes, default=None)
+    return Sighting(fullest, tuple(card.gpu for card in cards))

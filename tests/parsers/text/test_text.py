@@ -1,0 +1,129 @@
+import pytest
+
+from runwatch.core.notes import NoteKind
+from support.parsing import parse, records
+
+
+@pytest.mark.parametrize(
+    ("line", "wanted"),
+    [
+        ("step 5 loss -0.5 top1 3 top5 7", {"step": 5, "loss": -0.5, "top1": 3, "top5": 7}),
+        ("iter 1,200 | loss .25 | tokens 1.5M", {"iter": 1200, "loss": 0.25, "tokens": 1.5e6}),
+        ("step 5 loss 0.5 (0.75)", {"step": 5, "loss": 0.5}),
+        ("step 5 loss nan", {"step": 5, "loss": "nan"}),
+        ("80 epoch, LOSS 1.5", {"epoch": 80, "LOSS": 1.5}),
+        ("step 5 loss 1 acc 45/50", {"step": 5, "loss": 1, "acc": 0.9}),
+        ("step 5 loss 1 f1: 0.75 / 0.5", {"step": 5, "loss": 1, "f1": 0.75}),
+        ("step 5, Loss (mean of 100): 0.5", {"step": 5, "Loss": 0.5}),
+        ("step 5 loss 1 PSNR: 29.5dB", {"step": 5, "loss": 1, "PSNR": 29.5}),
+        ("\x1b[1mstep\x1b[0m 5 \x1b[32mloss 1\x1b[0m", {"step": 5, "loss": 1}),
+        ("[rank3]: step 5 loss 1", {"step": 5, "loss": 1, "rank": 3}),
+        ("step 5 loss 1 ( ): 2", {"step": 5, "loss": 1}),
+        ("step:5 - loss:1 - lr(1e-4):0.5", {"step": 5, "loss": 1, "lr": 5e-5}),
+        ("step 5 loss 0.5 ± 0.25 acc 1", {"step": 5, "loss": 0.5, "acc": 1}),
+        ("Eval | avg_loss: 7.5 (-0.25)", {"eval avg_loss": 7.5}),
+        ("test accuracy: 80.5%, (805/1000)", {"test accuracy": 80.5}),
+    ],
+)
+def test_pairs(line, wanted):
+    (record,) = records([line])
+    assert wanted.items() <= record.items()
+    assert {"step", "batch"} & record.keys() <= wanted.keys()
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Namespace(lr=0.1, epochs=10, batch_size=8, loss='mse', step=5)",
+        "    loss_weight=1.0,",
+        "so in all the apples cost 8 dollars",
+        "Best loss 0.5 at epoch 3",
+        "Saving checkpoint at step 500",
+        "  (fc): Linear(in_features=512, out_features=10, bias=True)",
+        "Downloading:  50%|█████     | 5.00M/10.0M [00:01<00:01, 5.00MB/s]",
+        '127.0.0.1 - - [01/Feb/2026 10:00:00] "GET /api/7 HTTP/1.1" 200 512',
+        "WARNING: the learning rate of 0.5 may be too high for a batch of 8 at this step",
+    ],
+)
+def test_lines_that_are_no_records(line):
+    assert records([line]) == []
+
+
+def test_a_key_keeps_its_first_unit():
+    found = records(["step 1 loss 1 time 900ms mem 512MiB", "step 2 loss 1 time 1.5s mem 2GiB"])
+    assert [(record["time"], record["mem"]) for record in found] == [(900, 512), (1500, 2048)]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "seconds"),
+    [
+        ("2026-12-31 23:59:50,500", "2027-01-01 00:00:10,000", 19.5),
+        ("[23:59:50]", "[00:00:10]", 20),
+        ("[12/31 23:59:50]", "[01/01 00:00:10]", 20),
+        ("03/04/2026 23:59:50", "04/04/2026 00:00:10", 20),
+        ("03/04/2026 23:59:50", "03/05/2026 00:00:10", 20),
+        ("03/04/2026 11:59:50 AM", "03/04/2026 12:00:10 PM", 20),
+        ("2026-03-29T01:59:50+01:00", "2026-03-29T03:00:10+02:00", 20),
+        ("Feb 28 23:59:50", "Mar  1 00:00:10", 20),
+    ],
+)
+def test_timestamps_give_their_difference(first, second, seconds):
+    before, after = records([f"{first} step 1 loss 1", f"{second} step 2 loss 1"])
+    (key,) = before.keys() - {"step", "loss"}
+    assert after[key] - before[key] == seconds
+
+
+def test_redraws_of_a_bar_share_their_line():
+    found = parse("start\n\rstep 1 loss 3\rstep 2 loss 2\b\b\bstep 3 loss 1\nstep 4 loss 1\n")
+    assert found.lines == [2, 2, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("line", "kind"),
+    [
+        ("torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB", NoteKind.OOM),
+        ("slurmstepd: error: Detected 1 oom_kill event in StepId=5.batch", NoteKind.OOM),
+        ("[rank1]: ValueError: shapes differ", NoteKind.ERROR),
+        ("run.sh: line 3:  4242 Killed     python train.py", NoteKind.ERROR),
+        (
+            "*** JOB 1 ON a CANCELLED AT 2026-01-01T00:00:00 DUE TO TIME LIMIT ***",
+            NoteKind.CANCELLED,
+        ),
+        ("*** JOB 1 ON a CANCELLED AT 2026-01-01T00:00:00 DUE TO NODE FAILURE ***", NoteKind.ERROR),
+        ("Loss is nan, stopping training", NoteKind.NAN),
+        ("Training finished.", NoteKind.FINISHED),
+        ("Early Stopping at epoch 12", NoteKind.FINISHED),
+        ("EarlyStopping counter: 3 out of 7", None),
+        ("Training finished for epoch 3", None),
+        ("    raise ValueError(message)", None),
+        ("UserWarning: if you run out of memory, lower the batch size", None),
+        ("oom_retries: 3", None),
+        ("Test Error: 0.12", None),
+    ],
+)
+def test_notes(line, kind):
+    assert [each.kind for each in parse([line]).notes] == [kind] * bool(kind)
+
+
+def test_error_that_python_ignores_is_none():
+    lines = ["Exception ignored in: <function _Loader.__del__>", "AssertionError: not my child"]
+    assert parse(lines).notes == []
+
+
+@pytest.mark.parametrize(
+    ("last", "count"),
+    [
+        ("step 2 | loss 0.5 | lr 1.0e-04", 2),
+        ("step 2 | loss 0.5 | lr 1.0e-", 1),
+        ("step 2 | loss 0.5", 1),
+        ("step 2", 1),
+        ("test loss 0.7", 2),
+    ],
+)
+def test_last_line_with_no_newline_counts_only_if_it_looks_whole(last, count):
+    assert len(records(f"step 1 | loss 0.9 | lr 1.0e-04\n{last}")) == count
+
+
+def test_hashes_and_file_names_hold_no_values():
+    lines = ["step 1 loss 2 id=12d45678 file=/d/7.jpg", "step 2 loss 1 id: 9fa3b2c4-77aa"]
+    assert records(lines) == [{"step": 1, "loss": 2}, {"step": 2, "loss": 1}]

@@ -1,0 +1,88 @@
+"""What all screens share: the runs, which of them are chosen, and the way back."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from runwatch.core.snapshot import RunSnapshot
+from runwatch.core.text import printable
+from runwatch.wording.clauses import Clause, Tone
+
+_MESSAGE_SECONDS = 10
+_LONGEST_INPUT = 200
+
+
+class View(Enum):
+    RUN = auto()
+    EVENTS = auto()
+    LOG = auto()
+    FLEET = auto()
+    COMPARISON = auto()
+    HELP = auto()
+
+
+@dataclass
+class Prompt:
+    """A line being typed. A live one takes effect with each key, any other on Enter."""
+
+    label: str
+    apply: Callable[[str], None]
+    text: str = ""
+    is_live: bool = True
+
+    def edit(self, key: str) -> None:
+        if key == "backspace":
+            self.text = self.text[:-1]
+        elif key == "ctrl+u":
+            self.text = ""
+        elif key == "space" or len(key) == 1:
+            self.type(" " if key == "space" else key)
+        if self.is_live:
+            self.apply(self.text)
+
+    def type(self, text: str) -> None:
+        self.text = (self.text + printable(text))[:_LONGEST_INPUT]
+
+
+@dataclass
+class Selection:
+    """`wake` asks for a new frame, and may be called from any thread."""
+
+    wake: Callable[[], None]
+    ascii_only: bool = False
+    is_first_frame: bool = False  # which shows the figures without waiting for the charts
+    now: float = 0.0
+    runs: Sequence[RunSnapshot] = ()
+    notices: Sequence[str] = ()
+    chosen: str | None = None
+    picked: set[str] = field(default_factory=set)
+    trail: list[View] = field(default_factory=lambda: [View.RUN])
+    prompt: Prompt | None = None
+    _message: Clause | None = None
+    _message_expires_at: float = 0.0
+
+    @property
+    def run(self) -> RunSnapshot:
+        """The run on screen. There must be one."""
+        return self.runs[self.run_index]
+
+    @property
+    def run_index(self) -> int:
+        return next((at for at, run in enumerate(self.runs) if run.key == self.chosen), 0)
+
+    @property
+    def message(self) -> Clause | None:
+        return self._message if self.now < self._message_expires_at else None
+
+    def say(self, text: str, tone: Tone = Tone.PLAIN) -> None:
+        """Show a line in the footer for a while, or until the next key."""
+        self._message = Clause(printable(text), tone)
+        self._message_expires_at = self.now + _MESSAGE_SECONDS
+
+    def clear_message(self) -> None:
+        self._message = None
+
+    def open(self, view: View) -> None:
+        if view in self.trail:
+            del self.trail[self.trail.index(view) :]
+        self.trail.append(view)

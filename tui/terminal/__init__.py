@@ -1,0 +1,1 @@
+"""What is sent to the terminal itself, beside the screen's text."""

@@ -1,0 +1,78 @@
+"""A run's events: the digest on the dashboard, the full list, and one in detail."""
+
+from collections.abc import Sequence
+
+from runwatch.core import formatting
+from runwatch.core.snapshot import Event, RunSnapshot
+from runwatch.tui.drawing.box import ENDS, SIDES, aside, box, title
+from runwatch.tui.drawing.line import TONE_INKS, Ink, Line, Span, joined, spread, wrapped
+from runwatch.tui.drawing.table import Column, full_width, table
+from runwatch.wording import events, figures
+
+_MOST_DIGEST_LINES = 4
+_LEAST_MESSAGE_WIDTH = 36
+
+
+def why_none(run: RunSnapshot) -> str:
+    if run.loading is not None:
+        return "known once all is read"
+    return "no incidents found"
+
+
+def digest(run: RunSnapshot, size: tuple[int, int]) -> list[Line]:
+    """The worst events that fit, latest first, with their messages where there is room."""
+    width, rows = size[0] - SIDES, max(0, size[1] - ENDS)
+    worst = events.worst_first(run)[:rows]
+    spare = rows - len(worst)
+    messages: dict[str, list[str]] = {}
+    for at, event in enumerate(worst):
+        share = min(-(-spare // (len(worst) - at)), _MOST_DIGEST_LINES)
+        messages[event.id] = wrapped(event.message, width - 2, share) if share else []
+        spare -= len(messages[event.id])
+    lines: list[Line] = []
+    for event in (event for event in reversed(run.events) if event.id in messages):
+        lines.append(spread(_heading(event), aside(events.step_of(event)), width))
+        lines += [aside(f"  {part}") for part in messages[event.id]]
+    rest = len(run.events) - len(worst)
+    bottom = aside(f"+{rest} more" if rest else "")
+    return box(lines or [aside(why_none(run))], size, (title("Events"), []), ([], bottom))
+
+
+def panel(run: RunSnapshot, rows: range, chosen: int, size: tuple[int, int]) -> list[Line]:
+    columns = _columns(run, run.events[rows.start : rows.stop])
+    lines = table(columns, size[0] - SIDES, chosen - rows.start)
+    return box(lines, size, (title("Events"), aside(f"{chosen + 1} of {len(run.events)}")))
+
+
+def are_whole_in_list(run: RunSnapshot, width: int) -> bool:
+    """Whether the list cuts no message short, so that none needs a box of its own."""
+    return full_width(_columns(run, run.events)) <= width - SIDES
+
+
+def detail(run: RunSnapshot, event: Event, width: int, most_height: int) -> list[Line]:
+    parts = wrapped(event.message, width - SIDES, most_height - ENDS)
+    where = "" if event.step is None else figures.at_step(event.step, run.progress.unit)
+    cost = f"cost {formatting.duration(event.lost_seconds)}" if event.lost_seconds else ""
+    top = joined([_heading(event), aside(event.severity), aside(where), aside(cost)])
+    bottom = aside(events.line_of(event.place, run))
+    return box(
+        [[Span(part)] for part in parts], (width, len(parts) + ENDS), (top, []), ([], bottom)
+    )
+
+
+def _columns(run: RunSnapshot, shown: Sequence[Event]) -> list[Column]:
+    messages = [[Span(event.message)] for event in shown]
+    return [
+        Column(run.progress.unit, [[Span(events.step_of(e))] for e in shown], 3, to_right=True),
+        Column("event", [_heading(event) for event in shown], 4),
+        Column("what happened", messages, 2, least=_LEAST_MESSAGE_WIDTH),
+        Column("where", [aside(events.line_of(event.place, run)) for event in shown]),
+    ]
+
+
+def _heading(event: Event) -> Line:
+    ink = TONE_INKS[events.TONES[event.severity]]
+    return [
+        Span(f"{events.mark(event)} ", ink),
+        Span(events.label(event), ink if event.severity.rank else Ink.TEXT),
+    ]

@@ -1,1 +1,0 @@
-"""The Textual widgets, which show lines that were drawn elsewhere."""
