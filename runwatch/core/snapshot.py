@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from types import MappingProxyType
 
 from runwatch.core.arrays import Indices, counting
 from runwatch.core.axes import Place
@@ -229,6 +230,16 @@ class RunSnapshot:
     hints: tuple[str, ...] = ()  # advice, and trouble of ours rather than the job's
     mistakes: tuple[str, ...] = ()  # settings that do not fit this log
     loading: float | None = None  # the share read, while this is only a preview
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if isinstance(value, dict):
+                object.__setattr__(self, name, MappingProxyType(dict(value)))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Read-only mappings cannot be pickled as they are."""
+        values = vars(self).values()
+        return type(self), tuple(dict(v) if isinstance(v, MappingProxyType) else v for v in values)
 
     def series_for(self, role: Role) -> Series | None:
         role_key = self.roles.get(role)
