@@ -1,8 +1,10 @@
-"""Growing arrays whose views stay valid, so that a snapshot copies nothing."""
+"""Growing arrays whose views never change, so that a snapshot copies nothing."""
 
 from __future__ import annotations
 
-from typing import Generic, TypeVar
+import weakref
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +16,8 @@ Number = TypeVar("Number", np.float64, np.int32)
 
 # A larger array has pages of its own, which cost nothing until written, so doubling it is free.
 _OWN_PAGES = 2**15
+# The engine holds its latest snapshot, and the screen an earlier one.
+_MOST_SPARES = 2
 
 _counting: Indices = np.arange(0, dtype=np.int32)
 
@@ -28,82 +32,119 @@ def counting(start: int, stop: int) -> Indices:
     return numbers[start:stop]
 
 
-class _Growing(Generic[Number]):
-    """Borrows its values from elsewhere for as long as they are the same, then owns them."""
+@dataclass
+class _Spare:
+    """Memory that a column has left to its views, and may have back once they are all gone."""
 
-    def __init__(self, kind: type[Number]) -> None:
+    memory: memoryview
+    viewed: weakref.ref[Any]  # the array that every view of it keeps alive
+    valid: int  # so many of its values are still the column's
+
+
+class _Growing(Generic[Number]):
+    """Borrows its values from elsewhere for as long as they are the same, then owns them.
+
+    No value that a view can see is ever written over.
+    """
+
+    def __init__(self, kind: type[Number], like: _Growing[Number] | None) -> None:
         self._kind: type[Number] = kind
+        self._like: _Growing[Number] | None = like
+        self._values: NDArray[Number] = _read_only(np.empty(0, kind))
         self._own: NDArray[Number] | None = None
-        self._length = 0
+        self._written = 0  # of its own array; more than its length after a cut
+        self._spares: tuple[_Spare, ...] = ()
+        self._cuts = self._cuts_of_like = 0
 
     def __len__(self) -> int:
-        return self._length
+        return len(self._values)
 
     def view(self) -> NDArray[Number]:
-        values = (self._borrowed() if self._own is None else self._own)[: self._length]
-        values.flags.writeable = False
-        return values
+        return self._values
 
     def extend(self, values: NDArray[Number]) -> None:
-        end = self._length + len(values)
-        if end == self._length:
+        start, end = len(self), len(self) + len(values)
+        if start == end:
             return
-        if self._own is not None or not self._can_borrow(values):
-            if self._own is None or end > len(self._own):
-                grown = np.empty(2 * end if end > _OWN_PAGES else end + end // 8 + 8, self._kind)
-                grown[: self._length] = self.view()
-                self._own = grown
-            self._own[self._length : end] = values
-        self._length = end
+        if self._own is None and (borrowed := self._borrowed(values)) is not None:
+            self._values = borrowed
+            return
+        if self._own is None or end > len(self._own):
+            self._own = self._allocated(2 * end if end > _OWN_PAGES else end + end // 8 + 8)
+            self._spares = ()
+        elif start < self._written:
+            self._own = self._unviewed()
+        self._own[start:end] = values
+        self._values, self._written = _read_only(self._own[:end]), end
 
     def truncate(self, length: int) -> None:
-        """Drop the end. Earlier views keep their values, unless only the last one is dropped."""
-        if self._own is not None and length < self._length - 1:
-            self._own = self._own[:length]
-        self._length = min(length, self._length)
+        if length < len(self):
+            self._values = self._values[:length]
+            self._cuts += 1
+            for spare in self._spares:
+                spare.valid = min(spare.valid, length)
 
-    def _borrowed(self) -> NDArray[Number]:
-        raise NotImplementedError
+    def _borrowed(self, values: NDArray[Number]) -> NDArray[Number] | None:
+        """Its values with these after them, if they already stand so elsewhere."""
+        if self._like is None:
+            return None
+        if not len(self):
+            self._cuts_of_like = self._like._cuts
+        theirs = self._like.view()[: len(self) + len(values)]
+        is_intact = self._cuts_of_like == self._like._cuts
+        return theirs if is_intact and theirs[len(self) :].tobytes() == values.tobytes() else None
 
-    def _can_borrow(self, values: NDArray[Number]) -> bool:
-        raise NotImplementedError
+    def _allocated(self, size: int) -> NDArray[Number]:
+        array = np.empty(size, self._kind)
+        array[: len(self)] = self._values
+        # By way of a memoryview, a large array's memory can outlive the array.
+        return np.frombuffer(array.data, self._kind) if size > _OWN_PAGES else array
+
+    def _unviewed(self) -> NDArray[Number]:
+        """An array with its values that nobody else can see.
+
+        A progress bar replaces its last point at every update. Taking turns with the memory of
+        earlier snapshots makes that cost a few values, and no copy of them all.
+        """
+        assert self._own is not None
+        size, memory = len(self._own), self._own.base
+        if not isinstance(memory, memoryview):
+            return self._allocated(size)
+        spares = [_Spare(memory, weakref.ref(self._own), len(self)), *self._spares]
+        self._own, self._values = None, np.frombuffer(memory, self._kind, len(self))
+        free = next((spare for spare in spares if spare.viewed() is None), None)
+        self._spares = tuple(spare for spare in spares if spare is not free)[:_MOST_SPARES]
+        if free is None:
+            return self._allocated(size)
+        array = np.frombuffer(free.memory, self._kind)
+        array[free.valid : len(self)] = self._values[free.valid :]
+        return array
+
+
+def _read_only(values: NDArray[Number]) -> NDArray[Number]:
+    values.flags.writeable = False
+    return values
 
 
 class Column(_Growing[np.float64]):
     """Doubles. One made `like` another takes no memory while it repeats that one's values."""
 
     def __init__(self, like: Column | None = None) -> None:
-        super().__init__(np.float64)
-        self._like = like
-
-    def _borrowed(self) -> Floats:
-        return np.empty(0) if self._like is None else self._like.view()
-
-    def _can_borrow(self, values: Floats) -> bool:
-        theirs = self._borrowed()[self._length : self._length + len(values)]
-        return theirs.tobytes() == values.tobytes()
+        super().__init__(np.float64, like)
 
 
 class IndexColumn(_Growing[np.int32]):
     """Row or line numbers, which take no memory while they are consecutive or `like` others."""
 
     def __init__(self, like: IndexColumn | None = None) -> None:
-        super().__init__(np.int32)
-        self._like = like
-        self._first = 0
+        super().__init__(np.int32, like)
 
-    def _borrowed(self) -> Indices:
+    def _borrowed(self, values: Indices) -> Indices | None:
         if self._like is not None:
-            return self._like.view()
-        return counting(self._first, self._first + self._length)
-
-    def _can_borrow(self, values: Indices) -> bool:
-        if self._like is not None:
-            theirs = self._like.view()[self._length : self._length + len(values)]
-            return theirs.tobytes() == values.tobytes()
-        if not self._length:
-            self._first = int(values[0])
-        start = self._first + self._length
-        if int(values[-1]) != start + len(values) - 1:
-            return False
-        return counting(start, start + len(values)).tobytes() == values.tobytes()
+            return super()._borrowed(values)
+        first = int(self._values[0] if len(self) else values[0])
+        stop = first + len(self) + len(values)
+        if int(values[-1]) != stop - 1:
+            return None
+        numbers = counting(first, stop)
+        return numbers if numbers[len(self) :].tobytes() == values.tobytes() else None
