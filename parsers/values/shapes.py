@@ -7,9 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from runwatch.core.series import Positions as Positions
 from runwatch.parsers.values.numbers import NUMBER, AlignedNumbers, ListedNumbers, Numbers
-
-Positions = NDArray[np.intp]
 
 _DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 # A hash or a file's name would make a new shape of every line, and its digits are no numbers.
