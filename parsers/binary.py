@@ -1,11 +1,8 @@
-"""Brings a file's bytes to UTF-8, and refuses those that are no text."""
+"""Refuses files that are no text."""
 
-import codecs
 import re
 
 from runwatch.core.errors import UsageError
-
-SNIFFED_BYTES = 16
 
 _SIGNATURES = {
     rb"PK\x03\x04": "a zip archive, such as a PyTorch checkpoint",
@@ -16,42 +13,33 @@ _SIGNATURES = {
     rb"SQLite format": "a database",
     rb"\x28\xb5\x2f\xfd|\xfd7zXZ|BZh\d1AY|\x1f\x8b": "compressed; unpack it into `runwatch -`",
 }
-_ENCODINGS = (
-    (rb"\xff\xfe\0\0", "utf-32-le"),
-    (rb"\xff\xfe|(?:[\t-~]\0){4}", "utf-16-le"),
-    (rb"\xfe\xff|(?:\0[\t-~]){4}", "utf-16-be"),
-)
 # A run of NULs counts once: a crash or a truncation leaves them in any log.
 _NOT_TEXT = re.compile(rb"[\x01-\x06\x0e-\x1a\x1c-\x1f]|(?<!\0)\0")
+# Binary data that passes for wide text is full of undecodable and private-use characters.
+_NOT_WIDE_TEXT = re.compile(_NOT_TEXT.pattern + rb"|\xef\xbf\xbd|\xee..", re.DOTALL)
 _JUDGED_BYTES = 2048
 _MOST_NOT_TEXT = 48
 
 
-class Decoder:
-    def __init__(self, start: bytes) -> None:
+class TextCheck:
+    """Raises `UsageError` once a file shows itself to be no text."""
+
+    def __init__(self, start: bytes, is_wide: bool) -> None:
         for signature, kind in _SIGNATURES.items():
             if re.match(signature, start, re.DOTALL):
                 raise UsageError(f"not a log: it is {kind}")
-        self.encoding = next((name for mark, name in _ENCODINGS if re.match(mark, start)), "utf-8")
-        self._wide = None
-        if self.encoding != "utf-8":
-            self._wide = codecs.getincrementaldecoder(self.encoding)("replace")
+        self._not_text = _NOT_WIDE_TEXT if is_wide else _NOT_TEXT
         self._start = b""
 
-    def decode(self, data: bytes) -> bytes:
-        if self._wide:
-            data = self._wide.decode(data).encode(errors="replace")
-        if not self._start:
-            data = data.removeprefix(codecs.BOM_UTF8)
+    def feed(self, narrowed: bytes) -> None:
         if len(self._start) < _JUDGED_BYTES:
-            self._start += data[: _JUDGED_BYTES - len(self._start)]
+            self._start += narrowed[: _JUDGED_BYTES - len(self._start)]
             self._refuse_beyond(_MOST_NOT_TEXT)
-        return data
 
     def settle(self) -> None:
         """A short file is judged by its share of odd bytes."""
         self._refuse_beyond(max(3, len(self._start) // 20))
 
     def _refuse_beyond(self, most: int) -> None:
-        if len(_NOT_TEXT.findall(self._start)) > most:
+        if len(self._not_text.findall(self._start)) > most:
             raise UsageError("not a log: it is binary data")

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from runwatch.core.arrays import Flags, Indices
+from runwatch.core.text import ESCAPE_SEQUENCE
 
 # A whole JSON document may stand on one line.
 LONGEST_LINE_BYTES = 64 * 2**20
@@ -21,9 +22,7 @@ Places = NDArray[np.int64]
 PLACE_SHIFT = 32
 
 _CURSOR_MOVE = re.compile(rb"\x1b\[\d{0,4}[AFG]")
-_ESCAPE = re.compile(
-    rb"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|[\]PX^_][^\x07\x1b\n\r\x08\0]*+(?:\x07|\x1b\\)?|[ -/]*+[0-~]?)"
-)
+_ESCAPE = re.compile(ESCAPE_SEQUENCE.pattern.encode())
 _RUBOUT = re.compile(rb"[\x08\0]+")
 # A bar ends with no newline, so whatever is printed next is glued to it.
 _BAR_END = re.compile(

@@ -1,12 +1,14 @@
 """The way in: bytes of any log go in, batches come out. It does no I/O."""
 
+from runwatch.core.encoding import NARROW, Narrower, encoding_of
 from runwatch.core.options import Options
 from runwatch.parsers.batch import Batch
-from runwatch.parsers.binary import SNIFFED_BYTES, Decoder
+from runwatch.parsers.binary import TextCheck
 from runwatch.parsers.formats import all_formats
 from runwatch.parsers.readers import LineParser
 from runwatch.parsers.trackers import tfevents
 
+_SNIFFED_BYTES = 16
 _STRUCTURES = ("csv", "json", "jsonl", "tensorboard", "text", "tsv")
 
 
@@ -20,16 +22,22 @@ class Parser:
 
     def __init__(self, options: Options) -> None:
         self._start = b""
-        self._decoder: Decoder | None = None
+        self._encoding = NARROW
+        self._narrower = Narrower(NARROW)
+        self._text: TextCheck | None = None
         self._events: tfevents.EventParser | None = None
         self._lines = LineParser(options)
         if options.format == tfevents.FORMAT_NAME:
             self._events = tfevents.EventParser()
 
     @property
+    def is_binary(self) -> bool:
+        return self._events is not None
+
+    @property
     def encoding(self) -> str | None:
         """None for a binary format."""
-        return None if self._events else self._decoder.encoding if self._decoder else "utf-8"
+        return None if self.is_binary else self._encoding
 
     @property
     def is_document(self) -> bool:
@@ -40,9 +48,9 @@ class Parser:
         return self._lines.objects.is_mid_document
 
     def feed(self, data: bytes) -> Batch:
-        if not (self._decoder or self._events):
+        if not (self._text or self._events):
             self._start += data
-            if len(self._start) < SNIFFED_BYTES:
+            if len(self._start) < _SNIFFED_BYTES:
                 return Batch()
             data = self._begin()
         return self._parse(data)
@@ -53,8 +61,8 @@ class Parser:
         # Fewer bytes could be the start of a byte order mark, and a NUL that of an event file.
         if len(self._start) > 3 and b"\0" not in self._start:
             batches.append(self._parse(self._begin()))
-        if self._decoder:
-            self._decoder.settle()
+        if self._text:
+            self._text.settle()
             batches.append(self._lines.settle())
         return batches
 
@@ -62,12 +70,17 @@ class Parser:
         if tfevents.is_record_head(self._start[:12]):
             self._events = tfevents.EventParser()
         else:
-            self._decoder = Decoder(self._start[:SNIFFED_BYTES])
+            start = self._start[:_SNIFFED_BYTES]
+            self._encoding = encoding_of(start)
+            self._narrower = Narrower(self._encoding)
+            self._text = TextCheck(start, is_wide=self._encoding != NARROW)
         data, self._start = self._start, b""
         return data
 
     def _parse(self, data: bytes) -> Batch:
         if self._events:
             return self._events.feed(data)
-        assert self._decoder
-        return self._lines.feed(self._decoder.decode(data))
+        assert self._text
+        data = self._narrower.feed(data)
+        self._text.feed(data)
+        return self._lines.feed(data)

@@ -9,6 +9,7 @@ from itertools import chain, islice
 
 from rich.cells import chop_cells
 
+from runwatch.core.encoding import NARROW
 from runwatch.core.snapshot import SourceInfo
 from runwatch.engine.rawlog import NumberedLine, RawLog, Sieve, shown
 from runwatch.tui.drawing.line import cells
@@ -99,7 +100,7 @@ class Pager:
 
     def _opened(self) -> RawLog:
         source = self._request.source
-        return RawLog(source.path or "", source.first_line, source.encoding or "utf-8")
+        return RawLog(source.path or "", source.first_line, source.encoding or NARROW)
 
     def _serve(self) -> None:
         command: Callable[[], None] | None = None
@@ -126,7 +127,9 @@ class Pager:
         self._log.close()
 
     def _refresh(self) -> None:
-        if self._request.source.first_line != self._log.first_line:  # a spool dropped its start
+        source = self._request.source
+        # A spool drops its start, and a file that was empty shows its encoding only later.
+        if (source.first_line, source.encoding) != (self._log.first_line, self._log.encoding):
             self._log.close()
             self._log = self._opened()
         version = self._log.version

@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 
+import google_crc32c
 import numpy as np
 
+from runwatch.core.encoding import decoded
 from runwatch.core.names.made_up_keys import TIMESTAMP
 from runwatch.core.names.patterns import is_closing, meaning_of
 from runwatch.core.notes import NoteKind
@@ -15,14 +17,12 @@ from runwatch.parsers.batch import Batch
 from runwatch.parsers.collector import Collector
 from runwatch.parsers.config_lines import settings_in
 from runwatch.parsers.tables.rows import clean_key
-from runwatch.parsers.trackers.crc32c import masked_crc, masked_crcs
-from runwatch.parsers.values.numbers import decoded
 
 FORMAT_NAME = "tensorboard"
 # Larger records hold images or graphs, and are passed over without being kept.
 LARGEST_RECORD_BYTES = 2**20
 _HEAD, _TAIL = 12, 4
-_CHECKED_BYTES = 512
+_MASK_DELTA = 0xA282EAD8
 _POSSIBLE_HEAD = re.compile(rb"(?=...\0{5}....\x09)", re.DOTALL)
 
 # Field numbers in the Event, Summary.Value and TensorProto messages.
@@ -36,7 +36,14 @@ Message = dict[int, int | bytes]
 
 @lru_cache(maxsize=1024)
 def is_record_head(head: bytes) -> bool:
-    return len(head) == _HEAD and masked_crc(head[:8]) == int.from_bytes(head[8:], "little")
+    return len(head) == _HEAD and _is_intact(head)
+
+
+def _is_intact(data: bytes) -> bool:
+    """Whether it ends in the checksum of the rest, masked as TensorFlow does it."""
+    crc: int = google_crc32c.value(data[:-_TAIL])
+    masked = ((crc >> 15 | crc << 17) + _MASK_DELTA) & 0xFFFFFFFF
+    return masked == int.from_bytes(data[-_TAIL:], "little")
 
 
 class EventParser:
@@ -54,13 +61,10 @@ class EventParser:
         self._to_pass_over -= passed
         self._pending += data[passed:]
         records = list(self._records())
-        small = [record for record in records if len(record) <= _CHECKED_BYTES]
-        sums = iter(masked_crcs([record[:-_TAIL] for record in small]))
         columns: dict[str, tuple[list[int], list[float]]] = {}
         for place, record in enumerate(records):
-            stated = int.from_bytes(record[-_TAIL:], "little")
             try:
-                if len(record) <= _CHECKED_BYTES and next(sums) != stated:
+                if not _is_intact(record):
                     raise ValueError
                 for key, value in self._values(place, record[:-_TAIL]).items():
                     places, values = columns.setdefault(key, ([], []))

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from runwatch.core.arrays import Floats
+from runwatch.core.encoding import decoded as decoded
 
 NUMBER = re.compile(
     rb"""( [-.\d]
@@ -37,14 +38,6 @@ _EXACT_DIGITS = 15
 def masked_pattern(source: str, flags: int = 0) -> re.Pattern[str]:
     """A regular expression for masked text, in which `#` stands for one number."""
     return re.compile(source.replace("[^#", "[^" + _MARK[1:-1]).replace("#", _MARK), flags)
-
-
-def decoded(raw: bytes) -> str:
-    """UTF-8 where it is valid, else what Windows would have meant."""
-    try:
-        return raw.decode()
-    except UnicodeDecodeError:
-        return raw.decode("cp1252", "replace")
 
 
 def masked(shape: bytes) -> str:

@@ -3,8 +3,8 @@
 import re
 
 # Every alternative is bounded or cannot backtrack, so a hostile line costs linear time.
-_ESCAPE_SEQUENCE = re.compile(
-    r"\x1b\[[0-?]*+[ -/]*+[@-~]|\x1b[\]PX^_][^\x07\x1b\n]*+(?:\x07|\x1b\\)?|\x1b[ -/]*+[0-~]?"
+ESCAPE_SEQUENCE = re.compile(
+    r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|[\]PX^_][^\x07\x1b\n\r\x08\0]*+(?:\x07|\x1b\\)?|[ -/]*+[0-~]?)"
 )
 # C0 and C1 controls, direction overrides, and the surrogates that stand for undecodable bytes.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -12,7 +12,7 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069
 
 def without_escapes(text: str) -> str:
     """The text without colour codes and other terminal sequences."""
-    return _ESCAPE_SEQUENCE.sub("", text) if "\x1b" in text else text
+    return ESCAPE_SEQUENCE.sub("", text) if "\x1b" in text else text
 
 
 def printable(text: str) -> str:

@@ -1,6 +1,5 @@
 """A log's text by line number, read from disk as it is needed. Every method may block."""
 
-import codecs
 import os
 import stat
 from bisect import bisect_right
@@ -11,6 +10,7 @@ from functools import lru_cache
 import numpy as np
 
 from runwatch.core.arrays import Indices
+from runwatch.core.encoding import NARROW, decoded_lines
 from runwatch.core.text import printable, without_escapes
 
 # Only the ends of blocks of about this size are remembered: 10 GB takes a few megabytes.
@@ -34,11 +34,12 @@ class Sieve:
 
 
 class RawLog:
-    def __init__(self, path: str, first_line: int = 1, encoding: str = "utf-8") -> None:
+    def __init__(self, path: str, first_line: int = 1, encoding: str = NARROW) -> None:
         self.first_line = first_line
+        self.encoding = encoding
         self.version = 0  # rises each time the file turns out to be another
         self._path = path
-        self._encoding = self._stated_encoding = codecs.lookup(encoding).name
+        self._newline = "\n".encode(encoding)
         self._file = -1
         self._size = 0
         self._known_fingerprint = b""
@@ -71,9 +72,6 @@ class RawLog:
         if status.st_size < self._scanned or self._fingerprint() != self._known_fingerprint:
             self.version += 1
             self._forget()
-        if self._stated_encoding == "utf-16":
-            is_big_endian = os.pread(self._file, 2, 0) == codecs.BOM_UTF16_BE
-            self._encoding = "utf-16-be" if is_big_endian else "utf-16-le"
         self._size = status.st_size - status.st_size % len(self._newline)
         stop = min(self._size, self._scanned + _BYTES_PER_REFRESH)
         while self._scanned < stop:
@@ -115,10 +113,6 @@ class RawLog:
                     if _holds(raw, needles):
                         yield candidate, raw
 
-    @property
-    def _newline(self) -> bytes:
-        return "\n".encode("utf-8" if self._encoding == "utf-8-sig" else self._encoding)
-
     def _forget(self) -> None:
         self._ends = [0]  # the byte after each block's last newline
         self._counts = [0]  # the lines up to there
@@ -153,8 +147,7 @@ class RawLog:
         if stop - start > LONGEST_LINE_BYTES:
             head = self._read_block(start, start + BLOCK_BYTES)
             return f"{head} … {self._read_block(stop - BLOCK_BYTES, stop)}"
-        text = os.pread(self._file, stop - start, start).decode(self._encoding, "replace")
-        return text.removeprefix("\ufeff")
+        return decoded_lines(os.pread(self._file, stop - start, start), self.encoding)
 
 
 def shown(raw: str, needle: str = "") -> str:

@@ -5,6 +5,8 @@ from collections import Counter
 from enum import Enum, auto
 from fnmatch import translate
 
+from runwatch.core.encoding import Narrower, encoding_of
+
 MAX_DEPTH = 8
 SAMPLE_BYTES = 32 * 2**10
 
@@ -73,8 +75,8 @@ def judge_name(file_name: str) -> Guess:
 
 def looks_like_log(head: bytes, tail: bytes = b"") -> bool:
     """Whether samples of a file show metrics, rather than settings, a data set or a program."""
-    if head.startswith((b"\xff\xfe", b"\xfe\xff")):
-        head, tail = head.replace(b"\0", b""), tail.replace(b"\0", b"")
+    encoding = encoding_of(head)
+    head, tail = (Narrower(encoding).feed(sample) for sample in (head, tail))
     if head.startswith(b"#!") or _OUR_EXPORT.match(head) or b"\0" in head.rstrip(b"\0"):
         return False
     head = head.lower()

@@ -3,6 +3,7 @@ import os
 import numpy as np
 import pytest
 
+from runwatch.core.encoding import encoding_of
 from runwatch.engine.rawlog import BLOCK_BYTES, LONGEST_SHOWN, RawLog, Sieve, shown
 
 
@@ -25,10 +26,11 @@ def read(log, start=1, direction=1, **sieve):
     return list(log.lines(start, direction, Sieve(**sieve), lambda: False))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "latin-1", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "latin-1", "utf-16", "utf-16-be"])
 def test_lines_keep_their_numbers_across_blocks(opened, encoding):
     lines = [f"línea {number}" for number in range(1, 40_001)]
-    log = opened("\n".join(lines).encode(encoding), encoding=encoding)
+    content = "\n".join(lines).encode(encoding)
+    log = opened(content, encoding=encoding_of(content))
     assert read(log) == list(enumerate(lines, 1))
     assert read(log, 30_000, -1) == list(enumerate(lines, 1))[29_999::-1]
 

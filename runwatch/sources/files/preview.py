@@ -21,6 +21,7 @@ def preview_of(file: File) -> Preview | None:
         return None
     head, tail = file.read(Span(0, HEAD_BYTES), Span(size - TAIL_BYTES, TAIL_BYTES))
     first_end = _LINE_END.search(tail)
+    # Wide text and binary formats, which both hold NULs, cannot be cut at a newline's byte.
     if b"\0" in head or _INDIVISIBLE.match(head) or not first_end:
         return None
     return Preview(_whole_lines(head), _whole_lines(tail[first_end.end() :]))
