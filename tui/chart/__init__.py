@@ -1,1 +1,1 @@
-"""From series to a chart: what part is in view, its reduction to dots, and its frame."""
+"""Charts in characters: the curves, and the axes and marks around them."""

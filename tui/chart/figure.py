@@ -8,12 +8,13 @@ import numpy as np
 
 from runwatch.core.axes import Axis
 from runwatch.core.snapshot import Event, EventKind
-from runwatch.tui.chart import scales
+from runwatch.plot import scales
+from runwatch.plot.reduction import Columns, height_at_cursor, heights_in_view, reduced
+from runwatch.plot.scales import Scale
+from runwatch.plot.viewport import Viewport, extent
 from runwatch.tui.chart.canvas import Canvas
 from runwatch.tui.chart.plotter import DOTS_ACROSS, DOTS_DOWN
-from runwatch.tui.chart.reduction import Columns, height_at_cursor, heights_in_view, reduced
-from runwatch.tui.chart.scales import Scale
-from runwatch.tui.chart.viewport import Trace, Viewport, extent
+from runwatch.tui.chart.style import StyledTrace
 from runwatch.tui.drawing.line import TONE_INKS, Ink, Line, Span
 from runwatch.wording import events
 
@@ -44,7 +45,7 @@ class Figure:
 
 
 def figure(
-    traces: Sequence[Trace],
+    traces: Sequence[StyledTrace],
     viewport: Viewport,
     size: tuple[int, int],
     incidents: Sequence[Event] = (),
@@ -82,7 +83,7 @@ def figure(
     return Figure(lines, x, range(label_width + 1, size[0]), viewport.is_log, off_chart)
 
 
-def _x_scale(traces: Sequence[Trace], viewport: Viewport, width: int) -> Scale:
+def _x_scale(traces: Sequence[StyledTrace], viewport: Viewport, width: int) -> Scale:
     first, last = viewport.window(traces)
     low, high = scales.limits(first, last, _X_GRAINS)
     if 0 < low <= (high - low) / 10 and viewport.span is None:
@@ -109,7 +110,7 @@ def _y_scale(curves: Sequence[Columns], viewport: Viewport, is_from_zero: bool, 
 
 
 def _draw_curves(
-    canvas: Canvas, traces: Sequence[Trace], curves: Sequence[Columns], is_smoothed: bool
+    canvas: Canvas, traces: Sequence[StyledTrace], curves: Sequence[Columns], is_smoothed: bool
 ) -> None:
     pairs = [pair for pair in zip(traces, curves, strict=True) if pair[0].ink is not Ink.FAINT]
     behind = [
@@ -133,7 +134,7 @@ def _draw_curves(
             canvas.symbol(column, float(curve.smooth[column]), trace.symbol or "•", trace.ink)
 
 
-def _symbol_columns(trace: Trace, curve: Columns, stagger: float) -> list[int]:
+def _symbol_columns(trace: StyledTrace, curve: Columns, stagger: float) -> list[int]:
     points = np.flatnonzero(curve.has_point).tolist()
     if len(points) <= 1 or not trace.symbol:
         return points if len(points) == 1 else []
@@ -145,7 +146,7 @@ def _symbol_columns(trace: Trace, curve: Columns, stagger: float) -> list[int]:
 
 def _draw_marks(
     canvas: Canvas,
-    traces: Sequence[Trace],
+    traces: Sequence[StyledTrace],
     viewport: Viewport,
     incidents: Sequence[Event],
     x: Scale,

@@ -5,7 +5,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from runwatch.core.arrays import Floats
-from runwatch.core.series import Buckets, Series
+from runwatch.core.series import Series
+from runwatch.plot.reduction import bounded_mean
 from runwatch.tui.drawing.line import Ink, Line, Span
 
 _LEVELS = " ▁▂▃▄▅▆▇█"
@@ -54,11 +55,6 @@ def profile(series: Series, width: int) -> tuple[Floats, Floats, Floats]:
     source = np.maximum.accumulate(np.where(is_skipped, 0, np.arange(parts)))
     picks = source[np.arange(width) * parts // width]
     return found.low[picks], bounded_mean(found)[picks], found.high[picks]
-
-
-def bounded_mean(found: Buckets) -> Floats:
-    """Between the least and the greatest value, even where their sum overflowed."""
-    return np.clip(np.nan_to_num(found.mean), found.low, found.high)
 
 
 def bars(shares: Floats, height: int = 1) -> list[str]:

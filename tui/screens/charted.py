@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from textual.geometry import Region
 
-from runwatch.tui.chart.viewport import MOST_SMOOTHING, Trace, Viewport, axes_of
+from runwatch.plot.viewport import MOST_SMOOTHING, Trace, Viewport, axes_of
 from runwatch.tui.drawing.box import Tile
 from runwatch.tui.screens.base import Hint, ListScreen
 from runwatch.tui.selection import Prompt, Selection

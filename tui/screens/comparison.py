@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from textual.geometry import Region
 
 from runwatch.core.snapshot import RunSnapshot
-from runwatch.tui.chart.viewport import Trace, Viewport
+from runwatch.insight.compare.differences import metric_names
+from runwatch.plot.viewport import Trace, Viewport
 from runwatch.tui.drawing.box import ENDS, Tile, notice
 from runwatch.tui.drawing.line import Line
 from runwatch.tui.keys import Scope
@@ -82,7 +83,7 @@ class ComparisonScreen(ChartedScreen):
         return range(first, min(count, first + self._runs_per_page))
 
     def _all_names(self) -> Sequence[str]:
-        return comparison.metric_names(self._runs())
+        return metric_names(self._runs())
 
     def _traces(self) -> Sequence[Trace]:
         name = self._name()

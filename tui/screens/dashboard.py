@@ -6,7 +6,7 @@ from textual.geometry import Region
 
 from runwatch.core.axes import Place
 from runwatch.core.snapshot import Event
-from runwatch.tui.chart.viewport import Trace
+from runwatch.plot.viewport import Trace
 from runwatch.tui.drawing.box import ENDS, Tile, notice, side_by_side
 from runwatch.tui.drawing.table import window
 from runwatch.tui.keys import Scope

@@ -3,7 +3,7 @@
 from textual.geometry import Region
 
 from runwatch.core.snapshot import Event
-from runwatch.tui.chart.viewport import Viewport
+from runwatch.plot.viewport import Viewport
 from runwatch.tui.drawing.box import ENDS, Tile, notice
 from runwatch.tui.drawing.table import window
 from runwatch.tui.keys import Scope

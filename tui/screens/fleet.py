@@ -6,7 +6,7 @@ from functools import partial
 from textual.geometry import Region
 
 from runwatch.core.snapshot import RunSnapshot
-from runwatch.tui.chart.viewport import Viewport
+from runwatch.plot.viewport import Viewport
 from runwatch.tui.drawing.box import ENDS, Tile, notice
 from runwatch.tui.drawing.line import Line
 from runwatch.tui.drawing.table import window

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from runwatch.core import formatting
 from runwatch.core.axes import Axis
 from runwatch.core.snapshot import RunSnapshot
-from runwatch.tui.chart import scales
+from runwatch.plot import scales
+from runwatch.plot.viewport import Viewport, extent
 from runwatch.tui.chart.figure import Figure, figure
-from runwatch.tui.chart.viewport import Trace, Viewport, extent
+from runwatch.tui.chart.style import StyledTrace
 from runwatch.tui.drawing.box import ENDS, SIDES, aside, box
 from runwatch.tui.drawing.line import TONE_INKS, Ink, Line, Span, joined, width_of
 from runwatch.tui.views import metrics
@@ -54,7 +55,7 @@ def metric_chart(
 
 def framed(
     drawn: Figure | None,
-    traces: Sequence[Trace],
+    traces: Sequence[StyledTrace],
     viewport: Viewport,
     unit: str,
     size: tuple[int, int],
@@ -93,7 +94,9 @@ def exactly(value: float) -> str:
     return "NaN" if math.isnan(value) else f"{value:.8g}"
 
 
-def _legend(run: RunSnapshot, traces: Sequence[Trace], viewport: Viewport, width: int) -> Line:
+def _legend(
+    run: RunSnapshot, traces: Sequence[StyledTrace], viewport: Viewport, width: int
+) -> Line:
     parts = []
     for trace in traces:
         value = _value(trace, viewport)
@@ -109,7 +112,7 @@ def _legend(run: RunSnapshot, traces: Sequence[Trace], viewport: Viewport, width
     return legend
 
 
-def _value(trace: Trace, viewport: Viewport) -> str:
+def _value(trace: StyledTrace, viewport: Viewport) -> str:
     """The latest, or that under the cursor. One from a point elsewhere is marked as near."""
     if viewport.cursor is None:
         return figures.latest(trace.series)
@@ -120,7 +123,7 @@ def _value(trace: Trace, viewport: Viewport) -> str:
     return f"~{formatting.value(value)}"
 
 
-def _reading(run: RunSnapshot, trace: Trace, viewport: Viewport) -> Line:
+def _reading(run: RunSnapshot, trace: StyledTrace, viewport: Viewport) -> Line:
     if viewport.cursor is None:
         return []
     step = trace.series.x_at(trace.nearest(viewport.cursor, viewport.axis))

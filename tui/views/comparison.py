@@ -2,17 +2,17 @@
 
 import math
 import string
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from runwatch.core import formatting
 from runwatch.core.axes import Axis
-from runwatch.core.roles import Role
 from runwatch.core.series import Series
 from runwatch.core.snapshot import RunSnapshot
+from runwatch.insight.compare.differences import comparable_series, differing_settings, series_named
+from runwatch.plot.viewport import Trace, Viewport
 from runwatch.tui.chart.figure import figure
-from runwatch.tui.chart.viewport import Trace, Viewport
+from runwatch.tui.chart.style import StyledTrace
 from runwatch.tui.drawing.box import SIDES, aside, box, title
 from runwatch.tui.drawing.line import CURVE_INKS, Ink, Line, Span, abridged, inked, joined
 from runwatch.tui.drawing.table import Column, table
@@ -24,8 +24,6 @@ from runwatch.wording.verdict import badge
 LETTERS = string.ascii_uppercase[: len(CURVE_INKS)]
 # More faint curves than this add nothing to the picture, and take long to draw.
 _FAINT_CURVES_EACH_WAY = 15
-# Runs may call these by different names.
-_SHARED_ROLES = (Role.LOSS, Role.EVAL_LOSS, Role.LR, Role.GRAD_NORM)
 # How late each metric's column gives way, from the charted one on.
 _METRIC_WEIGHTS = (8, 5, 2, 1)
 _MOST_SETTINGS = 12
@@ -37,43 +35,30 @@ class Entry:
     """`trace` is None for a run that is not drawn, and `absence` says why if it cannot be."""
 
     run: RunSnapshot
-    trace: Trace | None
+    trace: StyledTrace | None
     absence: str
 
 
-def metric_names(runs: Sequence[RunSnapshot]) -> list[str]:
-    """Every metric once, as the first run to have it names it. Those of most runs come first."""
-    names: dict[str | Role, list[str]] = {}
-    for run in runs:
-        roles = {run.roles[role].key: role for role in _SHARED_ROLES if role in run.roles}
-        for name in run.metrics:
-            names.setdefault(roles.get(name, name), []).append(name)
-    return list(dict.fromkeys(alike[0] for alike in sorted(names.values(), key=len, reverse=True)))
-
-
 def entries(runs: Sequence[RunSnapshot], page: range, name: str, axis: Axis) -> list[Entry]:
-    """Steps cannot share an axis with tokens or epochs, so the commonest unit has it alone."""
-    named = _series_named(runs, name)
-    units = Counter(run.progress.unit for run, series in zip(runs, named, strict=True) if series)
-    is_shared = axis is not Axis.STEP and all(axis in one.axes.columns for one in named if one)
+    named, comparable = series_named(runs, name), comparable_series(runs, name, axis)
     found = []
     near_page = range(page.start - _FAINT_CURVES_EACH_WAY, page.stop + _FAINT_CURVES_EACH_WAY)
     for at, (run, series) in enumerate(zip(runs, named, strict=True)):
         trace, absence = None, ""
         if not series:
             absence = "not logged"
-        elif not is_shared and run.progress.unit != units.most_common(1)[0][0]:
+        elif not comparable[at]:
             absence = f"counts {run.progress.unit}s"
         elif at in page:
             ink, letter = CURVE_INKS[at - page.start], LETTERS[at - page.start]
-            trace = Trace(series, ink, letter, shows_range=len(runs) == len(page))
+            trace = StyledTrace(series, ink, letter, shows_range=len(runs) == len(page))
         elif at in near_page:
-            trace = Trace(series, Ink.FAINT, shows_range=False)
+            trace = StyledTrace(series, Ink.FAINT, shows_range=False)
         found.append(Entry(run, trace, absence))
     return found
 
 
-def traces(compared: Sequence[Entry]) -> list[Trace]:
+def traces(compared: Sequence[Entry]) -> list[StyledTrace]:
     """From back to front."""
     drawn = [entry.trace for entry in reversed(compared) if entry.trace]
     return sorted(drawn, key=lambda trace: bool(trace.symbol))
@@ -120,7 +105,7 @@ def legend(
     others = [other for other in names if other != name][: len(_METRIC_WEIGHTS) - 1]
     columns = [Column("    run", [_name(entry, size[0] // 3) for entry in listed], 9)]
     for rank, metric in enumerate([name, *others]):
-        series = _series_named([entry.run for entry in compared], metric)[page.start : page.stop]
+        series = series_named([entry.run for entry in compared], metric)[page.start : page.stop]
         heading = short_name(metric, _LONGEST_HEADING)
         is_exact = not rank and viewport.cursor is not None
         values = [
@@ -145,28 +130,8 @@ def legend(
     return box(table(columns, size[0] - SIDES), size, (top, []), ([], bottom))
 
 
-def differing_settings(runs: Sequence[RunSnapshot]) -> list[str]:
-    """Of those that most runs state: the most widely stated first, and numbers before paths."""
-    keys = dict.fromkeys(key for run in runs for key in run.config)
-    stated = {key: [run.config[key] for run in runs if key in run.config] for key in keys}
-    common = {key: values for key, values in stated.items() if 2 * len(values) >= len(runs)}
-    differing = [key for key, values in common.items() if len(set(values)) > 1]
-    return sorted(differing, key=lambda key: (-len(stated[key]), not stated[key][0][:1].isdigit()))
-
-
 def _unit(compared: Sequence[Entry]) -> str:
     return next((entry.run.progress.unit for entry in compared if entry.trace), "step")
-
-
-def _series_named(runs: Sequence[RunSnapshot], name: str) -> list[Series | None]:
-    roles = (
-        role
-        for run in runs
-        for role in _SHARED_ROLES
-        if role in run.roles and run.roles[role].key == name
-    )
-    role = next(roles, None)
-    return [(role and run.series_for(role)) or run.metrics.get(name) for run in runs]
 
 
 def _name(entry: Entry, width: int) -> Line:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from runwatch.core.roles import Role
 from runwatch.core.series import Series
 from runwatch.core.snapshot import Event, EventKind, RunSnapshot
-from runwatch.tui.chart.viewport import Trace
+from runwatch.tui.chart.style import StyledTrace
 from runwatch.tui.drawing.box import SIDES, aside, box, title
 from runwatch.tui.drawing.gauges import sparkline
 from runwatch.tui.drawing.line import Ink, Line, Paper, Span, abridged, cells, on, padded
@@ -41,16 +41,18 @@ def listed(run: RunSnapshot) -> Mapping[str, Series]:
     return dict(items)
 
 
-def traces(run: RunSnapshot, name: str) -> list[Trace]:
+def traces(run: RunSnapshot, name: str) -> list[StyledTrace]:
     """A metric's own trace, and after it the other loss if it is one of the two."""
     series = listed(run)[name]
     if name == pace_name(run):
-        return [Trace(series, is_smoothed=len(series) > _MOST_UNSMOOTHED_RATES, is_from_zero=True)]
+        return [
+            StyledTrace(series, is_smoothed=len(series) > _MOST_UNSMOOTHED_RATES, is_from_zero=True)
+        ]
     loss, held_out = run.series_for(Role.LOSS), run.series_for(Role.EVAL_LOSS)
     if not (loss and held_out and loss is not held_out and series in (loss, held_out)):
         is_noisy, is_lr = name not in _keys(run, _NOISELESS), name in _keys(run, [Role.LR])
-        return [Trace(series, is_smoothed=is_noisy, is_from_zero=is_lr)]
-    pair = [Trace(loss), Trace(held_out, Ink.ORANGE, "•", is_smoothed=False)]
+        return [StyledTrace(series, is_smoothed=is_noisy, is_from_zero=is_lr)]
+    pair = [StyledTrace(loss), StyledTrace(held_out, Ink.ORANGE, "•", is_smoothed=False)]
     return pair if series is loss else pair[::-1]
 
 

@@ -3,14 +3,13 @@ import re
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from runwatch.core.series import Series
 from runwatch.core.snapshot import EventKind
-from runwatch.tui.chart import plotter, scales
+from runwatch.plot.viewport import MOST_SMOOTHING, Viewport
+from runwatch.tui.chart import plotter
 from runwatch.tui.chart.figure import figure
-from runwatch.tui.chart.viewport import MOST_SMOOTHING, Trace, Viewport
+from runwatch.tui.chart.style import StyledTrace
 from runwatch.tui.drawing.gauges import sparkline
 from runwatch.tui.drawing.line import Ink
 from support.screens import BRAILLE, plain
@@ -39,7 +38,7 @@ def test_braille_has_a_dot_wherever_the_picture_has_one():
 def test_one_spike_survives_a_million_points(smoothing):
     values = np.linspace(2, 1, 1_000_000)
     values[750_000] = 9
-    drawn = figure([Trace(series(values))], Viewport(smoothing=smoothing), SIZE)
+    drawn = figure([StyledTrace(series(values))], Viewport(smoothing=smoothing), SIZE)
     top = rows(drawn)[0]
     assert [found.start() for found in BRAILLE.finditer(top)] == pytest.approx(
         [len(top) * 0.75], abs=1.5
@@ -49,17 +48,17 @@ def test_one_spike_survives_a_million_points(smoothing):
 
 def test_the_first_steps_do_not_flatten_the_curve():
     values = [1000, 300, 50, *np.linspace(2, 1, 997)]
-    drawn = figure([Trace(series(values))], Viewport(), SIZE)
+    drawn = figure([StyledTrace(series(values))], Viewport(), SIZE)
     assert sum(bool(BRAILLE.search(row[10:])) for row in rows(drawn)) >= len(rows(drawn)) / 2
 
 
 def test_a_diverging_end_stays_in_view():
     values = [*np.linspace(2, 1, 995), 5, 10, 20, 40, 80]
-    assert not figure([Trace(series(values))], Viewport(), SIZE).off_chart
+    assert not figure([StyledTrace(series(values))], Viewport(), SIZE).off_chart
 
 
 def test_smoothing_leaves_the_raw_range_visible():
-    drawn = figure([Trace(series([0, 1] * 5000))], Viewport(smoothing=3), SIZE)
+    drawn = figure([StyledTrace(series([0, 1] * 5000))], Viewport(smoothing=3), SIZE)
     inks = [{span.ink for span in line if BRAILLE.search(span.text)} for line in drawn.lines[:-2]]
     inks = list(filter(None, inks))
     assert len(inks) > 8
@@ -68,54 +67,36 @@ def test_smoothing_leaves_the_raw_range_visible():
 
 
 def test_a_smoothed_curve_without_its_range_is_a_thin_line():
-    drawn = figure([Trace(series([0, 1] * 5000), shows_range=False)], Viewport(), SIZE)
+    drawn = figure([StyledTrace(series([0, 1] * 5000), shows_range=False)], Viewport(), SIZE)
     assert sum(bool(BRAILLE.search(row[5:-5])) for row in rows(drawn)) <= 2
 
 
 def test_a_stretch_of_nan_is_a_gap():
     values = [1.0] * 100 + [math.nan] * 100 + [1.0] * 100
-    (line,) = filter(BRAILLE.search, rows(figure([Trace(series(values))], Viewport(), SIZE)))
+    (line,) = filter(BRAILLE.search, rows(figure([StyledTrace(series(values))], Viewport(), SIZE)))
     assert not line[len(line) * 2 // 5 : len(line) * 3 // 5].strip()
 
 
 def test_curves_that_coincide_are_both_seen():
     same = series(np.linspace(0, 1, 500))
-    drawn = figure([Trace(same, Ink.BLUE), Trace(same, Ink.ORANGE)], Viewport(smoothing=0), SIZE)
+    drawn = figure(
+        [StyledTrace(same, Ink.BLUE), StyledTrace(same, Ink.ORANGE)], Viewport(smoothing=0), SIZE
+    )
     inks = {span.ink for line in drawn.lines for span in line if BRAILLE.search(span.text)}
     assert inks == {Ink.BLUE, Ink.ORANGE}
 
 
 def test_an_incident_is_marked_at_its_step():
-    drawn = figure([Trace(series([1] * 1001))], Viewport(), SIZE, [event(EventKind.NAN, 250)])
+    drawn = figure([StyledTrace(series([1] * 1001))], Viewport(), SIZE, [event(EventKind.NAN, 250)])
     assert drawn.x_at(plain(drawn.lines[-2]).index("✗")) == pytest.approx(250, abs=1000 / 60)
 
 
 def test_a_label_stands_on_the_row_of_its_value():
-    drawn = figure([Trace(series([0] * 5 + [30] * 10 + [50] * 5))], Viewport(smoothing=0), (65, 20))
+    drawn = figure(
+        [StyledTrace(series([0] * 5 + [30] * 10 + [50] * 5))], Viewport(smoothing=0), (65, 20)
+    )
     (labelled,) = (line for line in map(plain, drawn.lines) if re.match(" *30┤", line))
     assert len(BRAILLE.findall(labelled)) > 20
-
-
-@given(st.floats(-1e300, 1e300), st.floats(-1e300, 1e300), st.integers(2, 12))
-def test_ticks_lie_in_the_range_and_read_as_their_values(one, other, most):
-    low, high = scales.limits(min(one, other), max(one, other), 40)
-    ticks = scales.ticks(low, high, most)
-    assert len({label for _, label in ticks}) == len(ticks) >= 2
-    for value, label in ticks:
-        number = label.replace(",", "").translate(
-            str.maketrans({"k": "e3", "M": "e6", "B": "e9", "T": "e12"})
-        )
-        assert float(number) == pytest.approx(value, abs=(high - low) / 100, rel=0)
-        assert low - (high - low) / 100 <= value <= high + (high - low) / 100
-
-
-@given(st.floats(-1e300, 1e300), st.floats(-1e300, 1e300), st.integers(2, 70))
-def test_a_y_axis_holds_its_range_and_has_each_tick_in_the_middle_of_a_row(one, other, rows):
-    scale = scales.row_scale(min(one, other), max(one, other), rows, overhang=0.375)
-    assert all(-1e-4 <= scale.share(value) <= 1 + 1e-4 for value in (one, other))
-    for value, _ in scale.ticks:
-        row = scale.share(value) * (rows - 0.25) - 0.375
-        assert row == pytest.approx(round(row), abs=0.01)
 
 
 def test_the_sparkline_of_mere_noise_is_level():

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 
 from runwatch.core.axes import Axis
 from runwatch.core.series import Series
-from runwatch.tui.drawing.line import Ink
 
 MOST_SMOOTHING = 5
 # Zooming stops here, since fewer points than this make no curve.
@@ -16,15 +15,13 @@ _FEWEST_POINTS = 4
 
 @dataclass(frozen=True)
 class Trace:
-    """A series that has points, as drawn. Its `symbol` tells it apart without colour.
+    """A series that has points, as it is plotted.
 
     Time is counted from the start of its own run, so that runs can share that axis.
     """
 
     series: Series
-    ink: Ink = Ink.BLUE
-    symbol: str = ""
-    shows_range: bool = True
+    _: KW_ONLY
     is_smoothed: bool = True
     is_from_zero: bool = False  # so that a fall is seen at its true depth
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from runwatch.core.arrays import Flags, Floats
 from runwatch.core.axes import Axis
-from runwatch.tui.chart.scales import Scale
-from runwatch.tui.chart.viewport import Trace, Viewport
-from runwatch.tui.drawing.gauges import bounded_mean
+from runwatch.core.series import Buckets
+from runwatch.plot.scales import Scale
+from runwatch.plot.viewport import Trace, Viewport
 
 # Values are held within this, so that no sum or difference of them overflows.
 _LARGEST = 1e300
@@ -62,6 +62,11 @@ def reduced(trace: Trace, viewport: Viewport, x: Scale, count: int) -> Columns:
     level = viewport.smoothing if trace.is_smoothed else 0
     smooth = carried(_smoothed(mean, has_point, level)) if level and has_point.any() else raw
     return Columns(np.fmin(low, raw), np.fmax(high, raw), raw, smooth, has_point)
+
+
+def bounded_mean(found: Buckets) -> Floats:
+    """Between the least and the greatest value, even where their sum overflowed."""
+    return np.clip(np.nan_to_num(found.mean), found.low, found.high)
 
 
 def heights_in_view(curves: Sequence[Columns], opening_share: float) -> tuple[float, float] | None:
