@@ -16,7 +16,7 @@ from runwatch.tui.selection import Selection, View
 from runwatch.tui.views import footer, header, tabs
 from runwatch.wording.clauses import Tone
 
-# From this many runs on, their names no longer fit in the strip, so the fleet opens first.
+# From this many runs on, their names no longer fit in the tabs, so the fleet opens first.
 MANY_RUNS = 6
 # Until this long after the runs have been read, the screen opens as if all had been known at once.
 _OPENING_SECONDS = 3
@@ -24,7 +24,7 @@ _OPENING_SECONDS = 3
 _SMALLEST_BODY = Size(24, 3)
 
 
-class Shell(Protocol):
+class Terminal(Protocol):
     """What only the terminal can do."""
 
     def wake(self) -> None: ...
@@ -34,9 +34,9 @@ class Shell(Protocol):
 
 
 class Controller:
-    def __init__(self, shell: Shell, ascii_only: bool = False) -> None:
-        self.selection = Selection(shell.wake, ascii_only)
-        self._shell = shell
+    def __init__(self, terminal: Terminal, ascii_only: bool = False) -> None:
+        self.selection = Selection(terminal.wake, ascii_only)
+        self._terminal = terminal
         self._screens = Registry(self.selection)
         self._opening_ends_at: float | None = None
         self._has_user_acted = False
@@ -55,12 +55,12 @@ class Controller:
         if self._opening_ends_at is None or is_reading:
             self._opening_ends_at = now + _OPENING_SECONDS
         if not self._has_user_acted and now < self._opening_ends_at and len(runs) >= MANY_RUNS:
-            selection.trail = [View.FLEET]
+            selection.view_stack = [View.FLEET]
             selection.chosen = self._screens.fleet.rows()[0].key
         selection.chosen = selection.run.key
 
     def press(self, key: str) -> None:
-        self._take_over()
+        self._note_user_action()
         if self.selection.prompt and key not in ("ctrl+c", "ctrl+z"):
             self._type(key)
             return
@@ -80,14 +80,14 @@ class Controller:
 
     def point(self, act: Callable[[], None]) -> None:
         """Do what the mouse asked for."""
-        self._take_over()
+        self._note_user_action()
         self.selection.prompt = None
         act()
 
     def tiles(self, width: int, height: int) -> list[Tile]:
         screen, selection = self._screens.current(), self.selection
         self._screens.close(but=screen)
-        heading = [*screen.heading(width), *header.remarks(screen.remarks(), width, height)]
+        heading = [*screen.heading(width), *header.banners(screen.banners(), width, height)]
         del heading[max(0, height - 2) :]
         body = Region(0, 1 + len(heading), width, max(0, height - 2 - len(heading)))
         drawn = _body(screen, body)  # first, as the hints depend on how much of it fits
@@ -111,7 +111,7 @@ class Controller:
     def choose_run(self, index: int) -> None:
         if index < len(self.selection.runs):
             self.selection.chosen = self.selection.runs[index].key
-            if self.selection.trail[-1] in (View.FLEET, View.COMPARISON, View.HELP):
+            if self.selection.view_stack[-1] in (View.FLEET, View.COMPARISON, View.HELP):
                 self.selection.open(View.RUN)
 
     def open_dashboard(self) -> None:
@@ -130,17 +130,17 @@ class Controller:
         self.selection.open(View.COMPARISON)
 
     def open_help(self) -> None:
-        if self.selection.trail[-1] is View.HELP:
+        if self.selection.view_stack[-1] is View.HELP:
             self.back()
         else:
             self.selection.open(View.HELP)
 
     def back(self) -> None:
-        if not self._screens.current().dismiss() and len(self.selection.trail) > 1:
-            self.selection.trail.pop()
+        if not self._screens.current().dismiss() and len(self.selection.view_stack) > 1:
+            self.selection.view_stack.pop()
 
     def switch_theme(self) -> None:
-        self._shell.switch_theme()
+        self._terminal.switch_theme()
 
     def suspend(self) -> None:
         if any(source.is_pipe for run in self.selection.runs for source in run.sources):
@@ -148,12 +148,12 @@ class Controller:
                 "Not suspended: that would stop the job that is piped in", Tone.WARNING
             )
         else:
-            self._shell.pause_process()
+            self._terminal.pause_process()
 
     def quit(self) -> None:
-        self._shell.leave(0)
+        self._terminal.leave(0)
 
-    def _take_over(self) -> None:
+    def _note_user_action(self) -> None:
         """Once the user has acted, nothing opens by itself."""
         self._has_user_acted = True
         self.selection.clear_message()

@@ -11,7 +11,7 @@ from rich.cells import chop_cells
 
 from runwatch.core.encoding import NARROW
 from runwatch.core.snapshot import SourceInfo
-from runwatch.engine.rawlog import NumberedLine, RawLog, Sieve, shown
+from runwatch.engine.rawlog import NumberedLine, RawLog, LineFilter, shown
 from runwatch.tui.drawing.line import cells
 
 # Lines that hold no metric change no snapshot, so the file is also looked at this often.
@@ -60,7 +60,7 @@ class Pager:
         self._log = self._opened()
         self._top: int | None = None  # None follows the end
         self._marked: int | None = None
-        self._remark = ""
+        self._status = ""
         self._rest_seconds = _POLL_SECONDS
         threading.Thread(target=self._serve, name="pager", daemon=True).start()
 
@@ -142,14 +142,14 @@ class Pager:
             self.page = page
             self._on_change()
 
-    def _place(self, top: int | None, marked: int | None, remark: str = "") -> None:
-        self._top, self._marked, self._remark = top, marked, remark
+    def _place(self, top: int | None, marked: int | None, status: str = "") -> None:
+        self._top, self._marked, self._status = top, marked, status
 
     def _lines(self, start: int, direction: int, *needles: str) -> Iterator[NumberedLine]:
         request = self._request
         hidden = request.source.record_lines if request.hides_metrics else None
-        sieve = Sieve(tuple(filter(None, (request.keeps, *needles))), hidden)
-        return self._log.lines(start, direction, sieve, self._is_interrupted)
+        line_filter = LineFilter(tuple(filter(None, (request.keeps, *needles))), hidden)
+        return self._log.lines(start, direction, line_filter, self._is_interrupted)
 
     def _rows(self, number: int, raw: str) -> list[str]:
         request = self._request
@@ -193,7 +193,7 @@ class Pager:
             self._publish(replace(self.page, status=f"reading {self._log.share_indexed:.0%}"))
             self._log.refresh()
 
-    def _go_to(self, line: int, remark: str = "") -> None:
+    def _go_to(self, line: int, status: str = "") -> None:
         self._index_up_to(line + self._request.height)
         if self._is_interrupted():
             return
@@ -201,7 +201,7 @@ class Pager:
             self._place(self._top, None, f"line {line:,} is no longer kept")
             return
         self._marked = line
-        self._place(self._top_above(line - 1, self._request.height // 3), line, remark)
+        self._place(self._top_above(line - 1, self._request.height // 3), line, status)
 
     def _find(self, direction: int) -> None:
         needle = self._request.needle
@@ -230,7 +230,7 @@ class Pager:
             if len(rows) >= height:
                 break
         share = self._log.share_indexed
-        status = self._remark if share == 1 else f"reading {share:.0%}"
+        status = self._status if share == 1 else f"reading {share:.0%}"
         return Page(
             tuple(rows[:height]), self._log.last_line, self._marked, self._top is None, status
         )

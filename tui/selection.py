@@ -56,7 +56,7 @@ class Selection:
     notices: Sequence[str] = ()
     chosen: str | None = None
     picked: set[str] = field(default_factory=set)
-    trail: list[View] = field(default_factory=lambda: [View.RUN])
+    view_stack: list[View] = field(default_factory=lambda: [View.RUN])
     prompt: Prompt | None = None
     _message: Clause | None = None
     _message_expires_at: float = 0.0
@@ -83,6 +83,6 @@ class Selection:
         self._message = None
 
     def open(self, view: View) -> None:
-        if view in self.trail:
-            del self.trail[self.trail.index(view) :]
-        self.trail.append(view)
+        if view in self.view_stack:
+            del self.view_stack[self.view_stack.index(view) :]
+        self.view_stack.append(view)

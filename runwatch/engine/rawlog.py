@@ -26,7 +26,7 @@ NumberedLine = tuple[int, str]
 
 
 @dataclass(frozen=True, eq=False)
-class Sieve:
+class LineFilter:
     """Lets through the lines that hold all of `needles`, in any case, and are not `hidden`."""
 
     needles: tuple[str, ...] = ()
@@ -83,10 +83,10 @@ class RawLog:
         self._known_fingerprint = self._fingerprint()
 
     def lines(
-        self, start: int, direction: int, sieve: Sieve, should_stop: Callable[[], bool]
+        self, start: int, direction: int, line_filter: LineFilter, should_stop: Callable[[], bool]
     ) -> Iterator[NumberedLine]:
-        """The lines that pass the sieve, from `start` on, forward (1) or backward (-1)."""
-        needles = tuple(needle.lower() for needle in sieve.needles)
+        """The lines that pass the filter, from `start` on, forward (1) or backward (-1)."""
+        needles = tuple(needle.lower() for needle in line_filter.needles)
         misses = self._misses(needles)
         number = max(start, self.first_line) if direction > 0 else min(start, self.last_line)
         while self.first_line <= number <= self.last_line and not should_stop():
@@ -99,7 +99,7 @@ class RawLog:
             span = self._ends[block], self._scanned if is_open else self._ends[block + 1]
             if span in misses:
                 continue
-            hidden = _within(sieve.hidden, first, last)
+            hidden = _within(line_filter.hidden, first, last)
             if len(hidden) > last - first:
                 continue
             text = self._block(*span)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from runwatch.core.encoding import NARROW, decoded, decoded_lines
 from runwatch.core.errors import UsageError
-from runwatch.engine.rawlog import RawLog, Sieve
+from runwatch.engine.rawlog import RawLog, LineFilter
 from runwatch.sources.is_log import looks_like_log
 from support.parsing import parse
 from support.runs import read, values
@@ -36,7 +36,7 @@ def test_the_metrics_and_the_raw_log_agree(way, tmp_path):
     (tmp_path / "log").write_bytes(SAVED[way])
     log = RawLog(str(tmp_path / "log"), encoding=snapshot.sources[0].encoding)
     log.refresh()
-    assert [text for _, text in log.lines(1, 1, Sieve(), lambda: False)] == LINES
+    assert [text for _, text in log.lines(1, 1, LineFilter(), lambda: False)] == LINES
     log.close()
 
 

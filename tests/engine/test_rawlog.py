@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from runwatch.core.encoding import encoding_of
-from runwatch.engine.rawlog import BLOCK_BYTES, LONGEST_SHOWN, RawLog, Sieve, shown
+from runwatch.engine.rawlog import BLOCK_BYTES, LONGEST_SHOWN, RawLog, LineFilter, shown
 
 
 @pytest.fixture
@@ -22,8 +22,8 @@ def opened(tmp_path):
         log.close()
 
 
-def read(log, start=1, direction=1, **sieve):
-    return list(log.lines(start, direction, Sieve(**sieve), lambda: False))
+def read(log, start=1, direction=1, **line_filter):
+    return list(log.lines(start, direction, LineFilter(**line_filter), lambda: False))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "latin-1", "utf-16", "utf-16-be"])
@@ -52,7 +52,7 @@ def test_a_file_replaced_by_one_of_the_same_size_is_read_again(opened, tmp_path)
     assert read(log) == [(1, "b"), (2, "b")]
 
 
-def test_the_sieve_ignores_case_and_colour_and_skips_hidden_lines(opened):
+def test_the_filter_ignores_case_and_colour_and_skips_hidden_lines(opened):
     log = opened(b"Saved 1\nloss\nsa\x1b[1mved 2\nsaved 3\n", first_line=11)
     found = read(log, needles=("SAVED",), hidden=np.array([14], np.int32))
     assert [number for number, _ in found] == [11, 13]

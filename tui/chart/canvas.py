@@ -18,7 +18,7 @@ class Canvas:
     def __init__(self, width: int, height: int, y: Scale, ascii_only: bool) -> None:
         self._y = y
         self._dots_down = height * DOTS_DOWN
-        self._encode = plotter.typewritten if ascii_only else plotter.braille
+        self._encode = plotter.in_ascii if ascii_only else plotter.braille
         self._glyphs = np.full((height, width), BLANK, np.uint32)
         self._inks = np.zeros((height, width), np.uint8)
         self._claims = np.zeros((height, width), np.intp)  # how many curves cross each cell

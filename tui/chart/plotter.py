@@ -37,7 +37,7 @@ def braille(dots: Flags) -> Glyphs:
     return glyphs
 
 
-def typewritten(dots: Flags) -> Glyphs:
+def in_ascii(dots: Flags) -> Glyphs:
     """The same in ASCII, for fonts that have no Braille."""
     rows = np.asarray(_by_cell(dots).any(axis=3))
     upper, lower = rows[:, :2].any(axis=1), rows[:, 2:].any(axis=1)

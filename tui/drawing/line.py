@@ -30,7 +30,7 @@ class Ink(IntEnum):
     VIOLET = auto()
 
 
-class Paper(IntEnum):
+class Background(IntEnum):
     PAGE = auto()
     BAR = auto()
     TRACK = auto()
@@ -45,13 +45,13 @@ class Paper(IntEnum):
 class Span(NamedTuple):
     text: str
     ink: Ink = Ink.TEXT
-    paper: Paper = Paper.PAGE
+    background: Background = Background.PAGE
 
 
 Line = list[Span]
 
 CURVE_INKS = (Ink.BLUE, Ink.ORANGE, Ink.GREEN, Ink.PINK, Ink.YELLOW, Ink.VIOLET)
-SHADES = (Paper.SHADE_1, Paper.SHADE_2, Paper.SHADE_3, Paper.SHADE_4)
+SHADES = (Background.SHADE_1, Background.SHADE_2, Background.SHADE_3, Background.SHADE_4)
 TONE_INKS = {
     Tone.PLAIN: Ink.TEXT,
     Tone.QUIET: Ink.QUIET,
@@ -101,8 +101,10 @@ def centred(line: Line, width: int) -> Line:
     return [Span(" " * max(0, (width - width_of(line)) // 2)), *line]
 
 
-def on(paper: Paper, line: Line) -> Line:
-    return [Span(text, ink, paper if own is Paper.PAGE else own) for text, ink, own in line]
+def on(background: Background, line: Line) -> Line:
+    return [
+        Span(text, ink, background if own is Background.PAGE else own) for text, ink, own in line
+    ]
 
 
 def joined(parts: Iterable[Line], between: str = SEPARATOR) -> Line:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from runwatch.tui.drawing.line import Ink, Line, Paper, Span, cells, on, padded, width_of
+from runwatch.tui.drawing.line import Ink, Line, Background, Span, cells, on, padded, width_of
 
 _GAP = 2
 
@@ -39,7 +39,7 @@ def table(columns: Sequence[Column], width: int, selected: int | None = None) ->
             row += [Span(" " * (gap if column.heading else 1))] if row else []
             row += padded(cell, size, to_right=column.to_right)
     if selected is not None and 0 <= selected < len(rows) - 1:
-        rows[selected + 1] = on(Paper.SELECTED, padded(rows[selected + 1], width))
+        rows[selected + 1] = on(Background.SELECTED, padded(rows[selected + 1], width))
     return rows
 
 

@@ -38,16 +38,16 @@ class Screen(ABC):
 
     def heading(self, width: int) -> list[Line]:
         selection = self.selection
-        is_brief = (
-            selection.trail[-1] is not View.RUN
-        )  # the events and the log show the cause themselves
+        # The events and the log show the cause themselves.
+        is_brief = selection.view_stack[-1] is not View.RUN
         return (
             header.verdict_lines(selection.run, selection.now, width, is_brief)
             if selection.runs
             else []
         )
 
-    def remarks(self) -> list[Clause]:
+    def banners(self) -> list[Clause]:
+        """Warnings and advice, for the lines below the heading."""
         return [Clause(notice, Tone.WARNING) for notice in self.selection.notices]
 
     def dismiss(self) -> bool:
@@ -57,16 +57,16 @@ class Screen(ABC):
     def close(self) -> None:  # noqa: B027 (most screens hold nothing)
         """Let go of files and threads, as the screen is no longer shown."""
 
-    def _run_remarks(self) -> list[Clause]:
+    def _run_banners(self) -> list[Clause]:
         run = self.selection.run
         return [
             *(Clause(mistake, Tone.BAD) for mistake in run.mistakes),
-            *Screen.remarks(self),
+            *Screen.banners(self),
             *(Clause(hint, Tone.QUIET) for hint in run.hints),
         ]
 
     def _back_hint(self) -> list[Hint]:
-        return [("back", "back")] if len(self.selection.trail) > 1 else []
+        return [("back", "back")] if len(self.selection.view_stack) > 1 else []
 
     def _run_hint(self) -> list[Hint]:
         return [("step_run", "run")] if len(self.selection.runs) > 1 else []

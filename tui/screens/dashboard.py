@@ -58,8 +58,8 @@ class DashboardScreen(ChartedScreen):
             return [("back", "reset"), *line, *self._chart_hints(), maximise, *screens]
         return [*self._run_hint(), ("move", "metric"), *screens, *self._chart_hints(), maximise]
 
-    def remarks(self) -> list[Clause]:
-        return self._run_remarks()
+    def banners(self) -> list[Clause]:
+        return self._run_banners()
 
     def dismiss(self) -> bool:
         if super().dismiss():

@@ -86,7 +86,7 @@ class FleetScreen(ListScreen):
         if self._filter:
             self._filter = ""
             return True
-        had_picks = bool(self.selection.picked) and len(self.selection.trail) == 1
+        had_picks = bool(self.selection.picked) and len(self.selection.view_stack) == 1
         if had_picks:
             self.selection.picked.clear()
         return had_picks

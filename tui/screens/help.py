@@ -26,7 +26,7 @@ class HelpScreen(ListScreen):
     def heading(self, width: int) -> list[Line]:
         return []
 
-    def remarks(self) -> list[Clause]:
+    def banners(self) -> list[Clause]:
         return []
 
     def hints(self) -> list[Hint]:

@@ -58,8 +58,10 @@ class LogScreen(Screen):
             ("open_events", "events"),
         ]
 
-    def remarks(self) -> list[Clause]:
-        return self._run_remarks() if self.selection.trail[-1] is View.RUN else super().remarks()
+    def banners(self) -> list[Clause]:
+        return (
+            self._run_banners() if self.selection.view_stack[-1] is View.RUN else super().banners()
+        )
 
     def dismiss(self) -> bool:
         had_text = bool(self._request.needle or self._request.keeps)

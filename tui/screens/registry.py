@@ -23,7 +23,7 @@ class Registry:
         self.dashboard = DashboardScreen(selection, lambda place: self.log.show(place))
 
     def current(self) -> Screen:
-        view = self._selection.trail[-1]
+        view = self._selection.view_stack[-1]
         if view is not View.HELP and not self._selection.runs:
             return self.waiting
         match view:

@@ -48,8 +48,8 @@ class SweepScreen(ListScreen):
             ("open_log", "log"),
         ]
 
-    def remarks(self) -> list[Clause]:
-        return self._run_remarks()
+    def banners(self) -> list[Clause]:
+        return self._run_banners()
 
     def turn(self, pages: int) -> None:
         self._part = (self._part + pages) % self._parts

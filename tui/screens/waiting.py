@@ -24,5 +24,5 @@ class WaitingScreen(Screen):
             *([("open_fleet", "fleet")] if len(self.selection.runs) > 1 else []),
         ]
 
-    def remarks(self) -> list[Clause]:
-        return self._run_remarks() if self.selection.runs else super().remarks()
+    def banners(self) -> list[Clause]:
+        return self._run_banners() if self.selection.runs else super().banners()

@@ -8,7 +8,7 @@ from functools import cache
 from rich.segment import Segment
 from rich.style import Style
 
-from runwatch.tui.drawing.line import Ink, Line, Paper
+from runwatch.tui.drawing.line import Ink, Line, Background
 
 
 class Depth(Enum):
@@ -40,16 +40,16 @@ _INKS: Mapping[Ink, tuple[str, str, int, int, str, str]] = {
     Ink.YELLOW: ("#eee46a", "#857400", 228, 100, "default", ""),
     Ink.VIOLET: ("#9b8cf2", "#7059d6", 141, 98, "bright_blue", ""),
 }
-_PAPERS: Mapping[Paper, tuple[str, str, int, int, str]] = {
-    Paper.PAGE: ("#10141b", "#fcfcfd", 233, 231, ""),
-    Paper.BAR: ("#1a202b", "#eceff4", 235, 255, ""),
-    Paper.TRACK: ("#202636", "#e9e8f3", 236, 254, ""),
-    Paper.SELECTED: ("#263246", "#d9e6f7", 237, 253, "reverse"),
-    Paper.MATCH: ("#75591a", "#ffe08a", 94, 222, "reverse bold underline"),
-    Paper.SHADE_1: ("#16283c", "#e6f1fb", 236, 195, ""),
-    Paper.SHADE_2: ("#1b3d5f", "#c3def6", 23, 153, ""),
-    Paper.SHADE_3: ("#1f5486", "#99c5ee", 24, 117, "bold"),
-    Paper.SHADE_4: ("#246db3", "#6aa9e4", 26, 75, "reverse"),
+_BACKGROUNDS: Mapping[Background, tuple[str, str, int, int, str]] = {
+    Background.PAGE: ("#10141b", "#fcfcfd", 233, 231, ""),
+    Background.BAR: ("#1a202b", "#eceff4", 235, 255, ""),
+    Background.TRACK: ("#202636", "#e9e8f3", 236, 254, ""),
+    Background.SELECTED: ("#263246", "#d9e6f7", 237, 253, "reverse"),
+    Background.MATCH: ("#75591a", "#ffe08a", 94, 222, "reverse bold underline"),
+    Background.SHADE_1: ("#16283c", "#e6f1fb", 236, 195, ""),
+    Background.SHADE_2: ("#1b3d5f", "#c3def6", 23, 153, ""),
+    Background.SHADE_3: ("#1f5486", "#99c5ee", 24, 117, "bold"),
+    Background.SHADE_4: ("#246db3", "#6aa9e4", 26, 75, "reverse"),
 }
 _BOLD_INKS = (Ink.STRONG, Ink.BAD)
 _GAUGE_INKS = (Ink.BLUE, Ink.RANGE, Ink.FAINT)
@@ -69,7 +69,9 @@ class Palette:
     def segments(self, line: Line) -> list[Segment]:
         styles = _styles(self.is_dark, self.depth)
         return [
-            Segment(self.spelled(text), styles[ink, paper]) for text, ink, paper in line if text
+            Segment(self.spelled(text), styles[ink, background])
+            for text, ink, background in line
+            if text
         ]
 
     def spelled(self, text: str) -> str:
@@ -91,25 +93,33 @@ def is_dark_by(environment: Mapping[str, str]) -> bool:
 
 
 @cache
-def _styles(is_dark: bool, depth: Depth) -> Mapping[tuple[Ink, Paper], Style]:
-    return {(ink, paper): _style(ink, paper, is_dark, depth) for ink in Ink for paper in Paper}
+def _styles(is_dark: bool, depth: Depth) -> Mapping[tuple[Ink, Background], Style]:
+    return {
+        (ink, background): _style(ink, background, is_dark, depth)
+        for ink in Ink
+        for background in Background
+    }
 
 
-def _style(ink: Ink, paper: Paper, is_dark: bool, depth: Depth) -> Style:
-    inks, papers, is_bold = _INKS[ink], _PAPERS[paper], ink in _BOLD_INKS
+def _style(ink: Ink, background: Background, is_dark: bool, depth: Depth) -> Style:
+    inks, backgrounds, is_bold = _INKS[ink], _BACKGROUNDS[background], ink in _BOLD_INKS
     if depth is Depth.TRUE:
-        return Style(color=inks[:2][not is_dark], bgcolor=papers[:2][not is_dark], bold=is_bold)
+        return Style(
+            color=inks[:2][not is_dark], bgcolor=backgrounds[:2][not is_dark], bold=is_bold
+        )
     if depth is Depth.INDEXED:
-        colour, background = (f"color({both[2:4][not is_dark]})" for both in (inks, papers))
-        return Style(color=colour, bgcolor=background, bold=is_bold)
+        colour, behind = (f"color({both[2:4][not is_dark]})" for both in (inks, backgrounds))
+        return Style(color=colour, bgcolor=behind, bold=is_bold)
     # These keep the terminal's own background, so they suit it be it light or dark.
-    if paper is Paper.SELECTED and ink in _GAUGE_INKS:  # reversed, a gauge would be upside down
-        papers = _PAPERS[Paper.PAGE]
-    if papers[4].startswith("reverse"):
-        return Style.parse(papers[4])
+    if (
+        background is Background.SELECTED and ink in _GAUGE_INKS
+    ):  # reversed, a gauge would be upside down
+        backgrounds = _BACKGROUNDS[Background.PAGE]
+    if backgrounds[4].startswith("reverse"):
+        return Style.parse(backgrounds[4])
     own = inks[5] if depth is Depth.NONE else inks[4] + " bold" * is_bold
     if not is_dark and depth is Depth.SIXTEEN:
         own = own.replace("cyan", "blue")
     return Style.parse(
-        f"{'' if paper.name.startswith('SHADE') else own} {papers[4]}".strip() or "none"
+        f"{'' if background.name.startswith('SHADE') else own} {backgrounds[4]}".strip() or "none"
     )

@@ -5,7 +5,17 @@ from collections.abc import Callable, Sequence
 from textual.geometry import Region
 
 from runwatch.tui.drawing.box import Tile
-from runwatch.tui.drawing.line import Ink, Line, Paper, Span, inked, on, padded, spread, width_of
+from runwatch.tui.drawing.line import (
+    Ink,
+    Line,
+    Background,
+    Span,
+    inked,
+    on,
+    padded,
+    spread,
+    width_of,
+)
 from runwatch.tui.keys import Scope, bindings_in
 from runwatch.tui.selection import Prompt, Selection
 
@@ -21,10 +31,10 @@ def tile(
     press: Callable[[str], None],
 ) -> Tile:
     if selection.prompt:
-        return Tile(region, [on(Paper.BAR, _prompt(selection.prompt, region.width))])
+        return Tile(region, [on(Background.BAR, _prompt(selection.prompt, region.width))])
     if selection.message:
         line = [Span(" "), inked(selection.message, Ink.STRONG)]
-        return Tile(region, [on(Paper.BAR, padded(line, region.width))])
+        return Tile(region, [on(Background.BAR, padded(line, region.width))])
     bindings = {binding.action: binding for binding in bindings_in(scopes)}
     buttons = [
         (next(iter(bindings[action].keys)), _hint(bindings[action].label, word))
@@ -45,7 +55,7 @@ def tile(
                 press(key)
             column -= width_of(line)
 
-    return Tile(region, [on(Paper.BAR, [span for _, line in shown for span in line])], click)
+    return Tile(region, [on(Background.BAR, [span for _, line in shown for span in line])], click)
 
 
 def _hint(key: str, word: str) -> Line:

@@ -1,4 +1,4 @@
-"""The verdict, and the remarks below it."""
+"""The verdict, and the banners below it."""
 
 from collections.abc import Sequence
 
@@ -22,7 +22,7 @@ from runwatch.wording.verdict import verdict
 
 _MOST_CAUSE_LINES = 2
 _LOADING_BAR_WIDTH = 24
-_SCREEN_ROWS_PER_REMARK = 12
+_SCREEN_ROWS_PER_BANNER = 12
 
 
 def verdict_lines(run: RunSnapshot, now: float, width: int, is_brief: bool) -> list[Line]:
@@ -40,9 +40,9 @@ def verdict_box(run: RunSnapshot, now: float, size: tuple[int, int]) -> list[Lin
     return box(lines, size, (title(run.name), []))
 
 
-def remarks(clauses: Sequence[Clause], width: int, screen_height: int) -> list[Line]:
+def banners(clauses: Sequence[Clause], width: int, screen_height: int) -> list[Line]:
     """As many lines as the screen can spare, the last of which counts what is left out."""
-    room = max(1, screen_height // _SCREEN_ROWS_PER_REMARK)
+    room = max(1, screen_height // _SCREEN_ROWS_PER_BANNER)
     lines: list[Line] = []
     for at, clause in enumerate(clauses[:room]):
         later = min(len(clauses), room) - at - 1

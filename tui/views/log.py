@@ -10,7 +10,7 @@ from runwatch.tui.drawing.line import (
     TONE_INKS,
     Ink,
     Line,
-    Paper,
+    Background,
     Span,
     abridged,
     cells,
@@ -62,11 +62,11 @@ def panel(
                 text if is_marked else text[offset:], request.needle or request.keeps, ink
             ),
         ]
-        lines.append(on(Paper.SELECTED, padded(line, size[0] - SIDES)) if is_marked else line)
+        lines.append(on(Background.SELECTED, padded(line, size[0] - SIDES)) if is_marked else line)
     if not lines and not page.status:
         is_sifted = request.keeps or request.hides_metrics
         lines = [aside("no line is left to show" if is_sifted else "the file is empty")]
-    top = _title(run, source, size[0] // 2), _sieves(request)
+    top = _title(run, source, size[0] // 2), _filters(request)
     return box(
         lines, size, top, ([Span(page.status, Ink.WARNING)] * bool(page.status), _place(page))
     )
@@ -86,7 +86,7 @@ def _highlighted(text: str, needle: str, ink: Ink) -> Line:
         return [Span(text, ink)]
     parts = re.split(f"({re.escape(needle)})", text, flags=re.IGNORECASE)
     return [
-        Span(part, Ink.STRONG, Paper.MATCH) if at % 2 else Span(part, ink)
+        Span(part, Ink.STRONG, Background.MATCH) if at % 2 else Span(part, ink)
         for at, part in enumerate(parts)
     ]
 
@@ -98,7 +98,7 @@ def _title(run: RunSnapshot, source: SourceInfo, width: int) -> Line:
     return joined([title(name), aside(which)])
 
 
-def _sieves(request: Request) -> Line:
+def _filters(request: Request) -> Line:
     texts = (
         request.needle and f"/{request.needle}",
         request.keeps and f"only “{request.keeps}”",

@@ -11,7 +11,7 @@ from runwatch.core.snapshot import Event, EventKind, RunSnapshot
 from runwatch.tui.chart.style import StyledTrace
 from runwatch.tui.drawing.box import SIDES, aside, box, title
 from runwatch.tui.drawing.gauges import sparkline
-from runwatch.tui.drawing.line import Ink, Line, Paper, Span, abridged, cells, on, padded
+from runwatch.tui.drawing.line import Ink, Line, Background, Span, abridged, cells, on, padded
 from runwatch.wording import figures
 
 _PACE_EVENTS = (EventKind.DIP, EventKind.SLOWDOWN, EventKind.PERIODIC_PAUSE)
@@ -106,7 +106,7 @@ def panel(
                 Ink.BLUE if is_chosen else Ink.RANGE,
             ),
         ]
-        lines.append(on(Paper.SELECTED, line) if is_chosen else line)
+        lines.append(on(Background.SELECTED, line) if is_chosen else line)
     place = f"{chosen + 1} of {len(names)}" if len(rows) < len(names) else ""
     top = title("Metrics"), [Span(f"/{filter_text}", Ink.ACCENT)] if filter_text else []
     return box(lines, size, top, ([], aside(place)))

@@ -13,7 +13,7 @@ from runwatch.tui.drawing.line import (
     TONE_INKS,
     Ink,
     Line,
-    Paper,
+    Background,
     Span,
     cells,
     clause_line,
@@ -60,7 +60,7 @@ def memory(run: RunSnapshot, size: Size) -> list[Line]:
         shares = _shares_of_peak(figure.usage, width) * (
             _SHARE_WITHOUT_CAPACITY if full is None else full
         )
-        track = Paper.PAGE if full is None else Paper.TRACK  # its top is the capacity
+        track = Background.PAGE if full is None else Background.TRACK  # its top is the capacity
         gauge = [[Span(row, ink, track)] for row in bars(shares, _gauge_rows(size))]
     elif full and width > 0:
         gauge = [[], progress_bar(full, width, ink)][-_gauge_rows(size) :]

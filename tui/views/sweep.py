@@ -11,7 +11,7 @@ from runwatch.tui.drawing.line import (
     SHADES,
     Ink,
     Line,
-    Paper,
+    Background,
     Span,
     abridged,
     cells,
@@ -76,7 +76,7 @@ def measurement_list(
 ) -> list[Line]:
     width = size[0] - SIDES
     lines = [
-        on(Paper.SELECTED, padded([Span("▸", Ink.ACCENT), *title(names[at])], width))
+        on(Background.SELECTED, padded([Span("▸", Ink.ACCENT), *title(names[at])], width))
         if at == chosen
         else [Span(f" {names[at]}")]
         for at in rows
@@ -108,9 +108,9 @@ def _row(grid: Grid, row: GridRow, columns: slice, cell_size: tuple[int, int]) -
     middle = padded(title(abridged(row.label, label_width - 2)), label_width)
     extremes = _extremes(grid)
     for cell in row.cells[columns]:
-        shade = Paper.BAR if cell.value is None else _shade(cell.value, *extremes)
+        shade = Background.BAR if cell.value is None else _shade(cell.value, *extremes)
         text = [Span(_text(cell), Ink.BAD if cell.has_failed else Ink.STRONG)]
-        blank += [Span(" " * width, paper=shade), Span(" ")]
+        blank += [Span(" " * width, background=shade), Span(" ")]
         middle += [*on(shade, padded(centred(text, width), width)), Span(" ")]
     if reach_width:
         middle.append(Span(f" {row.reach}", Ink.QUIET if row.reach == "all" else Ink.WARNING))
@@ -124,7 +124,7 @@ def _extremes(grid: Grid) -> tuple[float, float]:
     return min(values, default=0.0), max(values, default=0.0)
 
 
-def _shade(value: float, low: float, high: float) -> Paper:
+def _shade(value: float, low: float, high: float) -> Background:
     if low > 0 and high > low * _WIDE_RATIO:
         value, low, high = math.log(value), math.log(low), math.log(high)
     share = (value / 2 - low / 2) / (high / 2 - low / 2) if high / 2 > low / 2 else 0
@@ -135,5 +135,5 @@ def _key(grid: Grid) -> Line:
     low, high = _extremes(grid)
     if low == high:
         return []
-    swatches = [Span("  ", paper=shade) for shade in SHADES]
+    swatches = [Span("  ", background=shade) for shade in SHADES]
     return [*aside(f"{formatting.value(low)} "), *swatches, *aside(f" {formatting.value(high)}")]

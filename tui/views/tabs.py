@@ -7,7 +7,17 @@ from textual.geometry import Region
 
 from runwatch.core.snapshot import RunSnapshot
 from runwatch.tui.drawing.box import Tile
-from runwatch.tui.drawing.line import Ink, Line, Paper, Span, abridged, inked, on, spread, width_of
+from runwatch.tui.drawing.line import (
+    Ink,
+    Line,
+    Background,
+    Span,
+    abridged,
+    inked,
+    on,
+    spread,
+    width_of,
+)
 from runwatch.wording.clauses import Tone
 from runwatch.wording.verdict import badge
 
@@ -34,7 +44,7 @@ def tile(
             column -= width_of(tab)
 
     right = _overflow(hidden) if hidden else _BRAND
-    return Tile(region, [on(Paper.BAR, spread(line, right, width))], click)
+    return Tile(region, [on(Background.BAR, spread(line, right, width))], click)
 
 
 def _tabs(runs: Sequence[RunSnapshot], current: int, name_width: int, room: int) -> dict[int, Line]:
@@ -59,7 +69,7 @@ def _tab(run: RunSnapshot, index: int, is_current: bool, name_width: int) -> Lin
         inked(badge(run)),
         Span(" "),
     ]
-    return on(Paper.SELECTED, tab) if is_current else tab
+    return on(Background.SELECTED, tab) if is_current else tab
 
 
 def _overflow(hidden: Sequence[RunSnapshot]) -> Line:

@@ -36,8 +36,8 @@ def test_x_and_y_turn_the_grid():
 
 def test_greater_values_have_deeper_shades():
     spans = [span for tile in tiles(benchmark()) for line in tile.lines for span in line]
-    papers = {span.text: span.paper for span in spans}
-    assert (papers["128 ± 0.5"], papers["1,024 ± 0.5"]) == (SHADES[0], SHADES[-1])
+    backgrounds = {span.text: span.background for span in spans}
+    assert (backgrounds["128 ± 0.5"], backgrounds["1,024 ± 0.5"]) == (SHADES[0], SHADES[-1])
 
 
 def test_a_third_parameter_is_held_fixed_and_stepped_through():
