@@ -56,18 +56,18 @@ def _by_cell(dots: Flags) -> Flags:
 
 @lru_cache(_SLABS_REMEMBERED)
 def _plotted(picture: bytes, dots_down: int, dots_across: int) -> Glyphs:
-    # Slow to import, and its public figure is global state.
-    from plotext._figure import _figure_class
+    """plotext has one figure for the whole process, so only one thread may draw."""
+    import plotext  # slow, and the first frame has no chart
 
     ys, xs = np.nonzero(np.frombuffer(picture, np.bool_).reshape(dots_down, dots_across)[::-1])
-    figure = _figure_class()
-    figure._limit_size(False, False)
-    figure.plot_size(dots_across // DOTS_ACROSS, dots_down // DOTS_DOWN)
-    figure.frame(False)
-    figure.xticks([])
-    figure.yticks([])
-    figure.xlim(0, dots_across - 1)
-    figure.ylim(0, dots_down - 1)
-    figure.scatter(xs.tolist(), ys.tolist(), marker="braille")
-    rows = without_escapes(figure.build()).splitlines()
+    plotext.clear_figure()
+    plotext.limit_size(False, False)
+    plotext.plot_size(dots_across // DOTS_ACROSS, dots_down // DOTS_DOWN)
+    plotext.frame(False)
+    plotext.xticks([])
+    plotext.yticks([])
+    plotext.xlim(0, dots_across - 1)
+    plotext.ylim(0, dots_down - 1)
+    plotext.scatter(xs.tolist(), ys.tolist(), marker="braille")
+    rows = without_escapes(plotext.build()).splitlines()
     return np.array([list(map(ord, row)) for row in rows], np.uint32)
