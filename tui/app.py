@@ -1,5 +1,6 @@
 """The Textual app: it passes keys to the controller, and redraws as seldom as it can."""
 
+import logging
 import os
 import time
 from collections.abc import Callable
@@ -214,6 +215,7 @@ class RunwatchApp(App[None], inherit_bindings=False):
             self._driver.write(self.palette.spelled(sequence))
 
     def _handle_exception(self, error: Exception) -> None:
+        logging.getLogger(__name__).exception("The screen failed", exc_info=error)
         self.crash = self.crash or error
         super()._handle_exception(error)
 

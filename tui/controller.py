@@ -1,5 +1,6 @@
 """The whole interface apart from the terminal: it takes runs and keys, and gives tiles."""
 
+import logging
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Protocol
@@ -174,5 +175,6 @@ def _body(screen: Screen, region: Region) -> list[Tile]:
     try:
         return screen.tiles(region)
     except Exception as error:  # one run that cannot be drawn must not end the others' watch
+        logging.getLogger(__name__).exception("%s could not be drawn", type(screen).__name__)
         why = printable(f"{type(error).__name__}: {error}")
         return [Tile(region, notice("This could not be drawn", why, region.size))]

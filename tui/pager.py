@@ -1,5 +1,6 @@
 """The raw log's place, search and filter, worked out on a thread so that keys never wait."""
 
+import logging
 import queue
 import threading
 import time
@@ -11,7 +12,8 @@ from rich.cells import chop_cells
 
 from runwatch.core.encoding import NARROW
 from runwatch.core.snapshot import SourceInfo
-from runwatch.engine.rawlog import NumberedLine, RawLog, LineFilter, shown
+from runwatch.core.text import printable
+from runwatch.engine.rawlog import LineFilter, NumberedLine, RawLog, shown
 from runwatch.tui.drawing.line import cells
 
 # Lines that hold no metric change no snapshot, so the file is also looked at this often.
@@ -120,6 +122,10 @@ class Pager:
             except OSError as error:
                 self._publish(Page(status=f"cannot be read: {error.strerror or error}"))
                 wait = _POLL_SECONDS
+            except Exception as error:  # the thread would end, and leave a page that never moves
+                logging.getLogger(__name__).exception("The raw log could not be read")
+                self._publish(Page(status=printable(f"cannot be read: {error!r}")))
+                wait = _LONGEST_REST_SECONDS
             try:
                 command = self._commands.get(timeout=wait)
             except queue.Empty:

@@ -3,7 +3,7 @@
 import asyncio
 import re
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from types import SimpleNamespace
 
 from textual import events
@@ -85,15 +85,21 @@ def piloted(*runs, size=(120, 40), clock=lambda: NOW, **options):
             runner.run(session.__aexit__(None, None, None))
 
 
-def tiles(*runs, keys="", size=(120, 40), notices=(), now=NOW):
-    """What the controller draws after these keys, which are separated by spaces."""
+def tiles(*runs, keys="", size=(120, 40), notices=(), now=NOW, until=""):
+    """What the controller draws after these keys, which are separated by spaces.
+
+    The raw log is read on another thread, so `until` is text to wait for.
+    """
     controller = Controller(SimpleNamespace(wake=lambda: None))
     controller.update(runs, notices, now)
     for key in keys.split():
         _drawn(controller, size)
         controller.press(key)
-    drawn = _drawn(controller, size)
-    controller.close()
+    give_up = time.monotonic() + PATIENCE_SECONDS
+    with closing(controller):
+        while until not in (text := _text_of(drawn := _drawn(controller, size))):
+            assert time.monotonic() < give_up, f"gave up waiting for {until}:\n{text}"
+            time.sleep(0.01)
     return drawn
 
 
@@ -107,8 +113,12 @@ def _drawn(controller, size):
 
 def frame(*runs, **options):
     """The same as text."""
+    return _text_of(tiles(*runs, **options))
+
+
+def _text_of(drawn):
     rows = {}
-    for tile in sorted(tiles(*runs, **options), key=lambda tile: tile.region.x):
+    for tile in sorted(drawn, key=lambda tile: tile.region.x):
         for y, line in zip(tile.region.line_range, tile.lines, strict=False):
             rows[y] = rows.get(y, "") + plain(padded(line, tile.region.width))
     return "\n".join(rows[y] for y in sorted(rows))

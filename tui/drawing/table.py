@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from runwatch.tui.drawing.line import Ink, Line, Background, Span, cells, on, padded, width_of
+from runwatch.tui.drawing.line import Background, Ink, Line, Span, cells, on, padded, width_of
 
 _GAP = 2
 

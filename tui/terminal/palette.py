@@ -8,7 +8,7 @@ from functools import cache
 from rich.segment import Segment
 from rich.style import Style
 
-from runwatch.tui.drawing.line import Ink, Line, Background
+from runwatch.tui.drawing.line import Background, Ink, Line
 
 
 class Depth(Enum):

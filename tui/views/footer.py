@@ -6,9 +6,9 @@ from textual.geometry import Region
 
 from runwatch.tui.drawing.box import Tile
 from runwatch.tui.drawing.line import (
+    Background,
     Ink,
     Line,
-    Background,
     Span,
     inked,
     on,

@@ -8,9 +8,9 @@ from runwatch.core.text import printable
 from runwatch.tui.drawing.box import ENDS, SIDES, aside, box, title
 from runwatch.tui.drawing.line import (
     TONE_INKS,
+    Background,
     Ink,
     Line,
-    Background,
     Span,
     abridged,
     cells,

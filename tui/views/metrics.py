@@ -11,7 +11,7 @@ from runwatch.core.snapshot import Event, EventKind, RunSnapshot
 from runwatch.tui.chart.style import StyledTrace
 from runwatch.tui.drawing.box import SIDES, aside, box, title
 from runwatch.tui.drawing.gauges import sparkline
-from runwatch.tui.drawing.line import Ink, Line, Background, Span, abridged, cells, on, padded
+from runwatch.tui.drawing.line import Background, Ink, Line, Span, abridged, cells, on, padded
 from runwatch.wording import figures
 
 _PACE_EVENTS = (EventKind.DIP, EventKind.SLOWDOWN, EventKind.PERIODIC_PAUSE)

@@ -11,9 +11,9 @@ from runwatch.tui.drawing.box import ENDS, SIDES, box, title
 from runwatch.tui.drawing.gauges import bars, profile, progress_bar
 from runwatch.tui.drawing.line import (
     TONE_INKS,
+    Background,
     Ink,
     Line,
-    Background,
     Span,
     cells,
     clause_line,

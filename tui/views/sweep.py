@@ -9,9 +9,9 @@ from runwatch.core import formatting
 from runwatch.tui.drawing.box import ENDS, SIDES, aside, box, title
 from runwatch.tui.drawing.line import (
     SHADES,
+    Background,
     Ink,
     Line,
-    Background,
     Span,
     abridged,
     cells,

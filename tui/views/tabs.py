@@ -8,9 +8,9 @@ from textual.geometry import Region
 from runwatch.core.snapshot import RunSnapshot
 from runwatch.tui.drawing.box import Tile
 from runwatch.tui.drawing.line import (
+    Background,
     Ink,
     Line,
-    Background,
     Span,
     abridged,
     inked,
