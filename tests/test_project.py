@@ -32,6 +32,7 @@ COMMANDS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", COMMANDS)
 def test_command_in_the_manual_runs(command, tmp_path):
     shutil.copy(ROOT / "sample_logs" / "plain.log", tmp_path / "train.log")

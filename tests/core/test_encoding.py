@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from runwatch.core.encoding import NARROW, decoded, decoded_lines
 from runwatch.core.errors import UsageError
-from runwatch.engine.rawlog import RawLog, LineFilter
+from runwatch.engine.rawlog import LineFilter, RawLog
 from runwatch.sources.is_log import looks_like_log
 from support.parsing import parse
 from support.runs import read, values

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from runwatch.core.encoding import encoding_of
-from runwatch.engine.rawlog import BLOCK_BYTES, LONGEST_SHOWN, RawLog, LineFilter, shown
+from runwatch.engine.rawlog import BLOCK_BYTES, LONGEST_SHOWN, LineFilter, RawLog, shown
 
 
 @pytest.fixture

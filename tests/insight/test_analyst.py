@@ -135,6 +135,7 @@ def rising(values):
     return np.nan_to_num(np.cumsum(np.abs(np.nan_to_num(values))))
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @settings(max_examples=150, derandomize=True, deadline=None)
 @given(st.integers(0, 2**32), st.sampled_from([1, 2, 3, 7, 20, 33, 100, 300]))

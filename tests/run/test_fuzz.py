@@ -19,7 +19,7 @@ from support.runs import NOW, outside
 ROUNDS = int(os.environ.get("RUNWATCH_FUZZ_ROUNDS", "12"))
 SEEDS_PER_ROUND = 25
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("error")]
 
 
 def survives(seed):

@@ -45,6 +45,7 @@ def runs(tmp_path_factory):
     return [*made, sweep(cube)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("scope", "key"),
     [

@@ -10,6 +10,8 @@ from runwatch.sample_logs.demo import simulated_jobs
 from runwatch.tui.keys import BINDINGS
 from support.screens import frame
 
+pytestmark = pytest.mark.slow
+
 KEYS = [
     key
     for bindings in BINDINGS.values()

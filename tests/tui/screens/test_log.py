@@ -165,3 +165,14 @@ def test_a_line_of_a_replaced_file_is_not_looked_for_in_the_new_one(log):
 def test_a_binary_file_says_that_it_has_no_lines():
     run = training(sources=(SourceInfo("events", "events", encoding=None),))
     assert "binary" in frame(run, keys="l")
+
+
+def test_a_file_that_was_empty_is_read_in_the_encoding_that_it_turns_out_to_have(log):
+    log.write_bytes(b"")
+    run = training(path=log)
+    with piloted(run, size=SMALL) as screen:
+        screen.press("l")
+        log.write_bytes("précision\n".encode("utf-16-le"))
+        wide = replace(run.sources[0], encoding="utf-16-le")
+        screen.watcher.publish(replace(run, sources=(wide,)))
+        screen.see("1  précision")

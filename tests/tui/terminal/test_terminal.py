@@ -15,6 +15,8 @@ import pytest
 from support.screens import BRAILLE
 from support.terminal import RUNWATCH, Terminal, runwatch_on_terminal
 
+pytestmark = pytest.mark.slow
+
 READY = r"step 50 / 200"
 # An app whose watcher breaks as soon as a second run is chosen.
 BREAKING_APP = """
