@@ -122,6 +122,7 @@ def test_help_scrolls_to_its_end_on_a_small_screen():
     assert "the parameter down" in frame(training(), keys="? G", size=(80, 24))
 
 
+@pytest.mark.slow
 def test_escape_retraces_the_way():
     with piloted(training("a"), training("b")) as screen:
         screen.press("f", "o", "?", "escape")

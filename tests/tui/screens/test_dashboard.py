@@ -230,6 +230,7 @@ def test_wide_characters_keep_the_borders_in_line():
         assert all(line[-1] in "│╮╯" for line in screen.lines[2:-1])
 
 
+@pytest.mark.slow
 def test_ascii_mode_draws_every_screen_with_nothing_else():
     runs = complete_run("a"), training("b", state=State.OOM), sweep([({"n": "1"}, {"ms": 1.0})])
     with piloted(*runs, ascii_only=True) as screen:
@@ -243,6 +244,7 @@ def test_a_file_with_no_metrics_says_so():
     assert "no metrics found" in text
 
 
+@pytest.mark.slow
 def test_the_mouse_chooses_runs_and_metrics_and_zooms():
     runs = training("first", LINE), training("second", LINE | {"alpha": [5] * 1000})
     with piloted(*runs, size=SMALL) as screen:

@@ -1,5 +1,7 @@
 import re
 
+import pytest
+
 from runwatch.core.snapshot import Eta, EventKind, Memory, Progress, Score, State, Throughput
 from runwatch.tui.controller import MANY_RUNS
 from support.screens import BRAILLE, frame, piloted
@@ -91,6 +93,7 @@ def test_the_chosen_run_stays_chosen_when_the_order_changes():
         assert "▸ job2" in screen.text
 
 
+@pytest.mark.slow
 def test_a_click_chooses_a_run_and_another_opens_it():
     with piloted(job(1), job(2)) as screen:
         screen.press("f")

@@ -7,6 +7,9 @@ from runwatch.core.snapshot import EventKind, SourceInfo
 from support.screens import frame, piloted
 from support.snapshots import event, replace, training
 
+# These wait for the pager's thread. The frames cover the log among the quick tests.
+pytestmark = pytest.mark.slow
+
 STEPS = 5000
 SMALL = 80, 24
 
