@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 
 from runwatch.core.names.patterns import is_closing, meaning_of
-from runwatch.core.names.quantities import COUNTERS, MEASURES, RESULTS, SETTINGS, Quantity
+from runwatch.core.names.quantities import COUNTERS, MEASURES, RESULTS, SETTINGS, Quantity, Variant
 from runwatch.core.names.words import EVALUATION_WORDS, last_part
 from runwatch.core.notes import NoteKind
 from runwatch.core.text import printable
@@ -78,11 +78,11 @@ def _changes_others(key: str) -> bool:
 
 @lru_cache(maxsize=16384)
 def _sort_of(key: str) -> str:
-    quantity, rank, _ = meaning_of(key)
+    quantity, _, variant, _ = meaning_of(key)
     for sort, quantities in (("setting", SETTINGS), ("counter", COUNTERS), ("result", RESULTS)):
         if quantity in quantities:
             return sort
-    if quantity in MEASURES and (rank or quantity is not Quantity.TIME):
+    if quantity in MEASURES and variant is not Variant.CLOCK:
         return "measure"
     return "unknown" if quantity in (Quantity.OTHER, Quantity.LR) else "known"
 
@@ -185,6 +185,6 @@ def _renamed(row: Row, phase: str | None) -> Row:
 
 
 def _has_phase(key: str) -> bool:
-    quantity, rank, evaluation = meaning_of(key)
+    quantity, _, variant, evaluation = meaning_of(key)
     is_shared = quantity in (Quantity.EPOCH, Quantity.LR, Quantity.RANK, Quantity.STEP, *SETTINGS)
-    return not (evaluation or is_shared or (quantity is Quantity.TIME and not rank))
+    return not (evaluation or is_shared or variant is Variant.CLOCK)

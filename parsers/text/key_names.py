@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from runwatch.core.names.words import EVALUATION_WORDS, TRAINING_WORDS
+from runwatch.core.names.words import COUNTER_WORDS, EVALUATION_WORDS, TRAINING_WORDS
 from runwatch.core.text import printable
 
 # Keys are short, so only the end of a long stretch of text is searched.
@@ -26,7 +26,6 @@ _LINKS = _FILLERS | {
     *("after", "before", "be", "has", "have", "than", "or", "as", "into", "over", "about"),
     *("done", "finished", "completed", "complete", "ended", "none"),
 }
-_COUNTER_WORDS = frozenset({"step", "iter", "iteration", "epoch", "batch", "episode", "update"})
 _COUNTER_QUALIFIERS = frozenset(
     {"per", "global", "total", "max", "micro", "num", "warmup", "current", "mini", "time", "local"}
 )
@@ -71,7 +70,7 @@ def _name_length(words: list[str], sign: str | None) -> int:
     lower = [word.lower() for word in words]
     previous = lower[-2] if len(words) > 1 else ""
     is_phase = previous in EVALUATION_WORDS or previous in TRAINING_WORDS
-    if lower[-1] in _COUNTER_WORDS and previous != "per":
+    if lower[-1] in COUNTER_WORDS and previous != "per":
         return 2 if previous in _COUNTER_QUALIFIERS else 1
     if sign == "=" or any(mark in words[-1] for mark in "_."):
         spaced = previous in _QUALIFIERS or (previous == "loss" and sign == ":")

@@ -2,7 +2,7 @@
 
 import re
 
-from runwatch.core.notes import NoteKind
+from runwatch.core.notes import ENDS, FATAL, NoteKind
 from runwatch.parsers.values.numbers import masked_pattern
 
 _EXCEPTION = re.compile(
@@ -20,8 +20,9 @@ _PHRASES = (
         r"can(?:'t|not) allocate memory|std::bad_alloc|^\W*(?:cuda )?oom\b(?!\W*\w+\W*$)",
     )),
     (NoteKind.ERROR, (r"cancelled at .{0,60}due to (?:task|node) failure",)),
+    (NoteKind.SCHEDULER_CANCEL, (r"\*\*\* (?:job|step) .{0,80}cancell?ed at",)),
     (NoteKind.CANCELLED, (
-        r"\*\*\* (?:job|step) .{0,80}cancell?ed at|keyboardinterrupt|^\W*terminated\s*$",
+        r"keyboardinterrupt|^\W*terminated\s*$",
         r"received (?:signal[: ]*)?sig(?:int|term|hup)|signalexception|\bterm_runlimit\b",
         r"job killed: walltime|exiting program after receiving sigterm",
     )),
@@ -40,14 +41,17 @@ _PHRASES = (
         r"loss (?:is|became|has become|was) (?:nan|inf|not finite)\b|non-finite loss",
         r"\bnan (?:in )?loss\b(?![:=_])|found nan in|nan (?:detected|encountered) in (?:the )?loss",
     )),
+    (NoteKind.BEST_FOLLOWS, (r"early stopping\W+best iteration is:$",)),
+    (NoteKind.EARLY_STOP, (
+        r"^\W*early stop(?:ping|ped)?(?: triggered| at\b|\W*(?:$|@|best))|: early stopping\s*$",
+        r"stopping[_ ]early|signaling trainer to stop",
+    )),
     (NoteKind.FINISHED, (
         r"training (?:of \w+ )?(?:is |has |was )?(?:now |successfully )?"
         rf"(?:completed?|done|finished|ended)\b{_NOT_OF_A_PART}",
         rf"(?:done|finished|completed|end of) training\b{_NOT_OF_A_PART}",
         r"trainer\.fit` stopped|after training is done|total training time|\btrain_runtime\b",
         r"^\W*training time\W+#:|optimization done|epochs completed in|exits successfully",
-        r"^\W*early stop(?:ping|ped)?(?: triggered| at\b|\W*(?:$|@|best))|: early stopping\s*$",
-        r"stopping[_ ]early|signaling trainer to stop",
         r"\*\*\* best metric|^wandb: run summary|训练(?:完成|结束)\W*$",
     )),
     (NoteKind.RESUME, (
@@ -76,7 +80,6 @@ _ANY_HINT = re.compile(
 )
 # What a line says, it says early.
 _REACH = 1000
-_GRAVE = (NoteKind.OOM, NoteKind.CANCELLED, NoteKind.AFTERMATH, NoteKind.ERROR)
 _NOT_SO = re.compile(
     r"\b(?:no|check\w*|if|when|until) (?:for |the )?(?:nan|non-finite|loss is|training)"
     r"|\b(?:warm-?up|tokenizer|stage \S+|phase \S+) training|\bstarting (?:eval|valid)"
@@ -99,9 +102,9 @@ def note_kind(message: str, level: str = "") -> NoteKind | None:
         return None
     kind = next((kind for kind, pattern in _RULES if pattern.search(lower)), None)
     is_warning = level.startswith(_WARNING_LEVELS) or "warning:" in lower
-    if kind in (NoteKind.NAN, NoteKind.FINISHED) and _NOT_SO.search(lower):
+    if (kind is NoteKind.NAN or kind in ENDS) and _NOT_SO.search(lower):
         return None
-    if kind in _GRAVE:
+    if kind in FATAL:
         is_advice = "warning:" in lower or any(w in lower for w in ("if you", "to avoid", "may "))
         is_hearsay = kind is NoteKind.OOM and is_advice and "tried to allocate" not in lower
         if is_hearsay or (is_warning and kind is NoteKind.AFTERMATH):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from runwatch.core.names.made_up_keys import FLAG, INDEX
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import COUNTERS, RESULTS, SCORES, Quantity
-from runwatch.core.names.words import EVALUATION_WORDS, TRAINING_WORDS, words_of
+from runwatch.core.names.words import COMMON_COUNTER, EVALUATION_WORDS, TRAINING_WORDS, words_of
 from runwatch.core.units import SECONDS
 from runwatch.parsers.text.key_names import naming
 from runwatch.parsers.values.formula import Field, Formula
@@ -19,9 +19,7 @@ _WORD = re.compile(r"[^\W\d_][\w./-]*+")
 _NAME_AFTER = masked_pattern(
     r" ((?:[^\W\d][\w/]{0,30} ){0,2}[^\W\d][\w/]{0,30})(?= *(?:[|,;)\]]|$))"
 )
-_GLUED_COUNTER = re.compile(
-    r"(?i)(?<![\w/.-])(epoch|step|iter|iteration)[-_]?(\d{1,12})\b(?![./-])"
-)
+_GLUED_COUNTER = re.compile(rf"(?i)(?<![\w/.-])({COMMON_COUNTER})[-_]?(\d{{1,12}})\b(?![./-])")
 _NESTING = re.compile(r"""['"]([^'"]{1,60})['"]: ?\{|\{|\}""")
 # Spellings of one thing, brought to the form that the reader knows.
 _SPELLINGS = tuple(
@@ -36,7 +34,7 @@ _SPELLINGS = tuple(
         (r"第 ?(#(?:/#)?) ?(?:轮|个?epoch)", r" epoch \1 "),
         (r"第 ?(#(?:/#)?) ?[步次]", r" step \1 "),
         (r"\b(train|training|valid|validation|test)(?:_\d)?'s ", r"\1 "),
-        (r"(?i)\b(epoch|iter|step)\((\w+)\)", r"\2 | \1"),
+        (rf"(?i)\b({COMMON_COUNTER})\((\w+)\)", r"\2 | \1"),
         (r"\[ *(#/#) *\] ?\[ *(#/#) *\]", r"epoch \1 | batch \2 |"),
         (r"^[\W_]{0,8}\[ *(#), +(#) *\](?=\W*[A-Za-z])", r"epoch \1 | batch \2 |"),
         (

@@ -8,8 +8,13 @@ from dataclasses import dataclass, replace
 
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import COUNTERS, Quantity
-from runwatch.core.names.words import EVALUATION_WORDS, TRAINING_WORDS, words_of
-from runwatch.core.notes import NoteKind
+from runwatch.core.names.words import (
+    COMMON_COUNTER_WORDS,
+    EVALUATION_WORDS,
+    TRAINING_WORDS,
+    words_of,
+)
+from runwatch.core.notes import TROUBLES, NoteKind
 from runwatch.parsers.formats import format_of_line
 from runwatch.parsers.framework import Format
 from runwatch.parsers.json.objects import OBJECT_MARK
@@ -18,7 +23,7 @@ from runwatch.parsers.text.columns import Header, as_pairs, header_of
 from runwatch.parsers.text.notes import has_note_words, note_kind
 from runwatch.parsers.text.pairs import Pairs, read_pairs
 from runwatch.parsers.text.prefix import Prefix, split_prefix
-from runwatch.parsers.text.uses import GRAVE, MOST_STRAY_WORDS, Use, use_of
+from runwatch.parsers.text.uses import MOST_STRAY_WORDS, Use, use_of
 from runwatch.parsers.values.formula import Field
 from runwatch.parsers.values.numbers import masked, masked_pattern
 
@@ -56,7 +61,7 @@ class Plan:
         return self.use is Use.COUNTED and not self.note and not self.has_unnamed
 
 
-_TRAINING_BAR_WORDS = TRAINING_WORDS | {"epoch", "epochs", "step", "steps", "iter", "iteration"}
+_TRAINING_BAR_WORDS = TRAINING_WORDS | {*COMMON_COUNTER_WORDS, "epochs", "steps"}
 _PROSE_WORDS = 9
 _WORD = re.compile(r" [A-Za-z]{2}")
 _MAY_HOLD_VALUES = masked_pattern(
@@ -110,7 +115,7 @@ class Planner:
             plan = replace(_plan_pairs(pairs, use, message, note), is_row=bool(row))
         if plan.is_firm and note in (NoteKind.EVALUATION, NoteKind.LAUNCH, NoteKind.RESUME):
             note = None
-        if plan.use is Use.SETTINGS and len(plan.fields) > 1 and note not in GRAVE:
+        if plan.use is Use.SETTINGS and len(plan.fields) > 1 and note not in TROUBLES:
             note = None
         fields = framework.adjusted(plan.fields) if framework else plan.fields
         note = note or plan.note

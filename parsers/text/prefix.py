@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from runwatch.core.names.made_up_keys import RANK, TIME_OF_DAY, TIMESTAMP
-from runwatch.core.names.words import evaluation_in
+from runwatch.core.names.words import COMMON_COUNTER, evaluation_in
 from runwatch.parsers.values.formula import Field, Formula
 from runwatch.parsers.values.numbers import masked_pattern
 from runwatch.parsers.values.timestamps import STAMP, has_date, is_stamp, stamp_field
@@ -26,7 +26,7 @@ _AFTER_LEVEL = masked_pattern(
     r"|[A-Za-z_][\w.]*+(?= +[-|] )|(?<=:)[A-Za-z_][\w.]*+(?=:)))*)[ :|\]>-]*+"
 )
 _SOURCE_LINE = masked_pattern(r"(?:# )?\[?[\w/.-]{1,80}\.(?:py|cpp|cc|cu):#(?::\w+)?\]?")
-_MESSAGE_WORD = masked_pattern(r"(?i)\b(?:loss|step|epoch|iter)\b[ :=]*(?:#|\[)")
+_MESSAGE_WORD = masked_pattern(rf"(?i)\b(?:loss|{COMMON_COUNTER})\b[ :=]*(?:#|\[)")
 _NAME_PART = re.compile(r"[\w.]+")
 _KEYED = re.compile(r"\w['\"]?\s?[:=]\s*['\"]?$|(?i:eta|elapsed|time|took|remaining|in|left) +$")
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from runwatch.core.notes import NoteKind
+from runwatch.core.notes import ENDS, NoteKind
 from runwatch.parsers.collector import Collector
 from runwatch.parsers.config_lines import hardware_in, settings_in
 from runwatch.parsers.lines import Lines
@@ -18,7 +18,13 @@ from runwatch.parsers.values.shapes import Alike, by_shape, shape_of
 FORMAT_NAME = "text"
 LONGEST_TEXT_BYTES = 2**16
 
-_ROUTINE = (None, NoteKind.CHECKPOINT, NoteKind.EVALUATION, NoteKind.SKIPPED_STEP, NoteKind.NAN)
+_SAID_AMONG_RECORDS = (
+    None,
+    NoteKind.CHECKPOINT,
+    NoteKind.EVALUATION,
+    NoteKind.SKIPPED_STEP,
+    NoteKind.NAN,
+)
 # Names that no row follows within this many lines were no header.
 _HEADER_REACH = 4
 _MOST_HEADERS = 4
@@ -108,12 +114,12 @@ class TextReader:
     def _follow(self, plan: Plan) -> None:
         if plan.is_firm:
             self._is_among_records, self._ignores_error = True, False
-        elif plan.use is Use.SETTINGS or plan.note not in _ROUTINE:
+        elif plan.use is Use.SETTINGS or plan.note not in _SAID_AMONG_RECORDS:
             self._is_among_records, self._evaluation = False, None
         if plan.sets_phase:
             self._evaluation = plan.evaluation
-        if plan.note is NoteKind.FINISHED or plan.use is Use.COUNTED:
-            self._is_finished = plan.note is NoteKind.FINISHED
+        if plan.note in ENDS or plan.use is Use.COUNTED:
+            self._is_finished = plan.note in ENDS
         self._follow_table(plan)
 
     def _follow_table(self, plan: Plan) -> None:

@@ -6,16 +6,12 @@ from enum import Enum, auto
 
 from runwatch.core.names.made_up_keys import INDEX
 from runwatch.core.names.patterns import meaning_of
-from runwatch.core.names.quantities import COUNTERS, MEASURES, RESULTS, SETTINGS, Quantity
+from runwatch.core.names.quantities import COUNTERS, MEASURES, RESULTS, SETTINGS, Quantity, Variant
 from runwatch.core.names.words import words_of
-from runwatch.core.notes import NoteKind
+from runwatch.core.notes import ENDS, TROUBLES, NoteKind
 from runwatch.parsers.text.pairs import Pairs
 from runwatch.parsers.text.prefix import Prefix
 
-GRAVE = (
-    *(NoteKind.OOM, NoteKind.CAUGHT_OOM, NoteKind.NAN),
-    *(NoteKind.ERROR, NoteKind.AFTERMATH, NoteKind.CANCELLED),
-)
 # More unexplained words than this beside a value make a sentence of the line.
 MOST_STRAY_WORDS = 3
 
@@ -61,7 +57,7 @@ def use_of(
         return Use.TALK
     if is_counted and (has_result or _is_status(pairs, prefix.level)):
         return Use.COUNTED
-    if note in GRAVE or prefix.level.startswith(_COMPLAINTS):
+    if note in TROUBLES or prefix.level.startswith(_COMPLAINTS):
         return Use.TALK
     if is_named or _reports_a_result(pairs, prefix.message):
         return Use.RESULT
@@ -79,7 +75,10 @@ def _is_trial(pairs: Pairs) -> bool:
 def _is_dump(pairs: Pairs, message: str) -> bool:
     quantities = pairs.quantities
     # Among records, a lone `total steps` is the count so far.
-    if quantities == [Quantity.TOTAL_STEPS] and meaning_of(pairs.fields[0].key).rank:
+    if (
+        quantities == [Quantity.TOTAL_STEPS]
+        and meaning_of(pairs.fields[0].key).variant is not Variant.LIMIT
+    ):
         return False
     named = sum(quantity in SETTINGS for quantity in quantities)
     known = len(quantities) - named - quantities.count(Quantity.OTHER)
@@ -95,7 +94,7 @@ def _looks_elsewhere(pairs: Pairs, note: NoteKind | None) -> bool:
     opening = [*pairs.opening_words[-6:], *words_of(pairs.fields[0].key)[:1]]
     if any(map(_NOT_NOW.fullmatch, opening)):
         return True
-    is_closing = note is NoteKind.FINISHED or "final" in opening
+    is_closing = note in ENDS or "final" in opening
     is_held_out = any(meaning_of(field.key).evaluation for field in pairs.fields)
     return is_closing and not is_held_out and not pairs.has({Quantity.STEP})
 
@@ -121,11 +120,18 @@ def _reports_a_result(pairs: Pairs, message: str) -> bool:
     if message.endswith(",") or (".." in message[:80] and len(meanings) == 1):
         return False
     # A sentence that a model wrote may speak of a cost or a score.
-    if not pairs.explicit and len(results) == 1 and results[0].rank > 1 and pairs.stray_words[1:]:
+    if (
+        not pairs.explicit
+        and len(results) == 1
+        and results[0].variant is not Variant.MAIN
+        and pairs.stray_words[1:]
+    ):
         return False
     if len(results) > 1 or results[0].evaluation:
         return True
-    return results[0].rank <= 2 and (len(meanings) > 1 or not message.startswith("  "))
+    return results[0].variant is not Variant.PART and (
+        len(meanings) > 1 or not message.startswith("  ")
+    )
 
 
 def _use_of_the_rest(pairs: Pairs, message: str) -> Use:

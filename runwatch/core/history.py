@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from runwatch.core.axes import Place
 from runwatch.core.notes import Note
 from runwatch.core.series import Series
+from runwatch.core.units import Unit
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class History:
     """
 
     revision: int = 0
-    step_unit: str = "step"  # what the step axis counts: step, token, sample, epoch or record
+    step_unit: Unit = Unit.STEP
     steps_per_epoch: float | None = None
     last_progress_row: int = -1  # the last at which training moved on
     clock: Clock | None = None

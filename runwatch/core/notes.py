@@ -12,6 +12,8 @@ class NoteKind(StrEnum):
     LAUNCH = "launch"  # a job starts, or loads a checkpoint
     RESUME = "resume"  # it says where it goes on from
     FINISHED = "finished"
+    EARLY_STOP = "early_stop"  # a rule of patience ended the training
+    BEST_FOLLOWS = "best_follows"  # it is over, and the next record repeats its best one
     NAN = "nan"  # the trainer says in words that the loss is not finite
     SKIPPED_STEP = "skipped_step"  # fp16 overflow, which is routine
     OOM = "oom"
@@ -19,6 +21,20 @@ class NoteKind(StrEnum):
     ERROR = "error"
     AFTERMATH = "aftermath"  # an error that usually follows from another
     CANCELLED = "cancelled"
+    SCHEDULER_CANCEL = "scheduler_cancel"
+
+
+ENDS = frozenset({NoteKind.FINISHED, NoteKind.EARLY_STOP, NoteKind.BEST_FOLLOWS})
+FATAL = frozenset(
+    {
+        NoteKind.OOM,
+        NoteKind.ERROR,
+        NoteKind.AFTERMATH,
+        NoteKind.CANCELLED,
+        NoteKind.SCHEDULER_CANCEL,
+    }
+)
+TROUBLES = FATAL | {NoteKind.CAUGHT_OOM, NoteKind.NAN}
 
 
 @dataclass(frozen=True)

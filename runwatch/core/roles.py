@@ -25,3 +25,4 @@ class RoleKey:
     reason: str
     unit: str | None = None
     scale: float = 1.0
+    is_given: bool = False  # by the user

@@ -11,6 +11,7 @@ from runwatch.core.arrays import Indices, counting
 from runwatch.core.axes import Place
 from runwatch.core.roles import Role, RoleKey
 from runwatch.core.series import Series
+from runwatch.core.units import Unit
 
 
 class Kind(StrEnum):
@@ -54,6 +55,14 @@ class EventKind(StrEnum):
     CANCELLED = "cancelled"
 
 
+# The states in which a job has died, each with the kind of event that tells of it.
+DEATHS = {
+    State.OOM: EventKind.OOM,
+    State.CANCELLED: EventKind.CANCELLED,
+    State.FAILED: EventKind.ERROR,
+}
+
+
 @dataclass(frozen=True)
 class Event:
     """An incident. `message` stands alone, and leaves out the step at which it began."""
@@ -73,7 +82,7 @@ class Event:
 class Progress:
     """`position` and `end` lie on the step axis, which counts `unit`s."""
 
-    unit: str = "step"  # step, token, sample, epoch or record
+    unit: Unit = Unit.STEP
     position: float | None = None
     end: float | None = None
     total_source: str | None = None
@@ -86,11 +95,11 @@ class Progress:
     @property
     def step(self) -> float | None:
         """The position, unless the log counts only epochs or nothing at all."""
-        return None if self.unit in ("epoch", "record") else self.position
+        return self.position if self.unit.is_a_step else None
 
     @property
     def total_steps(self) -> float | None:
-        return None if self.unit in ("epoch", "record") else self.end
+        return self.end if self.unit.is_a_step else None
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,23 @@
-"""Units of time and memory, as logs spell them."""
+"""Units of progress, and of time and memory as logs spell them."""
 
 import re
+from enum import StrEnum
 from functools import lru_cache
+
+
+class Unit(StrEnum):
+    """What the step axis counts."""
+
+    STEP = "step"
+    TOKEN = "token"
+    SAMPLE = "sample"
+    EPOCH = "epoch"
+    RECORD = "record"
+
+    @property
+    def is_a_step(self) -> bool:
+        return self not in (Unit.EPOCH, Unit.RECORD)
+
 
 _SECONDS_BY_SPELLINGS = {
     "ns": 1e-9,

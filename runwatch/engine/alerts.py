@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-from runwatch.core.snapshot import Event, RunSnapshot, Severity, State
+from runwatch.core.snapshot import DEATHS, Event, RunSnapshot, Severity, State
 from runwatch.core.watcher import Alert
-from runwatch.insight.state.endings import DEATHS
 
 _CAUSES_OF_DEATH = frozenset(DEATHS.values())
 

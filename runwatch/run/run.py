@@ -9,9 +9,9 @@ from runwatch.core.options import Options
 from runwatch.core.outside import Outside
 from runwatch.core.roles import Role, RoleKey
 from runwatch.core.series import Series
-from runwatch.core.snapshot import Eta, Kind, RunSnapshot, Score, State
+from runwatch.core.snapshot import DEATHS, Eta, Kind, RunSnapshot, Score, State
 from runwatch.core.text import printable
-from runwatch.insight.state.endings import DEATHS, Ending, run_ending
+from runwatch.insight.state.endings import Ending, run_ending
 from runwatch.insight.state.state import Judgement, Signs, judge_state
 from runwatch.run.checks import conflicts_in, mistakes_in
 from runwatch.run.feed import MOST_SKIPS_SHOWN, Feed

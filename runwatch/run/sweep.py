@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 
-from runwatch.core.names.patterns import meaning_of
+from runwatch.core.names.patterns import is_training_loss, meaning_of
 from runwatch.core.names.quantities import MEASURES, RATES, RESULTS, SETTINGS, TIMES, Quantity
 from runwatch.core.names.words import words_of
 from runwatch.core.snapshot import Sweep, SweepRow
@@ -39,7 +39,7 @@ def as_sweep(columns: Mapping[str, Cells], lines: Sequence[int]) -> Sweep | None
         for key in parameters
     )
     # Beside a training loss, a column of small whole numbers is more likely some counter.
-    if any(meaning_of(key)[::2] == (Quantity.LOSS, None) for key in columns):
+    if any(is_training_loss(key) for key in columns):
         is_varied &= any(_is_named(key, columns[key]) for key in parameters)
     measurements = [
         key

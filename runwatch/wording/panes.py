@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from runwatch.core import formatting
 from runwatch.core.snapshot import EventKind, Memory, RunSnapshot, State
+from runwatch.core.units import Unit
 from runwatch.wording import events, figures, times
 from runwatch.wording.clauses import Clause, Tone
 
@@ -22,7 +23,7 @@ def progress(run: RunSnapshot, now: float) -> PaneText:
     if done is None:
         return PaneText([Clause("no steps yet", Tone.QUIET)], [])
     headline = [Clause(f"{unit} {done}", brief=done if run.progress.end is not None else None)]
-    if unit == "token":
+    if unit is Unit.TOKEN:
         headline = [Clause(f"{done} tokens", brief=f"{done} tok")]
     if run.progress.fraction is not None:
         share = figures.percent(run.progress.fraction)
@@ -62,7 +63,7 @@ def _so_far(run: RunSnapshot) -> Iterator[Clause]:
         spent = formatting.duration(run.progress.elapsed_seconds)
         text = f"took {spent}" if run.state is State.FINISHED else f"{spent} elapsed"
         yield Clause(text, Tone.QUIET)
-    if epoch is not None and run.progress.unit != "epoch":
+    if epoch is not None and run.progress.unit is not Unit.EPOCH:
         total = "" if epochs is None else f" of {formatting.count(epochs)}"
         yield Clause(f"epoch {formatting.count(round(epoch, 2))}{total}", Tone.QUIET)
 
@@ -70,9 +71,9 @@ def _so_far(run: RunSnapshot) -> Iterator[Clause]:
 def throughput(run: RunSnapshot) -> PaneText:
     figure, pace = run.throughput, figures.speed(run)
     rates = [pace] if pace else []
-    if figure.tokens_per_second and run.progress.unit != "token":
+    if figure.tokens_per_second and run.progress.unit is not Unit.TOKEN:
         rates.append(f"{figures.compact(figure.tokens_per_second)} tok/s")
-    elif figure.samples_per_second and run.progress.unit != "sample":
+    elif figure.samples_per_second and run.progress.unit is not Unit.SAMPLE:
         rates.append(f"{figures.compact(figure.samples_per_second)} samples/s")
     if rates:
         return PaneText([Clause(rate) for rate in rates], list(_pace(run)))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from runwatch.core import formatting
-from runwatch.core.snapshot import Event, EventKind, Kind, RunSnapshot, Severity, State
+from runwatch.core.snapshot import DEATHS, Event, EventKind, Kind, RunSnapshot, Severity, State
 from runwatch.core.text import shortened
 from runwatch.wording import events, figures, times
 from runwatch.wording.clauses import Clause, Tone
@@ -28,11 +28,6 @@ STATES = {
     State.OOM: Standing("✗", "Out of memory", Tone.BAD),
     State.CANCELLED: Standing("■", "Cancelled", Tone.WARNING),
 }
-_ENDINGS = {
-    State.FAILED: EventKind.ERROR,
-    State.OOM: EventKind.OOM,
-    State.CANCELLED: EventKind.CANCELLED,
-}
 # Evaluation and checkpoints always cost something; past this share they are worth a word.
 NOTABLE_PAUSE_SHARE = 0.15
 # What is left for the cause beside the state on an 80-column screen.
@@ -45,7 +40,7 @@ def standing(run: RunSnapshot) -> Standing:
     """Its state, unless that is not known yet or means nothing for a table."""
     if run.loading is not None:
         return _READING
-    return _SWEEP if run.sweep is not None and run.state not in _ENDINGS else STATES[run.state]
+    return _SWEEP if run.sweep is not None and run.state not in DEATHS else STATES[run.state]
 
 
 def state(run: RunSnapshot) -> Clause:
@@ -90,7 +85,7 @@ def _sweep(run: RunSnapshot) -> Iterator[Clause]:
 def _cause(run: RunSnapshot) -> Iterator[Clause]:
     if run.state is State.RUNNING:
         return
-    if run.state in _ENDINGS and run.progress.position is not None:
+    if run.state in DEATHS and run.progress.position is not None:
         where = figures.at_step(run.progress.position, run.progress.unit)
         yield Clause(f"at {where}", weight=_WARNING)
     if run.reason and run.reason.lower() != STATES[run.state].name.lower():
@@ -113,7 +108,7 @@ def _troubles(run: RunSnapshot) -> Iterator[Clause]:
     for event in events.worst_first(run):
         kinds.setdefault(event.kind, []).append(event)
     for kind, alike in kinds.items():
-        if kind not in (_ENDINGS.get(run.state), EventKind.PERIODIC_PAUSE):
+        if kind not in (DEATHS.get(run.state), EventKind.PERIODIC_PAUSE):
             text, brief = _trouble(run, alike)
             weights = {Severity.CRITICAL: _CRITICAL, Severity.WARNING: _WARNING}
             severity = alike[0].severity
@@ -161,11 +156,11 @@ def _finish(run: RunSnapshot, now: float) -> Iterator[Clause]:
     if not left:
         yield Clause(figures.lateness(run, now), weight=_FINISH)
         return
-    wait = f"done in {figures.about(run.progress.total_is_inferred)}{times.rough(left)}"
+    wait = figures.about(run.progress.total_is_inferred) + times.rough(left)
     if run.eta.cutoff_step is not None or run.memory.runs_out_before_end:
-        yield Clause(wait.replace("done in", "needs"), weight=_AGE)
+        yield Clause(f"needs {wait}", weight=_AGE)
         return
-    yield Clause(f"{wait}, {times.time_of_day(now + left, now)}", weight=_FINISH)
+    yield Clause(f"done in {wait}, {times.time_of_day(now + left, now)}", weight=_FINISH)
     if run.eta.deadline is not None:
         yield _in_time(run.eta.deadline - now, left, figures.seconds_left(run, now, run.eta.high))
 

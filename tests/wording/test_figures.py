@@ -3,6 +3,7 @@ import math
 import pytest
 
 from runwatch.core.snapshot import Eta, Memory, Progress, Throughput
+from runwatch.core.units import Unit
 from runwatch.wording import figures, panes, times
 from runwatch.wording.clauses import sentence
 from support.snapshots import GIB, NOW, training
@@ -48,7 +49,7 @@ def test_the_eta_comes_with_its_range():
 
 
 def test_a_counter_of_tokens_is_shown_as_tokens():
-    run = training(progress=Progress("token", 2e9), throughput=Throughput(128_000))
+    run = training(progress=Progress(Unit.TOKEN, 2e9), throughput=Throughput(128_000))
     assert said(panes.progress(run, NOW)).startswith("2B tokens")
     assert said(panes.throughput(run)).startswith("128k tok/s")
 

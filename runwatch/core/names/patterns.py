@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from runwatch.core.names.made_up_keys import BAR, OF, share_key
-from runwatch.core.names.quantities import Meaning, Q, Quantity
+from runwatch.core.names.quantities import Meaning, Q, Quantity, Variant
 from runwatch.core.names.words import (
     EVALUATION_WORDS,
     TRAINING_WORDS,
@@ -12,6 +12,9 @@ from runwatch.core.names.words import (
     last_part,
     words_of,
 )
+
+V = Variant
+Rule = tuple[Quantity, int, str] | tuple[Quantity, int, Variant, str]
 
 _STEP = r"(?:step|iter|iteration|itr|it|update|upd)"
 _BATCH = r"(?:batch|minibatch|mini batch|micro step|microstep|local step|inner step)"
@@ -26,14 +29,15 @@ _TRAINING = r"(?: (?:train|training|optimization|optimizer|optim|of))*"
 
 # Names that mean something else without their "train" or "eval". Matched whole, on the last part.
 _WHOLE_NAMES = (
-    (Q.TOTAL_STEPS, 0, rf"(?:max|maximum){_TRAINING} {_STEP}s?|total optimization steps"),
-    (Q.TOTAL_STEPS, 0, rf"{_PLANNED} (?:train|training) {_ANY_STEP}|train(?:ing)? {_STEP}s"),
+    (Q.TOTAL_STEPS, 0, V.LIMIT, rf"(?:max|maximum){_TRAINING} {_STEP}s?|total optimization steps"),
+    (Q.TOTAL_STEPS, 0, V.LIMIT,
+     rf"{_PLANNED} (?:train|training) {_ANY_STEP}|train(?:ing)? {_STEP}s"),
     (Q.TOTAL_STEPS, 1, rf"{_PLANNED}{_TRAINING} (?:{_STEP}s?|time ?steps)|{_STEP}s? (?:total|max)"),
     (Q.TOTAL_STEPS, 2, r"train num batches|niters?|nsteps"),
     (Q.TOTAL_EPOCHS, 0, rf"{_PLANNED}{_TRAINING} epoche?s?|epochs? (?:total|max)|nepochs?"),
     (Q.TOTAL_EPOCHS, 1, r"(?:train |training )?epochs|end epoch"),
     (Q.SETTING, 0, r"(?:eval|val|valid|validation|test) (?:steps|iters?|batches|epochs)"),
-)
+)  # fmt: skip
 # Searched in order, in the name without its "train" or "eval".
 _NAMES = (
     (Q.OTHER, 0, r"\b(?:best|lowest|previous|prev|final|skipped|nan)\b|\b(?:loss|grad) scaler?\b"),
@@ -44,13 +48,13 @@ _NAMES = (
     (Q.SETTING, 0, r"\b(?:start|resume|init|initial|limit|per epoch|milestones?|type|fn)\b"),
     (Q.SETTING, 0, r"\b(?:steps|iters|iterations|batches|updates) epoch$"),
     (Q.ETA, 0, r"\beta\b(?! min| max)|\bremain(?:ing)?\b(?! steps)|\btime left\b|^etc$"),
-    (Q.LOSS, 0, r"^(?:total |tot |lm |reduced |overall )?loss(?: total| all| value)?$"),
-    (Q.LOSS, 1, rf"^(?:{_AVERAGE} |batch |step |iter |epoch |total )+loss$"),
-    (Q.LOSS, 1, rf"^loss(?: {_AVERAGE}| batch| step| iter| epoch| total)+$"),
-    (Q.LOSS, 3, r"(?:loss|losses)\b|\bloss"),
+    (Q.LOSS, 0, V.MAIN, r"^(?:total |tot |lm |reduced |overall )?loss(?: total| all| value)?$"),
+    (Q.LOSS, 1, V.MAIN, rf"^(?:{_AVERAGE} |batch |step |iter |epoch |total )+loss$"),
+    (Q.LOSS, 1, V.MAIN, rf"^loss(?: {_AVERAGE}| batch| step| iter| epoch| total)+$"),
+    (Q.LOSS, 3, V.PART, r"(?:loss|losses)\b|\bloss"),
     (Q.LOSS, 2, r"^(?:cost|objective|nll|ce|cross ?entropy|xent|mse|elbo|j)$"),
-    (Q.LOSS, 1, r"^l$"),
-    (Q.LOSS, 4, r"^l [a-z]|cross ?entropy$"),
+    (Q.LOSS, 1, V.MAIN, r"^l$"),
+    (Q.LOSS, 4, V.PART, r"^l [a-z]|cross ?entropy$"),
     (Q.LR, 0, r"^(?:current |cur |optim\w* )?(?:lr|learning ?rate|lrate)$"),
     (Q.LR, 2, r"\b(?:base|min|max|peak|end) (?:lr|learning rate)\b"),
     (Q.LR, 1, r"\blr\d*\b|\blearning ?rate\b"),
@@ -73,28 +77,35 @@ _NAMES = (
     (Q.STEP_TIME, 0, rf"\b{_TIME} (?:per )?(?:{_STEP}|batch)\b|\b(?:{_STEP}|batch) {_TIME}\b"),
     (Q.STEP_TIME, 1, rf"^dt(?: {_TIME})?$|^step avg$"),
     (Q.WORK_TIME, 0, r"^(?:update|compute) time\b"),
-    (Q.TIME, 0, r"\b(?:timestamp|datetime|wall|walltime|wallclock|elapsed|runtime|uptime)\b"),
+    (Q.TIME, 0, V.CLOCK,
+     r"\b(?:timestamp|datetime|wall|walltime|wallclock|elapsed|runtime|uptime)\b"),
     (Q.TIME, 1, rf"^(?:total |cumulative |unix |relative )?{_TIME}(?: \w+)?$|^(?:ts|t|date)$"),
     (Q.TIME, 1, r"^(?:time of day|secs?|minutes|mins|hours|took|created at)$"),
-    (Q.TIME, 3, r"\b(?:time|duration|latency|took)\b| (?:ms|us|s|sec|secs|seconds)$"),
+    (Q.TIME, 3, V.DURATION, r"\b(?:time|duration|latency|took)\b| (?:ms|us|s|sec|secs|seconds)$"),
     (Q.OTHER, 0, r"\b(?:std|stdev|var|min|max|len|length|margins?|chosen|rejected|count)$"),
-    (Q.REWARD, 0, rf"^(?:\w+ )?(?:{_AVERAGE} |ep |episode |episodic |total )*"
+    (Q.REWARD, 0, V.MAIN, rf"^(?:\w+ )?(?:{_AVERAGE} |ep |episode |episodic |total )*"
      rf"(?:rew|reward|return|ret)s?(?: {_AVERAGE})?$"),
-    (Q.REWARD, 1, r"\b(?:rew|rewards?|returns?)\b(?!.*\bacc)"),
-    (Q.SCORE, 0, r"^(?:metrics )?(?:acc|accuracy|(?:acc|prec|top|top1 acc) ?1?|m ?ap|m ?iou)$"),
-    (Q.SCORE, 1, r"\bmean (?:iou|dice|ap)\b|\bm ap(?:50 95)?(?: b)?$|\b(?:bleu|f1|auc|psnr)$"),
+    (Q.REWARD, 1, V.MAIN, r"\b(?:rew|rewards?|returns?)\b(?!.*\bacc)"),
+    (Q.SCORE, 0, V.MAIN,
+     r"^(?:metrics )?(?:acc|accuracy|(?:acc|prec|top|top1 acc) ?1?|m ?ap|m ?iou)$"),
+    (Q.SCORE, 1, V.MAIN,
+     r"\bmean (?:iou|dice|ap)\b|\bm ap(?:50 95)?(?: b)?$|\b(?:bleu|f1|auc|psnr)$"),
     (Q.SCORE, 2, r"\b(?:acc|accuracy|accuracies|top ?1|score|success|win rate|auroc|rouge\w*)\b"),
-    (Q.SCORE, 3, r"\b(?:acc\d|top ?\d|prec|precision|recall|m?ap\d*|io ?u|dice|ssim|r2|f1|auc)\b"),
-    (Q.SCORE, 3, r"\b(?:bleu ?\d|log likelihood)$"),
+    (Q.SCORE, 3, V.PART,
+     r"\b(?:acc\d|top ?\d|prec|precision|recall|m?ap\d*|io ?u|dice|ssim|r2|f1|auc)\b"),
+    (Q.SCORE, 3, V.PART, r"\b(?:bleu ?\d|log likelihood)$"),
     (Q.ERROR, 2, r"\b(?:ppl|perplexity|wer|cer|eer|bpb|bpc|fid|rmse|mae|mse)\b"),
-    (Q.ERROR, 3, r"\b(?:err|error)(?: rate)?$"),
+    (Q.ERROR, 3, V.PART, r"\b(?:err|error)(?: rate)?$"),
 )  # fmt: skip
 # Matched whole, on the last part of a name such as `time/total_timesteps`.
 _COUNTER_NAMES = (
-    (Q.STEP, 0, rf"global {_STEP}s?|globalstep|num updates|(?:env|agent) steps?|time ?steps?"),
+    (Q.STEP, 0, V.RUN_COUNTER,
+     rf"global {_STEP}s?|globalstep|num updates|(?:env|agent) steps?|time ?steps?"),
     (Q.STEP, 1, rf"(?:current |cur |curr |opt |optim\w* |grad )?{_STEP}s?{_COUNTED}"),
-    (Q.STEP, 2, rf"(?:current |global )?{_BATCH}(?:es|s)?{_COUNTED}|{BAR}|total {_STEP} count"),
-    (Q.STEP, 3, rf"(?:episodes?|frames?|round|generation|gen|trial|game|tick|kimg){_COUNTED}"),
+    (Q.STEP, 2, V.BATCH_COUNTER,
+     rf"(?:current |global )?{_BATCH}(?:es|s)?{_COUNTED}|{BAR}|total {_STEP} count"),
+    (Q.STEP, 3, V.ROUND_COUNTER,
+     rf"(?:episodes?|frames?|round|generation|gen|trial|game|tick|kimg){_COUNTED}"),
     (Q.EPOCH, 0, rf"(?:current |cur |global )?(?:epoch|epch|epo){_COUNTED}"),
     (Q.EPOCH, 1, "ep"),
     (Q.TOKENS, 0, r"(?:(?:consumed|total|num|n|input|seen|trained) )*(?:tokens?|toks)"
@@ -112,13 +123,15 @@ _COUNTER_NAMES = (
 class _Rules:
     """One regular expression in place of many: it compiles faster, and finds the first rule."""
 
-    def __init__(self, rules: tuple[tuple[Quantity, int, str], ...], lead: str, end: str) -> None:
-        self._rules = rules
-        self._pattern = re.compile("|".join(f"{lead}(?:{rule[2]}){end}()" for rule in rules))
+    def __init__(self, rules: tuple[Rule, ...], lead: str, end: str) -> None:
+        self._meanings = [
+            Meaning(*rule[:3]) if len(rule) == 4 else Meaning(*rule[:2]) for rule in rules
+        ]
+        self._pattern = re.compile("|".join(f"{lead}(?:{rule[-1]}){end}()" for rule in rules))
 
-    def first(self, name: str) -> tuple[Quantity, int] | None:
+    def first(self, name: str) -> Meaning | None:
         found = self._pattern.match(name)
-        return self._rules[found.lastindex - 1][:2] if found and found.lastindex else None
+        return self._meanings[found.lastindex - 1] if found and found.lastindex else None
 
 
 _WHOLE = _Rules(_WHOLE_NAMES, "", "$")
@@ -140,24 +153,29 @@ def meaning_of(key: str) -> Meaning:
     words, leaf = words_of(key), words_of(last_part(key))
     evaluation = evaluation_in(words)
     if key == "l":  # a length; `L` is a loss
-        return Meaning(Q.OTHER, 0, None)
+        return Meaning(Q.OTHER)
     if key.endswith(OF):
-        return Meaning(Q.OF, 0, evaluation)
+        return Meaning(Q.OF, evaluation=evaluation)
     if key.endswith(share_key("")) and meaning_of(key[:-4]).quantity is Q.MEMORY:
-        return Meaning(Q.OTHER, 0, evaluation)
+        return Meaning(Q.OTHER, evaluation=evaluation)
     name, leaf_name = _without_phase(words), _without_phase(leaf)
     counter = _COUNTING.first(leaf_name)
     found = _WHOLE.first(" ".join(leaf)) or _SEARCHED.first(name)
     # A section such as `time/` or `losses/` says less than the name inside it.
     if leaf != words and "per" not in words:
         inner = _WHOLE.first(" ".join(leaf)) or _SEARCHED.first(leaf_name)
-        if inner and found and inner[0] is found[0]:
-            found = inner[0], min(found[1], inner[1] + 1)
-        elif inner and inner[0] is not Q.TIME:
-            found = inner[0], inner[1] + 1
-        elif counter and found and found[0] is Q.TIME:
+        inner = inner and inner._replace(preference=inner.preference + 1)
+        if inner and found and inner.quantity is found.quantity:
+            found = min(found, inner, key=lambda each: each.preference)
+        elif inner and inner.quantity is not Q.TIME:
+            found = inner
+        elif counter and found and found.quantity is Q.TIME:
             found = counter
-    if counter and (not found or found[0] is Q.OTHER):
+    if counter and (not found or found.quantity is Q.OTHER):
         found = counter
-    quantity, rank = found or (Q.OTHER, 0)
-    return Meaning(quantity, rank, evaluation)
+    return (found or Meaning(Q.OTHER))._replace(evaluation=evaluation)
+
+
+def is_training_loss(key: str) -> bool:
+    meaning = meaning_of(key)
+    return meaning.quantity is Q.LOSS and not meaning.evaluation

@@ -1,6 +1,6 @@
 """The things that a key can measure."""
 
-from enum import IntEnum, auto
+from enum import Enum, IntEnum, auto
 from typing import NamedTuple
 
 
@@ -46,9 +46,24 @@ RATES = frozenset({Q.STEP_RATE, Q.TOKEN_RATE, Q.SAMPLE_RATE, Q.RATE})
 MEASURES = TIMES | RATES | {Q.MEMORY}
 
 
+class Variant(Enum):
+    """What sort of its quantity a name stands for, where that changes how it is read."""
+
+    PLAIN = auto()
+    RUN_COUNTER = auto()  # `global step` never starts again with an epoch
+    BATCH_COUNTER = auto()  # `batch` mostly does
+    ROUND_COUNTER = auto()  # episodes, rounds and generations
+    MAIN = auto()  # the whole loss, or a score that runs are commonly judged by
+    PART = auto()  # one term of the loss, or a word that has other meanings too
+    CLOCK = auto()  # a time that runs on
+    DURATION = auto()  # of something other than a step or an epoch
+    LIMIT = auto()  # a total that cannot be the count so far
+
+
 class Meaning(NamedTuple):
-    """Of two keys with one quantity, the lower `rank` is the likelier to play its role."""
+    """Of two keys with one quantity, the lower `preference` is the likelier to play its role."""
 
     quantity: Quantity
-    rank: int
-    evaluation: str | None  # the word that marks it as measured on held-out data
+    preference: int = 0
+    variant: Variant = Variant.PLAIN
+    evaluation: str | None = None  # the word that marks it as measured on held-out data

@@ -4,6 +4,10 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
+# The counters that nearly every framework has, and then those of some fields.
+COMMON_COUNTER_WORDS = ("epoch", "step", "iter", "iteration")
+COUNTER_WORDS = frozenset({*COMMON_COUNTER_WORDS, "batch", "episode", "update"})
+COMMON_COUNTER = f"(?:{'|'.join(COMMON_COUNTER_WORDS)})"
 TRAINING_WORDS = frozenset({"train", "training", "trn", "tr"})
 # In the order in which they are preferred for the evaluation loss.
 EVALUATION_WORDS = (

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from runwatch.core.history import History
 from runwatch.core.options import Options
 from runwatch.core.snapshot import Progress
+from runwatch.core.units import Unit
 from runwatch.insight.eta.logged_eta import total_from_logged_eta
 from runwatch.insight.eta.lr_schedule import total_from_schedule
 
@@ -26,7 +27,7 @@ class Total(NamedTuple):
 class Counts:
     """What the log's counters say. Each list of totals has the likeliest first."""
 
-    unit: str = "record"
+    unit: Unit = Unit.RECORD
     position: float | None = None
     stride: float = 1.0  # the usual distance between two records
     counts_from_zero: bool = False
@@ -57,9 +58,11 @@ def progress_of(counts: Counts, history: History, options: Options) -> Progress:
         fitting = (
             t for t in ends if math.inf > t.amount + counts.stride * t.is_inferred >= position
         )
-        total = next((each for each in fitting if each.amount > 0 or counts.unit == "epoch"), None)
+        total = next(
+            (each for each in fitting if each.amount > 0 or counts.unit is Unit.EPOCH), None
+        )
     end = total and (max(total.amount, position or 0) if total.is_inferred else total.amount)
-    if epochs is None and total and counts.steps_per_epoch == 1 and counts.unit == "step":
+    if epochs is None and total and counts.steps_per_epoch == 1 and counts.unit is Unit.STEP:
         epochs = total  # as in `Epoch 3 (3/100)`
     return Progress(
         unit=counts.unit,
@@ -81,7 +84,7 @@ def _allows(epochs: Total, counts: Counts) -> bool:
 def _ends(counts: Counts, epochs: Total | None, history: History) -> Iterator[Total]:
     yield from counts.totals
     by_epochs = _end_by_epochs(counts, epochs)
-    limits = counts.step_limits if counts.unit == "step" else ()
+    limits = counts.step_limits if counts.unit is Unit.STEP else ()
     if by_epochs and counts.epoch_length_is_stated:
         # A limit on steps can end such a run early; smaller ones than an epoch mean something else.
         length = counts.steps_per_epoch or 0
@@ -92,7 +95,7 @@ def _ends(counts: Counts, epochs: Total | None, history: History) -> Iterator[To
         yield by_epochs
     elif counts.may_be_one_epoch and counts.steps_per_epoch:
         yield Total(counts.steps_per_epoch, "the first epoch, as the log plans no other", True)
-    if counts.percentage and counts.position and counts.unit != "record":
+    if counts.percentage and counts.position and counts.unit is not Unit.RECORD:
         yield Total(round(counts.position * 100 / counts.percentage), "the log's percentage", True)
     if end := total_from_logged_eta(history):
         yield Total(end, "the log's ETA", True)
@@ -109,18 +112,18 @@ def _end_by_epochs(counts: Counts, epochs: Total | None) -> Total | None:
         if counts.epoch_is_fractional
         else max(epochs.amount, counts.epoch - counts.first_epoch + 1)
     )
-    if counts.unit == "epoch":
+    if counts.unit is Unit.EPOCH:
         return Total(amount + counts.first_epoch - 1, epochs.source)
     if not counts.steps_per_epoch or not math.isfinite(end := amount * counts.steps_per_epoch):
         return None
-    if counts.unit == "record" and counts.epoch_is_fractional and counts.position:
+    if counts.unit is Unit.RECORD and counts.epoch_is_fractional and counts.position:
         end = counts.position + (amount - counts.epoch) * counts.steps_per_epoch
     return Total(round(end), "the epochs", not counts.epoch_length_is_stated)
 
 
 def _fraction(counts: Counts, end: float | None, epochs: Total | None) -> float | None:
     if counts.position is not None and end is not None:
-        before = counts.first_epoch - 1 if counts.unit == "epoch" else 0
+        before = counts.first_epoch - 1 if counts.unit is Unit.EPOCH else 0
         if counts.counts_from_zero and counts.position + 1 == end:
             return 1.0
         if end > before:

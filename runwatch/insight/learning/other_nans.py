@@ -6,6 +6,7 @@ import numpy as np
 
 from runwatch.core.history import History
 from runwatch.core.names.patterns import meaning_of
+from runwatch.core.names.quantities import Variant
 from runwatch.core.series import Series
 from runwatch.core.snapshot import Event, EventKind, Severity
 
@@ -14,7 +15,6 @@ LASTING_RECORDS = 3
 # A record of an evaluation or a summary may lack the loss, but not this many in a row.
 BLANK_RECORDS = 10
 MOST_POINTS_READ = 1024
-_RANK_OF_A_PART = 3
 
 
 def side_nan(history: History) -> Event | None:
@@ -40,7 +40,9 @@ def _in_other_loss(history: History, series: Series) -> Event:
         else series.points
     )
     # A sound total shows that the model is still sound. One of several losses does not.
-    has_total = history.loss is not None and meaning_of(history.loss.name).rank < _RANK_OF_A_PART
+    has_total = (
+        history.loss is not None and meaning_of(history.loss.name).variant is not Variant.PART
+    )
     is_grave = not (has_total or meaning_of(series.name).evaluation)
     return Event(
         id=f"nan-{series.name}",

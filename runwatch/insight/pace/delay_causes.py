@@ -10,6 +10,7 @@ from runwatch.core.axes import Axis
 from runwatch.core.history import History, Scaled
 from runwatch.core.notes import NoteKind
 from runwatch.core.series import Series
+from runwatch.core.units import Unit
 from runwatch.insight.common.stats import median
 from runwatch.insight.pace.delays import Delays
 
@@ -98,7 +99,7 @@ def measured_cause(history: History, row: int, last_row: int, depth: float) -> C
 def has_bigger_steps(history: History, row: int, last_row: int, depth: float) -> bool:
     """Whether steps took longer only because each did more, as when the batch size ramps up."""
     series = history.clock.seconds if history.clock else None
-    if series is None or history.step_unit == "token" or Axis.TOKENS not in series.axes.columns:
+    if series is None or history.step_unit is Unit.TOKEN or Axis.TOKENS not in series.axes.columns:
         return False
     onset, last = max(_index(series, row) - 1, 0), _index(series, last_row)
     points = np.array([0, onset, (onset + last) // 2, last])

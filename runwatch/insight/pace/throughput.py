@@ -9,6 +9,7 @@ from runwatch.core.axes import Axis
 from runwatch.core.history import Clock, History
 from runwatch.core.series import Series
 from runwatch.core.snapshot import Throughput
+from runwatch.core.units import Unit
 from runwatch.insight.common.stats import finite, median, positive
 from runwatch.insight.pace.pace import Pace
 
@@ -23,14 +24,14 @@ def current_throughput(history: History) -> Throughput:
     """What the last few records tell, with no look at the rest."""
     clock = history.clock
     rate = _recent_rate(clock, Axis.STEP) if clock else None
-    if rate is None and history.step_time and history.step_unit == "step":
+    if rate is None and history.step_time and history.step_unit is Unit.STEP:
         # Any one step may hold an evaluation.
         latest = history.step_time.series.values[-RECENT_STEP_TIMES:]
         seconds = positive(median(latest[np.isfinite(latest)]) * history.step_time.scale)
         rate = positive(1 / seconds) if seconds else None
     tokens = _recent_rate(clock, Axis.TOKENS) if clock else None
-    tokens_per_step = 1.0 if history.step_unit == "token" else history.tokens_per_step
-    samples_per_step = 1.0 if history.step_unit == "sample" else history.samples_per_step
+    tokens_per_step = 1.0 if history.step_unit is Unit.TOKEN else history.tokens_per_step
+    samples_per_step = 1.0 if history.step_unit is Unit.SAMPLE else history.samples_per_step
     return Throughput(
         steps_per_second=rate,
         tokens_per_second=tokens or _item_rate(rate, tokens_per_step, history.token_rate),

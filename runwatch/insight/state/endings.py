@@ -5,22 +5,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from runwatch.core.history import History
-from runwatch.core.notes import Note, NoteKind
-from runwatch.core.snapshot import Event, EventKind, Severity, State
+from runwatch.core.notes import ENDS, Note, NoteKind
+from runwatch.core.snapshot import DEATHS, Event, EventKind, Severity, State
 from runwatch.core.text import shortened
 
 _STATES = {
     NoteKind.OOM: State.OOM,
     NoteKind.CANCELLED: State.CANCELLED,
+    NoteKind.SCHEDULER_CANCEL: State.CANCELLED,
     NoteKind.ERROR: State.FAILED,
     NoteKind.AFTERMATH: State.FAILED,
 }
-DEATHS = {
-    State.OOM: EventKind.OOM,
-    State.CANCELLED: EventKind.CANCELLED,
-    State.FAILED: EventKind.ERROR,
-}
-_BY_DEPTH = (NoteKind.OOM, NoteKind.ERROR, NoteKind.CANCELLED, NoteKind.AFTERMATH)
+_BY_DEPTH = (
+    NoteKind.OOM,
+    NoteKind.ERROR,
+    NoteKind.SCHEDULER_CANCEL,
+    NoteKind.CANCELLED,
+    NoteKind.AFTERMATH,
+)
 # Before the first step, errors further apart than this belong to different launches.
 _LINES_OF_ONE_CRASH = 300
 _MOST_SURVIVED = 8
@@ -64,7 +66,7 @@ class _Trouble:
     def add(self, note: Note) -> None:
         """Other errors follow from running out of memory, or from the scheduler's signal."""
         known = self.cause.kind
-        is_signal = note.kind is NoteKind.CANCELLED and "***" in note.text
+        is_signal = note.kind is NoteKind.SCHEDULER_CANCEL
         is_deeper = note.kind is NoteKind.OOM or known is NoteKind.AFTERMATH or is_signal
         if is_deeper and known not in (note.kind, NoteKind.OOM):
             self.cause = note
@@ -72,7 +74,7 @@ class _Trouble:
 
     @property
     def is_only_teardown(self) -> bool:
-        return self.is_after_finish and self.cause.kind in (NoteKind.AFTERMATH, NoteKind.CANCELLED)
+        return self.is_after_finish and self.cause.kind not in (NoteKind.OOM, NoteKind.ERROR)
 
     def event(self, severity: Severity) -> Event:
         note, kind = self.cause, DEATHS[_STATES[self.cause.kind]]
@@ -130,7 +132,7 @@ class EndingWatch:
             self._troubles.append(_Trouble(note, note, note, self._finish is not None))
         elif note.kind is NoteKind.CAUGHT_OOM and all(n.row != note.row for n in self._caught[-1:]):
             self._caught.append(note)
-        elif note.kind is NoteKind.FINISHED and not ongoing:
+        elif note.kind in ENDS and not ongoing:
             self._finish = note  # after an error, it is only a trainer's `finally`
         elif note.kind in (NoteKind.LAUNCH, NoteKind.RESUME) and last:
             last.is_over = True

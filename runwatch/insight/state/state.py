@@ -9,9 +9,9 @@ from runwatch.core.history import History
 from runwatch.core.notes import NoteKind
 from runwatch.core.options import Options
 from runwatch.core.outside import Outside
-from runwatch.core.snapshot import Kind, Progress, RunSnapshot, State
+from runwatch.core.snapshot import DEATHS, Kind, Progress, RunSnapshot, State
 from runwatch.insight.eta.progress import Counts
-from runwatch.insight.state.endings import DEATHS, Ending
+from runwatch.insight.state.endings import Ending
 from runwatch.insight.state.write_gaps import BUFFER_BYTES, WriteGaps
 
 # A stall is a silence this many times the run's own longest usual gap...
@@ -106,7 +106,8 @@ def _says_it_is_over(signs: Signs) -> bool:
     if cause is None or cause.step is None or signs.ending.state is not State.FINISHED:
         return False
     is_followed = any(each.last_arrival for each in signs.all_write_gaps)
-    return not is_followed or share is None or share >= _NEARLY_DONE or "stop" in cause.text.lower()
+    is_early = cause.kind is not NoteKind.FINISHED
+    return not is_followed or share is None or share >= _NEARLY_DONE or is_early
 
 
 def _steps_left(progress: Progress) -> float:

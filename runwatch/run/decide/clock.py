@@ -9,10 +9,10 @@ import numpy as np
 from runwatch.core.arrays import Indices
 from runwatch.core.names.made_up_keys import ARRIVAL, BAR_ELAPSED, TIME_OF_DAY, TIMESTAMP
 from runwatch.core.names.patterns import meaning_of
-from runwatch.core.names.quantities import Quantity
+from runwatch.core.names.quantities import Quantity, Variant
 from runwatch.core.names.words import words_of
 from runwatch.core.roles import RoleKey
-from runwatch.core.units import SECONDS, time_unit_in
+from runwatch.core.units import SECONDS, Unit, time_unit_in
 from runwatch.parsers.framework import Format
 from runwatch.run.decide.counter import Counting, Mode
 from runwatch.run.decide.roles import adds_up, best_of
@@ -100,7 +100,7 @@ def choose_timing(
 
 
 def _preference(key: str) -> tuple[bool, bool, int]:
-    return key not in (TIMESTAMP, TIME_OF_DAY), key == BAR_ELAPSED, meaning_of(key).rank
+    return key not in (TIMESTAMP, TIME_OF_DAY), key == BAR_ELAPSED, meaning_of(key).preference
 
 
 def _running(table: Table, key: str) -> ClockKind | None:
@@ -116,7 +116,9 @@ def _running(table: Table, key: str) -> ClockKind | None:
         return ClockKind.ELAPSED
     # A mean over the run can creep up too, but it does not grow with the records.
     grows = np.ptp(values) > _LEAST_GROWTH * values.max() * len(values) / len(column)
-    is_clock = adds_up(table, key) and (grows or is_named or not meaning_of(key).rank)
+    is_clock = adds_up(table, key) and (
+        grows or is_named or meaning_of(key).variant is Variant.CLOCK
+    )
     return ClockKind.ELAPSED if is_clock else None
 
 
@@ -124,7 +126,7 @@ def _step_times(
     table: Table, counting: Counting, rows: Indices, framework: Format | None
 ) -> Timing | None:
     key = step_time_key(table, framework)
-    if not (key and counting.unit == "step" and table.columns[key].covers(rows)):
+    if not (key and counting.unit is Unit.STEP and table.columns[key].covers(rows)):
         return None
     is_mean = framework.step_time_is_mean if framework else "per" in words_of(key)
     return Timing(key, ClockKind.PER_STEP, seconds_per_unit(table, key), is_sample=not is_mean)
@@ -136,11 +138,15 @@ def _others(table: Table, counting: Counting, rows: Indices, times: list[str]) -
     is_whole_epoch = counting.epoch_length_is_stated and (steps == counting.epoch_length).all()
     is_one_step = len(steps) > 2 and np.diff(steps).max() == 1
     if counting.mode is Mode.EPOCHS or is_whole_epoch or is_one_step:
-        whole = (key for key in times if meaning_of(key).rank <= 1 or "epoch" in words_of(key))
+        whole = (
+            key
+            for key in times
+            if meaning_of(key).variant is not Variant.DURATION or "epoch" in words_of(key)
+        )
         if key := next(whole, None):
             return Timing(key, ClockKind.PER_RECORD, seconds_per_unit(table, key))
     rate = best_of(table, table.training_keys(Quantity.STEP_RATE))
-    if rate and counting.unit == "step" and table.columns[rate].covers(rows):
+    if rate and counting.unit is Unit.STEP and table.columns[rate].covers(rows):
         return Timing(rate, ClockKind.RATE)
     return None
 

@@ -11,6 +11,7 @@ from runwatch.core.names.made_up_keys import BAR, INDEX, RANK, total_key
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import Quantity
 from runwatch.core.roles import Role, RoleKey
+from runwatch.core.units import Unit
 from runwatch.parsers.framework import Format
 from runwatch.run.decide.bars import bar_can_place, training_totals
 from runwatch.run.decide.epochs import (
@@ -26,9 +27,9 @@ from runwatch.run.store.table import Table
 
 # Unlabelled ranks drift apart by a few records, which is no restart.
 _RANK_DRIFT_RECORDS = 3
-_RARE = 20
+_RARE_COUNTER = 20
 _MOST_KEYS_TRIED = 8
-_UNITS = {Quantity.TOKENS: "token", Quantity.SAMPLES: "sample"}
+_UNITS = {Quantity.TOKENS: Unit.TOKEN, Quantity.SAMPLES: Unit.SAMPLE}
 
 
 class Mode(Enum):
@@ -43,7 +44,7 @@ class Counting:
     """All that decides where a record lies on the step axis."""
 
     mode: Mode
-    unit: str
+    unit: Unit
     lead: str | None  # the metric whose records are the run's points
     step: str | None = None
     epoch: str | None = None
@@ -68,7 +69,7 @@ def choose_counting(
 ) -> Counting:
     lead = _lead(table, roles)
     epoch = roles[Role.EPOCH].key if Role.EPOCH in roles else _epoch_key(table, lead)
-    base = Counting(Mode.RECORDS, "record", lead, epoch=epoch)
+    base = Counting(Mode.RECORDS, Unit.RECORD, lead, epoch=epoch)
     if epoch:
         base = replace(base, first_epoch=_first_epoch(table.columns[epoch], framework))
     keys = [roles[Role.STEP].key] if Role.STEP in roles else _step_keys(table, lead)
@@ -78,7 +79,9 @@ def choose_counting(
             fitting, key=lambda each: (not each.lead_is_counted, each.mode is not Mode.STEPS)
         )
     if epoch and _has_one_point_an_epoch(table, table.columns[epoch], lead):
-        return replace(base, mode=Mode.EPOCHS, unit="epoch", first=table.columns[epoch].first_count)
+        return replace(
+            base, mode=Mode.EPOCHS, unit=Unit.EPOCH, first=table.columns[epoch].first_count
+        )
     return base
 
 
@@ -86,7 +89,7 @@ def _lead(table: Table, roles: Mapping[Role, RoleKey]) -> str | None:
     """The loss, unless the log is mostly about something else."""
     keys = [roles[role].key for role in (Role.LOSS, Role.SCORE, Role.EVAL_LOSS) if role in roles]
     counts = {key: len(table.columns[key]) for key in keys}
-    lead = next((key for key in keys if counts[key] * _RARE >= max(counts.values())), None)
+    lead = next((key for key in keys if counts[key] * _RARE_COUNTER >= max(counts.values())), None)
     steps = max((len(table.columns[key]) for key in table.keys(Quantity.STEP)), default=0)
     if lead and meaning_of(lead).evaluation and steps > 2 * counts[lead]:
         return None
@@ -100,7 +103,7 @@ def _epoch_key(table: Table, lead: str | None) -> str | None:
         keys,
         key=lambda k: (
             rows is not None and table.columns[k].covers(rows),
-            -meaning_of(k).rank,
+            -meaning_of(k).preference,
             len(table.columns[k]),
         ),
         default=None,
@@ -124,7 +127,11 @@ def _step_keys(table: Table, lead: str | None) -> list[str]:
     keys = table.training_keys(Quantity.STEP)
     most = 0 if lead else max((len(columns[key]) for key in keys), default=0)
     keys.sort(
-        key=lambda k: (len(columns[k]) * _RARE < most, not columns[k].varies, meaning_of(k).rank)
+        key=lambda k: (
+            len(columns[k]) * _RARE_COUNTER < most,
+            not columns[k].varies,
+            meaning_of(k).preference,
+        )
     )
     # `total_steps` is the step where it keeps rising.
     totals = (key for key in table.keys(Quantity.TOTAL_STEPS) if len(columns[key]) > 2)
@@ -189,7 +196,9 @@ def _in_steps(table: Table, counting: Counting, rows: Indices, is_given: bool) -
     slack = _RANK_DRIFT_RECORDS * usual_rise(values) if has_copies else 0.0
     tokens = (table.columns[key].values[-2:] for key in table.keys(Quantity.TOKENS))
     counts_tokens = any(np.array_equal(each, column.values[-2:]) for each in tokens)
-    unit = "token" if counts_tokens else _UNITS.get(meaning_of(counting.step).quantity, "step")
+    unit = (
+        Unit.TOKEN if counts_tokens else _UNITS.get(meaning_of(counting.step).quantity, Unit.STEP)
+    )
     return replace(counting, mode=Mode.STEPS, unit=unit, first=float(values[0]), slack=slack)
 
 
@@ -205,7 +214,7 @@ def _in_epochs(table: Table, counting: Counting, rows: Indices) -> Counting:
     return replace(
         counting,
         mode=Mode.STEPS_IN_EPOCHS,
-        unit="step",
+        unit=Unit.STEP,
         first=done * length + float(np.clip(step.latest(rows[:1])[0], 0, length)),
         totals=None,
         other_totals=others,

@@ -5,7 +5,7 @@ import numpy as np
 from runwatch.core.arrays import Indices
 from runwatch.core.names.made_up_keys import total_key
 from runwatch.core.names.patterns import meaning_of
-from runwatch.core.names.quantities import Quantity
+from runwatch.core.names.quantities import Quantity, Variant
 from runwatch.core.notes import NoteKind
 from runwatch.run.store.column import LARGEST_COUNT, SAMPLE, RawColumn, usual_rise
 from runwatch.run.store.table import Table
@@ -13,7 +13,6 @@ from runwatch.run.store.table import Table
 _TURNS_JUDGED = 6
 _NEARBY = 6
 _FIRST_RECORDS = 2048
-_BATCH_RANK = 2  # of names such as `batch`, which seldom count a whole run
 # A round that was logged up to this share of its length ran to its end.
 _FULL = 0.75
 
@@ -43,7 +42,7 @@ def wraps_with_epochs(table: Table, key: str, epoch_key: str, lead: str | None) 
 def _is_likely_to_wrap(table: Table, key: str, epoch_key: str) -> bool:
     """In the first epoch, the N of `n/N` is an epoch's length unless something says otherwise."""
     total = table.columns.get(total_key(key))
-    if total is None or meaning_of(key).rank == 0:
+    if total is None or meaning_of(key).variant is Variant.RUN_COUNTER:
         return False
     if total.values[-1] in [steps for _, steps in table.stated.totals(Quantity.TOTAL_STEPS)]:
         return False
@@ -69,13 +68,15 @@ def wraps_by_itself(table: Table, key: str, lead: str) -> bool:
     stride = np.abs(ends - step.latest(rows[falls - 2]))
     is_wrap = starts <= step.latest(rows[:1]) + stride
     if total is None:
-        is_wrap &= (ends == ends[0]) & (len(falls) > 1 or meaning_of(key).rank == _BATCH_RANK)
+        is_wrap &= (ends == ends[0]) & (
+            len(falls) > 1 or meaning_of(key).variant is Variant.BATCH_COUNTER
+        )
     else:
         lengths = total.latest(rows[falls - 1])
         is_wrap &= (ends >= np.minimum(_FULL * lengths, lengths - stride)) & (
             total.latest(rows[-1:]) <= lengths.max()
         )
-    if meaning_of(key).rank == _BATCH_RANK:
+    if meaning_of(key).variant is Variant.BATCH_COUNTER:
         return 2 * int(is_wrap.sum()) > len(falls)
     return bool(is_wrap.all()) and _goes_on(table.columns[lead], int(rows[falls[0]]))
 

@@ -5,7 +5,13 @@ from itertools import pairwise
 from runwatch.core.notes import NoteKind
 from runwatch.run.store.table import Table
 
-_KINDS = (NoteKind.LAUNCH, NoteKind.RESUME, NoteKind.CANCELLED, NoteKind.AFTERMATH)
+_KINDS = (
+    NoteKind.LAUNCH,
+    NoteKind.RESUME,
+    NoteKind.CANCELLED,
+    NoteKind.SCHEDULER_CANCEL,
+    NoteKind.AFTERMATH,
+)
 
 
 class Interruptions:

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 
 from runwatch.core.names.made_up_keys import BAR
 from runwatch.core.names.patterns import meaning_of
+from runwatch.core.names.quantities import Quantity
 from runwatch.core.options import Options
 from runwatch.core.roles import Role, RoleKey
-from runwatch.core.units import SECONDS
+from runwatch.core.units import SECONDS, Unit
 from runwatch.parsers.formats import all_formats, format_named, format_of_keys
 from runwatch.parsers.framework import Format
 from runwatch.run.decide.clock import ClockKind, Timing, choose_timing
@@ -66,6 +67,6 @@ def _step_reason(counting: Counting) -> str:
         return (
             f"{reason}; it starts again each epoch, of {guessed}{counting.epoch_length:,.0f} steps"
         )
-    if counting.unit != "step" and meaning_of(counting.step).quantity.name == "STEP":
+    if counting.unit is not Unit.STEP and meaning_of(counting.step).quantity is Quantity.STEP:
         return f"{reason}; it counts {counting.unit}s"
     return reason

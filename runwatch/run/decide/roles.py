@@ -1,11 +1,12 @@
 """Which keys are the loss, the score, the learning rate and the memory."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from runwatch.core.names.patterns import meaning_of
-from runwatch.core.names.quantities import Quantity
+from runwatch.core.names.quantities import Quantity, Variant
 from runwatch.core.names.words import EVALUATION_WORDS, words_of
 from runwatch.core.roles import Role, RoleKey
 from runwatch.core.units import BYTES, memory_unit_in
@@ -32,7 +33,7 @@ def given_roles(
     }
     for role, name in wanted.items():
         if key := key_spelt(table, name):
-            given[role] = RoleKey(key, "set by --map")
+            given[role] = RoleKey(key, "set by --map", is_given=True)
     return given
 
 
@@ -60,7 +61,7 @@ def value_roles(
         Role.LR: best_of(table, rates),
         Role.GRAD_NORM: best_of(table, table.keys(Quantity.GRAD_NORM)),
         Role.TOKENS: best_of(table, (k for k in table.keys(Quantity.TOKENS) if adds_up(table, k))),
-        Role.MEMORY: best_of(table, table.keys(Quantity.MEMORY), rare=np.inf),
+        Role.MEMORY: best_of(table, table.keys(Quantity.MEMORY), may_be_rare=True),
     }
     roles = {role: RoleKey(key, _reason(table, key)) for role, key in chosen.items() if key}
     roles |= given
@@ -78,18 +79,21 @@ def _current(table: Table, keys: list[str]) -> list[str]:
     return [key for key, column in zip(keys, columns, strict=True) if column.rows[-1] >= began]
 
 
-def best_of(table: Table, keys: Iterable[str], rare: float = _RARE) -> str | None:
+def best_of(table: Table, keys: Iterable[str], may_be_rare: bool = False) -> str | None:
     """The best named of the keys that are not rare; of those, the most common and the first."""
     counts = {key: len(table.columns[key]) for key in keys}
     most = max(counts.values(), default=0)
 
     def merit(key: str) -> tuple[bool, int, bool, int, int]:
-        _, rank, evaluation = meaning_of(key)
+        _, preference, _, evaluation = meaning_of(key)
         phase = EVALUATION_WORDS.index(evaluation) if evaluation else -1
-        rank += bool(evaluation) and "step" in words_of(key)  # one batch's, beside the epoch's
-        is_stuck = most > 2 and not table.columns[key].varies and rare == _RARE
+        preference += bool(evaluation) and "step" in words_of(
+            key
+        )  # one batch's, beside the epoch's
+        is_stuck = most > 2 and not table.columns[key].varies and not may_be_rare
         # Keys that are logged together differ by one while a line is on its way.
-        return counts[key] * rare < most, rank, is_stuck, phase, -((counts[key] + 1) * 2 > most)
+        is_rare = counts[key] * _RARE < most and not may_be_rare
+        return is_rare, preference, is_stuck, phase, -((counts[key] + 1) * 2 > most)
 
     return min(counts, key=merit, default=None)
 
@@ -116,16 +120,17 @@ def in_bytes(table: Table, role_key: RoleKey, framework: Format | None) -> RoleK
             unit = "bytes"
         elif _MOST_GIB < largest < _MOST_MIB:
             unit = "MiB"
-        elif largest < _MOST_GIB and ("--map" in reason or _GPU_WORDS & {*words_of(key)}):
+        elif largest < _MOST_GIB and (role_key.is_given or _GPU_WORDS & {*words_of(key)}):
             unit = "GiB"
     if unit is None or unit.lower() not in BYTES:
         return None
     scale = BYTES[unit.lower()]
     if unit.lower() in ("gb", "mb") and _is_decimal(values, 1e9 if scale > 2**20 else 1e6, scale):
         scale = 1e9 if scale > 2**20 else 1e6
-        return RoleKey(key, f"{reason}; its digits show powers of ten", unit.upper(), scale)
+        reason += "; its digits show powers of ten"
+        return replace(role_key, reason=reason, unit=unit.upper(), scale=scale)
     names = {1.0: "bytes", 2.0**10: "KiB", 2.0**20: "MiB", 2.0**30: "GiB", 1e9: "GB"}
-    return RoleKey(key, reason, names.get(scale, unit), scale)
+    return replace(role_key, reason=reason, unit=names.get(scale, unit), scale=scale)
 
 
 def _is_decimal(values: np.ndarray, decimal: float, binary: float) -> bool:
@@ -164,7 +169,7 @@ def _score(table: Table, eval_loss: RoleKey | None) -> RoleKey | None:
     for keys in (rewards(table), held_out, scores if not eval_loss else ()):
         if key := best_of(table, keys):
             return RoleKey(key, _reason(table, key))
-    if key := best_of(table, (key for key in scores if meaning_of(key).rank <= 1)):
+    if key := best_of(table, (key for key in scores if meaning_of(key).variant is Variant.MAIN)):
         return RoleKey(key, _reason(table, key))
     if eval_loss:
         return RoleKey(eval_loss.key, "the log has no reward or accuracy")

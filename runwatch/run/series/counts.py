@@ -8,7 +8,7 @@ from runwatch.core.arrays import Floats
 from runwatch.core.axes import Axes, Axis
 from runwatch.core.names.made_up_keys import BAR
 from runwatch.core.names.patterns import meaning_of
-from runwatch.core.names.quantities import Quantity
+from runwatch.core.names.quantities import Quantity, Variant
 from runwatch.insight.eta.progress import Counts
 from runwatch.run.decide.clock import ClockKind
 from runwatch.run.decide.counter import Counting, Mode
@@ -49,7 +49,8 @@ def _may_be_one_epoch(timeline: Timeline, epoch: RawColumn | None) -> bool:
     """Logs that count batches, and the frameworks that count within epochs, run for many."""
     counting, framework = timeline.layout.counting, timeline.layout.framework
     is_first = epoch is not None and not epoch.varies and epoch.first_count == counting.first_epoch
-    is_step = meaning_of(counting.step or "")[:2] == (Quantity.STEP, 1)
+    meaning = meaning_of(counting.step or "")
+    is_step = meaning.quantity is Quantity.STEP and meaning.variant is Variant.PLAIN
     is_known = framework is not None and framework.first_epoch is not None
     return counting.epoch_length_is_stated and is_first and is_step and not is_known
 

@@ -23,7 +23,7 @@ def metrics_of(table: Table, timeline: Timeline, series: Mapping[str, Series]) -
     hidden = {layout.counting.step, BAR_REMAINING, LAST_EPOCH}
 
     def is_shown(key: str) -> bool:
-        column, (quantity, _, evaluation) = table.columns[key], meaning_of(key)
+        column, (quantity, _, _, evaluation) = table.columns[key], meaning_of(key)
         is_preamble = column.rows[-1] < begin and not (quantity in RESULTS and evaluation)
         counts_batches = quantity is Quantity.STEP and evaluation
         return not (key in hidden or column.unit == "date" or is_preamble or counts_batches)

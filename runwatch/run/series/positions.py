@@ -96,8 +96,7 @@ class Placer:
     def _recollections(self, start: int, stop: int) -> list[int]:
         """Indices of the records that a closing line introduces, as in `best iteration is:`."""
         notes = self._table.notes_between(start, stop)
-        closing = (each for each in notes if each.kind is NoteKind.FINISHED)
-        return [each.row - start for each in closing if each.text.endswith("is:")]
+        return [each.row - start for each in notes if each.kind is NoteKind.BEST_FOLLOWS]
 
     def _presence(self, keys: list[str], start: int, stop: int) -> Flags:
         is_present = np.zeros(stop - start, np.bool_)
@@ -108,7 +107,9 @@ class Placer:
     def _evaluation_keys(self) -> list[str]:
         keys = (key for quantity in RESULTS for key in self._table.keys(quantity))
         held_out = [key for key in keys if meaning_of(key).evaluation]
-        return sorted(held_out, key=lambda key: (meaning_of(key).rank, key))[:_MOST_EVALUATION_KEYS]
+        return sorted(held_out, key=lambda key: (meaning_of(key).preference, key))[
+            :_MOST_EVALUATION_KEYS
+        ]
 
     def _own_positions(
         self, start: int, stop: int, has_lead: Flags, is_evaluation: Flags

@@ -63,11 +63,11 @@ class LoggedConfig:
             self._take_total(key, name, number)
 
     def _take_total(self, key: str, name: str, number: float) -> None:
-        quantity, rank, evaluation = meaning_of(last_part(key))
+        quantity, preference, _, evaluation = meaning_of(last_part(key))
         if name in _PLURAL_STEPS:
-            quantity, rank = Quantity.TOTAL_STEPS, 3
+            quantity, preference = Quantity.TOTAL_STEPS, 3
         if quantity in (Quantity.TOTAL_STEPS, Quantity.TOTAL_EPOCHS) and not evaluation:
             totals = self._totals.setdefault(quantity, {})
             totals.pop(key, None)
             if 0 < number < math.inf and len(totals) < _MOST_MENTIONS:
-                totals[key] = rank, number
+                totals[key] = preference, number

@@ -15,7 +15,12 @@ from runwatch.parsers.batch import Batch, Label, RawNote
 from runwatch.run.store.column import RawColumn
 from runwatch.run.store.config import LoggedConfig
 
-_ROUTINE = (NoteKind.CHECKPOINT, NoteKind.EVALUATION, NoteKind.SKIPPED_STEP, NoteKind.AFTERMATH)
+_KEPT_ONCE_IN_A_ROW = (
+    NoteKind.CHECKPOINT,
+    NoteKind.EVALUATION,
+    NoteKind.SKIPPED_STEP,
+    NoteKind.AFTERMATH,
+)
 # Between two records, no more than this many of one kind are kept.
 _MOST_NOTES_IN_A_ROW = 256
 
@@ -98,7 +103,10 @@ class Table:
             self._said_since_record.clear()
         said = self._said_since_record[note.kind] = self._said_since_record[note.kind] + 1
         is_repeat = (
-            said > 1 and note.kind in _ROUTINE and last is not None and last.kind is note.kind
+            said > 1
+            and note.kind in _KEPT_ONCE_IN_A_ROW
+            and last is not None
+            and last.kind is note.kind
         )
         self._was_kept.append(not is_repeat and said <= _MOST_NOTES_IN_A_ROW)
         if self._was_kept[-1]:
