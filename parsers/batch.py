@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from runwatch.core.arrays import Floats, Indices
+from runwatch.core.arrays import Flags, Floats, Indices
+from runwatch.core.line_kinds import LineKind
+from runwatch.core.names.made_up_keys import KIND
 from runwatch.core.notes import NoteKind
 
 
@@ -23,6 +26,14 @@ class RawNote(NamedTuple):
     row: int  # how many records came before it
     line: int
     kind: NoteKind
+    text: str
+
+
+class Fact(NamedTuple):
+    """A setting, or something else that the log states about its run."""
+
+    row: int  # how many records came before it
+    key: str
     text: str
 
 
@@ -42,7 +53,10 @@ class Skipped(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """Records as columns. Line numbers count from 1, and are 0 in a binary file."""
+    """Records as columns, with the doubted lines among them.
+
+    Line numbers count from 1, and are 0 in a binary file.
+    """
 
     lines: Indices = field(default_factory=lambda: np.empty(0, np.int32))
     columns: Mapping[str, Values] = field(default_factory=dict)
@@ -50,7 +64,8 @@ class Batch:
     labels: Sequence[Label] = ()
     key_order: Sequence[str] = ()  # of the keys of values and of labels together
     notes: Sequence[RawNote] = ()
-    facts: Sequence[tuple[str, str]] = ()
+    facts: Sequence[Fact] = ()
+    kinds: Mapping[float, LineKind] = field(default_factory=dict)  # by code
     skipped: Sequence[Skipped] = ()
     formats: Mapping[str, int] = field(default_factory=dict)  # records by the name of the format
     # Counted from the end of earlier batches: a last line had been read, and then it went on.
@@ -64,6 +79,14 @@ class Batch:
     def is_empty(self) -> bool:
         withdrawn = self.withdrawn_records or self.withdrawn_notes
         return not (len(self) or self.notes or self.facts or withdrawn)
+
+    @cached_property
+    def is_record(self) -> Flags:
+        """Of each row: that it is no doubted line."""
+        is_record = np.ones(len(self), np.bool_)
+        if kinds := self.columns.get(KIND):
+            is_record[kinds.rows] = kinds.values > 0
+        return is_record
 
     def after(self, count: int) -> Batch:
         """Without its first records, and what was said among them."""
@@ -79,4 +102,5 @@ class Batch:
                 each._replace(row=each.row - count) for each in self.labels if each.row >= count
             ],
             notes=[r._replace(row=r.row - count) for r in self.notes if r.row >= count],
+            facts=[fact._replace(row=max(fact.row - count, 0)) for fact in self.facts],
         )

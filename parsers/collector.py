@@ -8,10 +8,14 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from runwatch.core.arrays import Flags, Floats, Indices, counting
+from runwatch.core.line_kinds import LineKind, code_of
+from runwatch.core.names.made_up_keys import KIND, is_of_a_kind, spare_key
+from runwatch.core.names.patterns import meaning_of
+from runwatch.core.names.quantities import RESULTS
 from runwatch.core.notes import NoteKind
 from runwatch.core.text import printable, shortened
 from runwatch.core.units import conversion
-from runwatch.parsers.batch import Batch, Label, RawNote, Skipped, Values
+from runwatch.parsers.batch import Batch, Fact, Label, RawNote, Skipped, Values
 from runwatch.parsers.lines import PLACE_SHIFT, Places
 from runwatch.parsers.values.calendar import NO_DATE, Calendar
 from runwatch.parsers.values.formula import Field
@@ -19,6 +23,7 @@ from runwatch.parsers.values.numbers import Numbers, decoded
 from runwatch.parsers.values.shapes import Positions
 
 MOST_KEYS = 5000
+MOST_DOUBTED_KINDS = 2000
 # Text in cells serves to tell the rows of a sweep apart, and no sweep is longer.
 MOST_LABELLED_RECORDS = 5000
 _LONGEST_TEXT = 400
@@ -41,6 +46,7 @@ class Collector:
         self._calendars: dict[str, Calendar] = {}
         self._record_count = 0
         self._is_full = False
+        self._known_kinds: set[LineKind] = set()
         self.begin(np.empty(0, np.int32))
 
     def begin(self, line_numbers: Indices) -> None:
@@ -55,6 +61,7 @@ class Collector:
         self._facts: list[tuple[int, str, str]] = []
         self._skipped: list[Skipped] = []
         self._formats: Counter[str] = Counter()
+        self._kinds: dict[float, LineKind] = {}
 
     @property
     def takes_labels(self) -> bool:
@@ -68,6 +75,27 @@ class Collector:
         if self.takes_records and len(places):
             self._records.append(places)
             self._formats[format_name] += len(places)
+
+    def admits(self, kind: LineKind) -> bool:
+        """Whether there is room for a doubted kind. One that names a result has room of its own."""
+        if kind not in self._known_kinds:
+            has_result = any(meaning_of(key).quantity in RESULTS for key, _ in kind.spare)
+            if len(self._known_kinds) >= MOST_DOUBTED_KINDS * (1 + has_result):
+                return False
+            self._known_kinds.add(kind)
+        return True
+
+    def kind(self, kind: LineKind, places: Places, spare: Iterable[Floats] = ()) -> None:
+        """The lines at these places are of one kind. Doubted lines get rows, as records do."""
+        if not self.takes_records:
+            return
+        code = code_of(kind)
+        self._kinds[code] = kind
+        if kind.doubt:
+            self._records.append(places)
+        self.values(KIND, places, np.full(len(places), code))
+        for slot, values in enumerate(spare):
+            self.values(spare_key(slot), places, values)
 
     def move(self, place: int, line: int) -> None:
         """A record that spans lines is found at its last, and belongs to its first."""
@@ -122,7 +150,8 @@ class Collector:
         columns = self._columns(places, lines)
         row_at = dict(zip(places.tolist(), range(len(places)), strict=True)) if self._labels else {}
         labelled = MOST_LABELLED_RECORDS - self._record_count
-        self._record_count += len(places)
+        self._record_count += self._formats.total()
+        labelled += len(places) - self._formats.total()
         batch = Batch(
             lines,
             columns,
@@ -137,12 +166,18 @@ class Collector:
                 RawNote(int(places.searchsorted(place, "right")), self.line_of(place), kind, text)
                 for place, kind, text in sorted(self._notes, key=itemgetter(0))
             ],
-            [(key, value) for _, key, value in sorted(self._facts, key=itemgetter(0))],
+            self._sorted_facts(places),
+            self._kinds,
             sorted(self._skipped, key=itemgetter(0)),
             self._formats,
         )
         self.begin(np.empty(0, np.int32))  # lets go of the block
         return batch
+
+    def _sorted_facts(self, places: Places) -> list[Fact]:
+        facts = sorted(self._facts, key=itemgetter(0))
+        rows = places.searchsorted([place for place, _, _ in facts], "right").tolist()
+        return [Fact(row, key, text) for row, (_, key, text) in zip(rows, facts, strict=True)]
 
     def _note_key(self, key: str, place: int) -> None:
         self._key_order[key] = min(place, self._key_order.get(key, place))
@@ -155,7 +190,7 @@ class Collector:
         columns = {}
         for key in sorted(placed, key=lambda key: int(placed[key][0][0][0])):
             first_rows, first = placed[key][0]
-            if key in self._units or len(self._units) < MOST_KEYS:
+            if key in self._units or len(self._units) < MOST_KEYS or is_of_a_kind(key):
                 self._units.setdefault(key, first.unit)
                 columns[key] = self._merged(key, placed[key])
             elif not self._is_full:

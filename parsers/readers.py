@@ -39,7 +39,7 @@ class LineParser:
             readers = []
         elif options.format in ("json", "jsonl", "csv", "tsv"):
             readers, self._recorders = [readers[options.format.endswith("sv")]], 1
-        planner = Planner(named_keys, format_named(options.format))
+        planner = Planner(bool(named_keys), format_named(options.format))
         self._readers = [*readers, TextReader(planner)]
         self._splitter = Splitter()
         self._out = Collector()

@@ -8,6 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from runwatch.core.line_kinds import MOST_SPARE_NUMBERS, Doubt, LineKind
 from runwatch.core.names.patterns import is_closing, meaning_of
 from runwatch.core.names.quantities import COUNTERS, MEASURES, RESULTS, SETTINGS, Quantity, Variant
 from runwatch.core.names.words import EVALUATION_WORDS, last_part
@@ -137,6 +138,8 @@ class Rows:
                 row = {key: cell for key, cell in row.items() if _is_progress(key)}
         if not self.counts(row, standing):
             out.facts(place, facts_of(row))
+            if standing is Standing.BARE:
+                _keep_in_doubt(out, place, row)
             return False
         self.last_keys = row
         self._places.append(place)
@@ -152,6 +155,13 @@ class Rows:
             add_cells(out, key, np.array(places, np.int64), cells, comma_is_decimal)
         self._places.clear()
         self._columns.clear()
+
+
+def _keep_in_doubt(out: Collector, place: int, row: Row) -> None:
+    numbers = {key: float(cell) for key, cell in row.items() if type(cell) in (int, float)}  # type: ignore[arg-type]
+    kind = LineKind("", (), tuple((key, None) for key in numbers), Doubt.SETTINGS)
+    if 0 < len(numbers) <= MOST_SPARE_NUMBERS and out.admits(kind):
+        out.kind(kind, np.array([place]), np.array([[*numbers.values()]]).T)
 
 
 def message_of(row: Row) -> str | None:

@@ -21,6 +21,7 @@ _RULED = masked_pattern(
     r"(?:(?: • |<)(?:(?P<remaining>#:#(?::#)?|#s)|-:--:--))?(?: +#it/s)?"
 )
 _KERAS = masked_pattern(r"(?<=#/#) (?:\[[=>.]{3,200}\]|━{3,200})")
+_NO_UNITS = ("", "s", "it", "step", "steps", "batch", "batches")
 _BYTES_PER_SECOND = re.compile(r"[kMGT]?i?B/s")
 
 
@@ -30,6 +31,7 @@ class Bar:
     fields: tuple[Field, ...]
     postfix: str
     counts_bytes: bool
+    unit_name: str | None  # what it counts, where it says so
 
 
 def split_bar(text: str) -> Bar | None:
@@ -40,11 +42,13 @@ def split_bar(text: str) -> Bar | None:
     fields = [Field(BAR, Formula.of(parts["done"] or parts["count"]))]
     if parts["total"]:
         fields.append(Field(total_key(BAR), Formula.of(parts["total"])))
-    for key, name in ((BAR_ELAPSED, "elapsed"), (BAR_REMAINING, "remaining")):
-        if parts[name] and (time := value_at(parts[name], 0, key)):
+    for key, group in ((BAR_ELAPSED, "elapsed"), (BAR_REMAINING, "remaining")):
+        if parts[group] and (time := value_at(parts[group], 0, key)):
             fields += time.fields(key)
     counts_bytes = bool(parts.get("size") or _BYTES_PER_SECOND.fullmatch(parts.get("rate") or ""))
-    return Bar(text[: found.start()], tuple(fields), text[found.end() :], counts_bytes)
+    units = (word.strip() for word in (parts.get("rate") or "").split("/"))
+    name = next((word.removesuffix("s") for word in units if word not in _NO_UNITS), None)
+    return Bar(text[: found.start()], tuple(fields), text[found.end() :], counts_bytes, name)
 
 
 def without_keras_bar(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 
+from runwatch.core.names.words import marker_pattern
 from runwatch.core.notes import ENDS, FATAL, NoteKind
 from runwatch.parsers.values.numbers import masked_pattern
 
@@ -118,3 +119,36 @@ def note_kind(message: str, level: str = "") -> NoteKind | None:
 def _is_metric(message: str) -> bool:
     """`Test Error: 0.12` reports a result, and a bare `Test Error:` heads one."""
     return bool(_METRIC.search(message))
+
+
+_BEST = re.compile(
+    r"(?<!not )(?<!n't )(?<!no )\b(?:best(?![a-z])|improved|(?:de|in)creased \(|better\b"
+    r"|new (?:high|low|record|max|min))|_best|best_|最佳|最优|最好"
+)
+_PATIENCE = masked_pattern(
+    r"(?:patience|counter|early.?stop\w*)\D{0,24}#(?: ?/ ?| out of | of )#"
+    r"|(?:no |not |without )improve\w* (?:\w+ ){0,4}#|bad epochs\D{0,24}#"
+)
+_MARKER = masked_pattern(marker_pattern(r"#|\d{1,9}") + "|第 ?# ?折")
+_CLOSING = re.compile(
+    r"\b(?:done|finish(?:ed)?|complet(?:ed?|ion)|best|test(?:ing|ed)?|final|results?|end(?:ed)?"
+    r"|elapsed|took|total|overall|saved?|saving|stop\w*|quit\w*|exit\w*|clos(?:ing|ed)"
+    r"|wrote|success\w*|average|summary|report|duration|time|support|confusion)(?![a-z])"
+    r"|完成|结束|测试|保存|最佳|用时"
+)
+_LONGEST_HEADING = 160
+
+
+def signs_in(message: str, is_record: bool) -> tuple[NoteKind, ...]:
+    """What a line may mean in the light of the rest. A record's own numbers say the same better."""
+    lower = message[:_REACH].lower()
+    if _SOURCE_CODE.match(message.lstrip("|").replace("#", " ")):
+        return ()
+    is_short = len(lower) < _LONGEST_HEADING
+    found = {
+        NoteKind.BEST: _BEST.search(lower),
+        NoteKind.PATIENCE: not is_record and _PATIENCE.search(lower),
+        NoteKind.MARKER: not is_record and is_short and _MARKER.search(lower),
+        NoteKind.CLOSING: not is_record and _CLOSING.search(lower.replace("_", " ")),
+    }
+    return tuple(kind for kind, match in found.items() if match)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Set
 from dataclasses import dataclass, field
 
-from runwatch.core.names.made_up_keys import FLAG, INDEX
+from runwatch.core.names.made_up_keys import FLAG, INDEX, nameless_key
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import COUNTERS, RESULTS, SCORES, Quantity
 from runwatch.core.names.words import COMMON_COUNTER, EVALUATION_WORDS, TRAINING_WORDS, words_of
@@ -14,6 +14,7 @@ from runwatch.parsers.values.formula import Field, Formula
 from runwatch.parsers.values.numbers import masked_pattern
 from runwatch.parsers.values.value import NOT_FINITE, Value, value_at
 
+_LABEL_WORDS = 4
 _VALUE_START = masked_pattern(rf"#|{NOT_FINITE}")
 _WORD = re.compile(r"[^\W\d_][\w./-]*+")
 _NAME_AFTER = masked_pattern(
@@ -55,7 +56,9 @@ _SPELLINGS = tuple(
 class Pairs:
     fields: list[Field] = field(default_factory=list)
     explicit: int = 0  # how many values were joined to their names by `:` or `=`
-    unnamed: int = 0
+    nameless: list[tuple[int, Value]] = field(
+        default_factory=list
+    )  # each with its turn in the line
     stray_words: list[str] = field(default_factory=list)
     opening_words: list[str] = field(default_factory=list)  # the stray ones before any field
     evaluation: str | None = None  # set where the whole line is about evaluation
@@ -63,6 +66,23 @@ class Pairs:
     @property
     def quantities(self) -> list[Quantity]:
         return [meaning_of(field.key).quantity for field in self.fields]
+
+    @property
+    def unnamed(self) -> int:
+        return len(self.nameless)
+
+    @property
+    def label(self) -> str:
+        return " ".join(self.opening_words[:_LABEL_WORDS])
+
+    @property
+    def nameless_fields(self) -> tuple[Field, ...]:
+        label = self.label or " ".join(each.key for each in self.fields[:1])
+        return tuple(
+            Field(nameless_key(label, count), value.formula, value.unit)
+            for count, value in self.nameless
+            if value.date is None
+        )
 
     @property
     def has_result(self) -> bool:
@@ -87,6 +107,7 @@ class _Scan:
         self._keys: set[str] = set()
         self._sections: list[str] = []
         self._has_result = False
+        self._count = 0
         self._last_quantity = Quantity.OTHER
 
     def read(self, text: str) -> Pairs:
@@ -120,6 +141,7 @@ class _Scan:
         if not value:
             self._pairs.stray_words += key.lower().split()
             return found.end()
+        self._count += 1
         if not key:
             return self._read_unnamed(text, found.start(), value)
         self._pairs.explicit += name.is_explicit
@@ -142,7 +164,7 @@ class _Scan:
         elif not self._keys and text[start - 1 : value.end + 1 : 2] == "[]":
             self._name(value, INDEX)
         else:
-            self._pairs.unnamed += 1
+            self._pairs.nameless.append((self._count, value))
         return value.end
 
     def _name(self, value: Value, key: str) -> None:

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from runwatch.core.line_kinds import Doubt
 from runwatch.core.notes import ENDS, NoteKind
 from runwatch.parsers.collector import Collector
 from runwatch.parsers.config_lines import hardware_in, settings_in
 from runwatch.parsers.lines import Lines
 from runwatch.parsers.text.columns import Header
+from runwatch.parsers.text.doubts import Use
 from runwatch.parsers.text.plan import Plan, Planner
-from runwatch.parsers.text.uses import Use
 from runwatch.parsers.values.numbers import decoded
 from runwatch.parsers.values.shapes import Alike, by_shape, shape_of
 
@@ -25,6 +26,7 @@ _SAID_AMONG_RECORDS = (
     NoteKind.SKIPPED_STEP,
     NoteKind.NAN,
 )
+_PLACED_BY_OTHERS = (Use.RESULT, Use.PLAIN, Use.LOOSE)
 # Names that no row follows within this many lines were no header.
 _HEADER_REACH = 4
 _MOST_HEADERS = 4
@@ -66,11 +68,14 @@ class TextReader:
                 self._follow(plans[group_of[index - 1]])
             last = index
             plan = self._in_context(plans[number], groups[number].shape)
-            if self._read(plan, lines.texts[index], int(lines.places[index]), out):
-                chosen.setdefault((number, plan), []).append(int(position[index]))
-            elif plan.use in (Use.SETTINGS, Use.LOOSE):
+            read = self._read(plan, lines.texts[index], int(lines.places[index]), out)
+            if read.doubt is Doubt.SETTINGS:
                 facts = _numeric_facts(plan, groups[number], int(position[index]))
                 out.facts(int(lines.places[index]), facts)
+            if not (read.doubt or read.use is Use.DOUBTED) or (
+                read.spare and out.admits(read.kind)
+            ):
+                chosen.setdefault((number, read), []).append(int(position[index]))
         if len(lines) > last + 1:
             self._follow(plans[group_of[-1]])
         for (number, plan), positions in chosen.items():
@@ -90,31 +95,34 @@ class TextReader:
         header = (self._header or None) if plan.has_unnamed else None
         return self._planner.plan(shape, evaluation, header) if evaluation or header else plan
 
-    def _read(self, plan: Plan, text: bytes, place: int, out: Collector) -> bool:
-        """Notes what a line says in words, and tells whether it has values to record."""
-        is_record = plan.is_firm or plan.use in (Use.PLAIN, Use.ANNOTATION)
-        is_record |= plan.use is Use.LOOSE and self._is_among_records
+    def _read(self, plan: Plan, text: bytes, place: int, out: Collector) -> Plan:
+        """Notes what a line says in words, and adds the doubts that come from its neighbours."""
+        read = plan
+        if plan.use is Use.LOOSE and not self._is_among_records:
+            read = plan.as_setting
         # What follows the end is mostly means over the run.
-        if self._is_finished and plan.use is not Use.COUNTED and not plan.holds_after_the_end:
-            is_record = plan.use is Use.ANNOTATION
+        elif self._is_finished and plan.use in _PLACED_BY_OTHERS and not plan.holds_after_the_end:
+            read = plan.after_the_end
+        for sign in plan.signs:
+            out.note(place, sign, decoded(text))
         if b"Exception ignored" in text:
             self._ignores_error = True
         elif plan.note is NoteKind.ERROR and self._ignores_error:
             self._ignores_error = False
         elif plan.note:
             out.note(place, plan.note, decoded(text))
-        is_aside = plan.use is Use.SETTINGS or not self._is_among_records
+        is_aside = plan.doubt is Doubt.SETTINGS or not self._is_among_records
         if not plan.is_firm and (is_aside or plan.note):
             said = decoded(text)
             out.facts(place, hardware_in(said))
             out.facts(place, settings_in(said) if is_aside and not plan.note else ())
         self._follow(plan)
-        return is_record
+        return read
 
     def _follow(self, plan: Plan) -> None:
         if plan.is_firm:
             self._is_among_records, self._ignores_error = True, False
-        elif plan.use is Use.SETTINGS or plan.note not in _SAID_AMONG_RECORDS:
+        elif plan.doubt is Doubt.SETTINGS or plan.note not in _SAID_AMONG_RECORDS:
             self._is_among_records, self._evaluation = False, None
         if plan.sets_phase:
             self._evaluation = plan.evaluation
@@ -138,6 +146,12 @@ class TextReader:
         self, plan: Plan, group: Alike, lines: Lines, out: Collector, chosen: np.ndarray | slice
     ) -> None:
         places = lines.places[group.indices[chosen]]
+        if plan.use is not Use.ANNOTATION:
+            spare = (each.formula.values(group.numbers)[chosen] for each in plan.spare)
+            out.kind(plan.kind, places, spare)
+        if plan.doubt:
+            out.fields(plan.prefix, places, group.numbers, chosen)
+            return
         if plan.use is not Use.ANNOTATION:
             out.records(places, plan.format.name if plan.format else FORMAT_NAME)
         if plan.is_firm and len(self._record_shapes) < Planner.MOST_PLANS:

@@ -33,6 +33,7 @@ class Clock:
     resolution_seconds: float
     breaks: Sequence[int] = ()
     is_arrival_time: bool = False
+    is_absolute: bool = False  # it runs on from one launch to the next
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class History:
     revision: int = 0
     step_unit: Unit = Unit.STEP
     steps_per_epoch: float | None = None
+    row_count: int = 0
     last_progress_row: int = -1  # the last at which training moved on
     clock: Clock | None = None
     work_clock: Scaled | None = None  # a second running total, of the time spent in updates

@@ -22,6 +22,10 @@ class NoteKind(StrEnum):
     AFTERMATH = "aftermath"  # an error that usually follows from another
     CANCELLED = "cancelled"
     SCHEDULER_CANCEL = "scheduler_cancel"
+    BEST = "best"  # it speaks of a best or an improved result
+    PATIENCE = "patience"  # it counts the evaluations with no improvement
+    MARKER = "marker"  # it numbers a fold, a seed, a trial or a phase
+    CLOSING = "closing"  # its words would fit the end of a job
 
 
 ENDS = frozenset({NoteKind.FINISHED, NoteKind.EARLY_STOP, NoteKind.BEST_FOLLOWS})
@@ -34,6 +38,8 @@ FATAL = frozenset(
         NoteKind.SCHEDULER_CANCEL,
     }
 )
+# These may stand beside another note, and mean something only in the light of the whole log.
+SIGNS = frozenset({NoteKind.BEST, NoteKind.PATIENCE, NoteKind.MARKER, NoteKind.CLOSING})
 TROUBLES = FATAL | {NoteKind.CAUGHT_OOM, NoteKind.NAN}
 
 

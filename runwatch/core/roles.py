@@ -26,3 +26,4 @@ class RoleKey:
     unit: str | None = None
     scale: float = 1.0
     is_given: bool = False  # by the user
+    higher_is_better: bool | None = None  # of a score, where the log has shown it

@@ -9,6 +9,8 @@ from types import MappingProxyType
 
 from runwatch.core.arrays import Indices, counting
 from runwatch.core.axes import Place
+from runwatch.core.decisions import FallDecision, KindDecision
+from runwatch.core.result import Result, Score
 from runwatch.core.roles import Role, RoleKey
 from runwatch.core.series import Series
 from runwatch.core.units import Unit
@@ -76,6 +78,7 @@ class Event:
     count: int = 1  # how many incidents were merged into this one
     lost_seconds: float | None = None
     depth: float | None = None  # how far the rate fell, from 0 to 1
+    stage: int = 0  # its index in the run's stages
 
 
 @dataclass(frozen=True)
@@ -91,6 +94,11 @@ class Progress:
     total_epochs: float | None = None
     fraction: float | None = None
     elapsed_seconds: float | None = None
+    own_unit: str | None = None  # the log's own word for what it counts: round, episode, file
+
+    @property
+    def unit_name(self) -> str:
+        return self.own_unit or self.unit.value
 
     @property
     def step(self) -> float | None:
@@ -154,14 +162,38 @@ class Memory:
     unmatched_gpus: tuple[Gpu, ...] = ()  # of this machine, and no part of the verdict
 
 
-@dataclass(frozen=True)
-class Score:
-    """What the run is trying to raise or lower."""
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """One training: a fold, a seed, a trial or a phase, or a job started again from nothing."""
 
-    key: str
-    latest: float
-    best: float
-    higher_is_better: bool
+    name: str
+    state: State
+    reason: str
+    state_is_inferred: bool
+    place: Place | None  # of its first record
+    progress: Progress
+    throughput: Throughput
+    memory: Memory
+    roles: Mapping[Role, RoleKey]
+    score: Score | None
+    result: Result
+    metrics: Mapping[str, Series]
+    events: tuple[Event, ...]
+
+    def series_for(self, role: Role) -> Series | None:
+        role_key = self.roles.get(role)
+        return self.metrics.get(role_key.key) if role_key else None
+
+
+@dataclass(frozen=True)
+class Job:
+    """All stages together. `stage` counts from 1, and `eta_seconds` from the last record."""
+
+    stage: int
+    total_stages: int | None = None
+    fraction: float | None = None
+    eta_seconds: float | None = None
+    stage_word: str = "stage"  # what the log calls them: fold, seed, trial
 
 
 @dataclass(frozen=True)
@@ -231,11 +263,20 @@ class RunSnapshot:
     memory: Memory = Memory()
     roles: Mapping[Role, RoleKey] = field(default_factory=dict)
     score: Score | None = None
+    result: Result = field(default_factory=Result)
+    # `records`, `skipped_lines` and `events` cover all of these; other figures describe the last.
+    stages: tuple[Stage, ...] = ()
+    job: Job | None = None  # where the log has, or plans, several stages
     # The most telling first; constants and repeated counters last.
     metrics: Mapping[str, Series] = field(default_factory=dict)
+    # Numbers that recur outside the records. Each is worked out when it is first looked up.
+    spare_metrics: Mapping[str, Series] = field(default_factory=dict)
     events: tuple[Event, ...] = ()  # in the order in which they began
     sweep: Sweep | None = None
     config: Mapping[str, str] = field(default_factory=dict)  # the settings that the log prints
+    line_kinds: tuple[KindDecision, ...] = ()  # of free text: its records, and what else recurs
+    rare_lines: int = 0  # with numbers, but of kinds that do not recur
+    falls: tuple[FallDecision, ...] = ()
     hints: tuple[str, ...] = ()  # advice, and trouble of ours rather than the job's
     mistakes: tuple[str, ...] = ()  # settings that do not fit this log
     loading: float | None = None  # the share read, while this is only a preview

@@ -2,9 +2,10 @@
 
 import math
 
+from runwatch.core.result import Score
 from runwatch.core.roles import Role
 from runwatch.core.series import Series
-from runwatch.core.snapshot import Event, RunSnapshot
+from runwatch.core.snapshot import Event, RunSnapshot, Stage
 
 SCHEMA = 1
 
@@ -41,6 +42,15 @@ def report(run: RunSnapshot) -> Json:
         "roles": {role.value: run.roles[role].key if role in run.roles else None for role in Role},
         "metrics": {name: _metric(series) for name, series in run.metrics.items()},
         "events": [event_report(event) for event in run.events],
+        "stages": [_stage(stage) for stage in run.stages],
+        "job": run.job
+        and {
+            "stage": run.job.stage,
+            "total_stages": run.job.total_stages,
+            "fraction": _number(run.job.fraction),
+            "eta_seconds": _number(run.job.eta_seconds),
+        },
+        "result": _result(run),
         "sweep": run.sweep
         and {
             "rows": len(run.sweep.rows),
@@ -73,6 +83,43 @@ def _progress(run: RunSnapshot) -> Json:
         "fraction": _number(progress.fraction),
         "elapsed_seconds": _number(progress.elapsed_seconds),
         "unit": progress.unit if progress.position is not None else None,
+        "unit_name": progress.unit_name if progress.position is not None else None,
+    }
+
+
+def _stage(stage: Stage) -> Json:
+    progress, loss = stage.progress, stage.series_for(Role.LOSS)
+    return {
+        "name": stage.name,
+        "state": stage.state.value,
+        "source": stage.place and stage.place.source,
+        "line": stage.place and stage.place.line,
+        "step": _count(progress.step),
+        "total_steps": _count(progress.total_steps),
+        "epoch": _count(progress.epoch),
+        "total_epochs": _count(progress.total_epochs),
+        "loss": loss.last if loss else None,
+        "score": stage.score and stage.score.latest,
+        **_best(stage.score),
+    }
+
+
+def _result(run: RunSnapshot) -> Json:
+    return {
+        "direction": run.score and ("max" if run.score.higher_is_better else "min"),
+        **_best(run.score),
+        "checkpoint": run.result.checkpoint,
+        "stopped_early": run.result.stopped_early,
+        "patience_left": run.result.patience_left,
+        "final": dict(run.result.final),
+    }
+
+
+def _best(score: Score | None) -> Json:
+    return {
+        "best": score and score.best,
+        "best_step": score and _count(score.best_step),
+        "best_epoch": score and _count(score.best_epoch),
     }
 
 

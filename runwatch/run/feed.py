@@ -1,5 +1,6 @@
 """One source's way into a run."""
 
+from collections import deque
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from runwatch.core.arrays import IndexColumn, counting
 from runwatch.core.axes import Place
 from runwatch.core.names.made_up_keys import ARRIVAL
+from runwatch.core.notes import SIGNS
 from runwatch.core.options import Options
 from runwatch.core.snapshot import Skip, SourceInfo
 from runwatch.insight.state.write_gaps import WriteGaps
@@ -18,6 +20,8 @@ from runwatch.run.store.table import Table
 MOST_SKIPS_SHOWN = 5
 # Keeps the parser's working memory small, however much is handed over at once.
 _SLICE_BYTES = 2**20
+# Only the rows of one last line are ever taken back.
+_MOST_WITHDRAWN = 256
 
 
 class Feed:
@@ -32,6 +36,7 @@ class Feed:
         self._options = options
         self._parser = Parser(options)
         self._record_lines = IndexColumn()
+        self._were_records: deque[bool] = deque(maxlen=_MOST_WITHDRAWN)
         self._first_row = len(table)
         self._rewrite: Rewrite | None = None
 
@@ -62,15 +67,20 @@ class Feed:
         self._parser = Parser(self._options)
         self._record_lines = IndexColumn()
         self.write_gaps.begin_again()
-        if len(self._table) > self._first_row:
+        if self._table.records_end > self._first_row:
             self._rewrite = Rewrite(self._table, self._first_row)
         else:
             self._table.enter(self.source, replaces=True)
 
     def _take(self, batch: Batch, arrived: float | None) -> None:
-        self._record_lines.truncate(max(0, len(self._record_lines) - batch.withdrawn_records))
-        self._record_lines.extend(batch.lines)
-        if len(batch) or batch.notes:
+        withdrawn = sum(
+            self._were_records.pop()
+            for _ in range(min(batch.withdrawn_records, len(self._were_records)))
+        )
+        self._were_records.extend(batch.is_record[-_MOST_WITHDRAWN:].tolist())
+        self._record_lines.truncate(max(0, len(self._record_lines) - withdrawn))
+        self._record_lines.extend(batch.lines[batch.is_record])
+        if batch.is_record.any() or any(note.kind not in SIGNS for note in batch.notes):
             self.write_gaps.last_record_at = self.modified_at
         if self._rewrite is None:
             self._store(batch, arrived)

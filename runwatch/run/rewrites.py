@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from runwatch.core.arrays import Floats, Indices
-from runwatch.core.names.made_up_keys import ARRIVAL
+from runwatch.core.names.made_up_keys import ARRIVAL, KIND
 from runwatch.parsers.batch import Batch
 from runwatch.run.store.table import Table
 
@@ -22,10 +22,13 @@ class Rewrite:
         logged = {key: column for key, column in table.columns.items() if key != ARRIVAL}
         spans = ((key, *column.between(first_row, len(table))) for key, column in logged.items())
         prints = _prints(len(table), spans)[first_row:]
+        if kinds := table.columns.get(KIND):
+            prints = prints[~(kinds.dense(first_row, len(table)) < 0)]
         self._last, self._known = prints[-1], np.sort(prints)
         self._keys = logged.keys()  # a new version may add a column to the old records
         self._held: list[Batch] = []
-        self._known_count = 0
+        self._known_count = 0  # of records
+        self._known_rows = 0  # up to the last of those, with the doubted lines among them
         self._has_reached_end = False
         self.has_news = False
 
@@ -36,9 +39,11 @@ class Rewrite:
             ((key, *values) for key, values in batch.columns.items() if key in self._keys),
         )
         found = np.minimum(self._known.searchsorted(prints), len(self._known) - 1)
-        is_known = self._known[found] == prints
+        is_known = (self._known[found] == prints) | ~batch.is_record
         leading = len(batch) if is_known.all() else int(is_known.argmin())
-        self._known_count += leading
+        if len(records := np.flatnonzero(batch.is_record[:leading])):
+            self._known_count += len(records)
+            self._known_rows = sum(map(len, self._held[:-1])) + int(records[-1]) + 1
         self._has_reached_end |= bool((prints[:leading] == self._last).any())
         self.has_news = leading < len(batch)
 
@@ -52,7 +57,7 @@ class Rewrite:
         return self._has_reached_end or is_all_but_last or (is_document and self._known_count > 0)
 
     def release(self, is_rewrite: bool) -> list[Batch]:
-        known, released = self._known_count * is_rewrite, []
+        known, released = self._known_rows * is_rewrite, []
         for batch in self._held:
             released.append(batch.after(known) if known else batch)
             known = max(0, known - len(batch))

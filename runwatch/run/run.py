@@ -1,22 +1,28 @@
 """A run: its sources' bytes go in, and snapshots come out."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 from runwatch.core.names.patterns import meaning_of
-from runwatch.core.names.quantities import RESULTS, Quantity
+from runwatch.core.names.quantities import RESULTS
 from runwatch.core.options import Options
 from runwatch.core.outside import Outside
-from runwatch.core.roles import Role, RoleKey
-from runwatch.core.series import Series
-from runwatch.core.snapshot import DEATHS, Eta, Kind, RunSnapshot, Score, State
+from runwatch.core.snapshot import DEATHS, Eta, Kind, RunSnapshot, State
 from runwatch.core.text import printable
 from runwatch.insight.state.endings import Ending, run_ending
-from runwatch.insight.state.state import Judgement, Signs, judge_state
+from runwatch.insight.state.state import Judgement, Signs, judge_finish, judge_state
 from runwatch.run.checks import conflicts_in, mistakes_in
+from runwatch.run.explanation import fall_decisions, kind_decisions, spare_metrics
 from runwatch.run.feed import MOST_SKIPS_SHOWN, Feed
-from runwatch.run.side_files import lead_first, shared_history, shared_metrics, track_with_bar
-from runwatch.run.track import Summary, Track
+from runwatch.run.side_files import (
+    lead_first,
+    shared_history,
+    shared_metrics,
+    shared_result,
+    track_with_bar,
+)
+from runwatch.run.stage import Summary
+from runwatch.run.stage_list import StageList
+from runwatch.run.track import Track
 
 __all__ = ["Feed", "Run"]
 
@@ -36,7 +42,7 @@ class Run:
 
     @property
     def logged_name(self) -> str | None:
-        for table in (track.table for track in self._tracks.values()):
+        for table in (track.evidence for track in self._tracks.values()):
             names = (
                 each.text for each in table.labels[:_LABELS_SEARCHED] if each.key == "run_name"
             )
@@ -50,30 +56,56 @@ class Run:
         self._feeds.append(self._tracks[track].open(source))
         return self._feeds[-1]
 
+    def set_options(self, options: Options) -> None:
+        """Takes new roles or totals. What was parsed stays as it is."""
+        self._options = options
+        for track in self._tracks.values():
+            track.read_by(options)
+
     def snapshot(self, outside: Outside) -> RunSnapshot:
+        for track in self._tracks.values():
+            track.update()
         lead, *others = tracks = lead_first(list(self._tracks.values()))
         snapshot, ending = self._as_read(tracks, outside), Ending()
-        if lead.summary.sweep:
-            snapshot = replace(snapshot, kind=Kind.SWEEP, sweep=lead.summary.sweep)
+        if lead.sweep:
+            snapshot = replace(snapshot, kind=Kind.SWEEP, sweep=lead.sweep)
         else:
             snapshot = _with_training(snapshot, lead, others, outside)
             ending = run_ending([track.ending(lead.modified_at) for track in tracks])
-        all_write_gaps = [feed.write_gaps for track in tracks for feed in track.feeds[-1:]]
-        signs = Signs(snapshot, lead.summary.counts, lead.summary.history, ending, all_write_gaps)
+        if outside.loading is None:
+            snapshot = replace(snapshot, events=snapshot.events + ending.events)
+        stages, summary = StageList(lead), lead.summary
+        signs = Signs(
+            snapshot,
+            summary.counts,
+            summary.history,
+            ending,
+            [feed.write_gaps for track in tracks for feed in track.feeds[-1:]],
+            any(track.summary.has_closing_lines for track in tracks),
+            len(lead.stages),
+            stages.left,
+            stages.hold_seconds,
+        )
         judgement = judge_state(signs, self._options, outside)
-        events = snapshot.events + (ending.events if outside.loading is None else ())
-        return replace(
+        # The job may go on, though its last stage is over.
+        own = (
+            judgement
+            if judgement.state in (*DEATHS, State.FINISHED)
+            else judge_finish(signs) or judgement
+        )
+        snapshot = replace(
             snapshot,
             state=judgement.state,
             reason=judgement.reason,
             state_is_inferred=judgement.is_inferred,
             stalls_at=judgement.stalls_at,
             hints=(*conflicts_in(self._options, snapshot), *judgement.hints),
-            events=tuple(sorted(events, key=lambda event: event.step or 0)),
-            eta=Eta() if _has_nothing_left(judgement, snapshot) else snapshot.eta,
+            eta=Eta() if _has_nothing_left(own, snapshot) else snapshot.eta,
         )
+        return stages.added_to(snapshot, own)
 
     def _as_read(self, tracks: list[Track], outside: Outside) -> RunSnapshot:
+        line_kinds, rare_lines = kind_decisions(tracks[0])
         return RunSnapshot(
             key=self._key,
             name=printable(self._key),
@@ -84,6 +116,9 @@ class Run:
             skipped_lines=sum(feed.skipped_lines for feed in self._feeds),
             skips=tuple(skip for feed in self._feeds for skip in feed.skips)[:MOST_SKIPS_SHOWN],
             config=max((track.table.stated.settings for track in tracks), key=len),
+            line_kinds=line_kinds,
+            rare_lines=rare_lines,
+            falls=tuple(fall_decisions(tracks[0])),
             mistakes=mistakes_in(self._options, [track.table for track in tracks]),
             loading=outside.loading,
         )
@@ -97,7 +132,7 @@ def _has_nothing_left(judgement: Judgement, snapshot: RunSnapshot) -> bool:
 def _with_training(
     snapshot: RunSnapshot, lead: Track, others: list[Track], outside: Outside
 ) -> RunSnapshot:
-    findings = lead.findings(shared_history(lead, others), outside)
+    findings = lead.stages[-1].findings(shared_history(lead, others), outside)
     if not _is_training(lead.summary):
         return replace(snapshot, memory=findings.memory, records=0)
     progress, eta = lead.summary.progress, findings.eta
@@ -105,8 +140,11 @@ def _with_training(
         share, source = paced.summary.progress.fraction, paced.summary.progress.total_source
         progress = replace(progress, fraction=share, total_source=source)
         # Its steps are not those of the charts.
-        eta = replace(paced.findings(paced.summary.history, outside).eta, cutoff_step=None)
+        eta = replace(
+            paced.stages[-1].findings(paced.summary.history, outside).eta, cutoff_step=None
+        )
     metrics, roles = shared_metrics(lead, others)
+    score, result = shared_result(lead, others, roles, metrics)
     return replace(
         snapshot,
         kind=Kind.TRAINING,
@@ -117,7 +155,9 @@ def _with_training(
         events=findings.events if metrics else (),  # a bar alone may count a download
         roles=roles,
         metrics=metrics,
-        score=_score(roles.get(Role.SCORE), metrics),
+        spare_metrics=spare_metrics(lead),
+        score=score,
+        result=result,
     )
 
 
@@ -138,11 +178,3 @@ def _format_name(track: Track) -> str | None:
     if not track.feeds:
         return None
     return max(track.table.formats, key=track.table.formats.__getitem__, default="text")
-
-
-def _score(role_key: RoleKey | None, metrics: Mapping[str, Series]) -> Score | None:
-    series = metrics.get(role_key.key) if role_key else None
-    if series is None or series.last is None or series.min is None or series.max is None:
-        return None
-    rises = meaning_of(series.name).quantity not in (Quantity.LOSS, Quantity.ERROR)
-    return Score(series.name, series.last, series.max if rises else series.min, rises)

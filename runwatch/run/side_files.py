@@ -1,14 +1,16 @@
 """Tracks that run side by side: which of them leads, and what the others add to it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from runwatch.core.history import History
 from runwatch.core.names.made_up_keys import BAR
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.words import evaluation_in, words_of
+from runwatch.core.result import Result, Score
 from runwatch.core.roles import Role, RoleKey
 from runwatch.core.series import Series
+from runwatch.run.series.result import score_of
 from runwatch.run.track import Track
 
 
@@ -38,7 +40,7 @@ def shared_metrics(
 ) -> tuple[dict[str, Series], dict[Role, RoleKey]]:
     """With what only another track has, such as a folder of validation events."""
     ours = lead.summary
-    metrics, roles = dict(ours.metrics), dict(ours.layout.roles)
+    metrics, roles = dict(ours.metrics), dict(ours.roles)
     for track in others:
         theirs, phase = track.summary, _phase(track)
         if theirs.counts.unit != ours.counts.unit or not theirs.layout.counting.step:
@@ -49,6 +51,38 @@ def shared_metrics(
             if key == theirs.layout.key(Role.LOSS if phase else Role.EVAL_LOSS):
                 roles.setdefault(Role.EVAL_LOSS, RoleKey(name, "by its name, in another file"))
     return metrics, roles
+
+
+def shared_result(
+    lead: Track, others: Sequence[Track], roles: dict[Role, RoleKey], metrics: Mapping[str, Series]
+) -> tuple[Score | None, Result]:
+    """The text often says what the job judges by, and where it saved it, while a table leads."""
+    score, result = lead.summary.score, lead.summary.result
+    for theirs in (track.summary for track in others):
+        role = theirs.roles.get(Role.SCORE)
+        ours = roles.get(Role.SCORE)
+        if (
+            role
+            and theirs.score
+            and role.higher_is_better is not None
+            and not (ours and (ours.is_given or ours.higher_is_better is not None))
+        ):
+            key = next((name for name in metrics if words_of(name) == words_of(role.key)), None)
+            if key and not (score and score.key == key):
+                roles[Role.SCORE] = replace(role, key=key)
+                score, result = lead.stages[-1].result_by(roles[Role.SCORE], metrics)
+        is_same = score and theirs.score and words_of(score.key) == words_of(theirs.score.key)
+        result = Result(
+            result.checkpoint or (theirs.result.checkpoint if is_same else None),
+            theirs.result.patience_left if result.patience_left is None else result.patience_left,
+            final=result.final or theirs.result.final,
+        )
+    if score is None and Role.EVAL_LOSS in roles:
+        roles[Role.SCORE] = replace(
+            roles[Role.EVAL_LOSS], reason="the log has no reward or accuracy"
+        )
+        score = score_of(roles[Role.SCORE], metrics)
+    return score, result
 
 
 def track_with_bar(lead: Track, others: Sequence[Track]) -> Track | None:

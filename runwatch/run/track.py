@@ -1,104 +1,104 @@
 """Sources that follow one another, such as the attempts of a job, read as one log."""
 
 from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import dataclass
 
 import numpy as np
 
-from runwatch.core.history import History
 from runwatch.core.options import Options
-from runwatch.core.outside import Outside
-from runwatch.core.series import Series
-from runwatch.core.snapshot import Progress, Sweep
-from runwatch.insight.analyst import Analyst, Findings
-from runwatch.insight.eta.progress import Counts, progress_of
-from runwatch.insight.state.endings import Ending, EndingWatch
-from runwatch.run.decide.falls import MisjudgedError
-from runwatch.run.decide.layout import Layout, lay_out
+from runwatch.core.snapshot import Sweep
+from runwatch.insight.state.endings import Ending
+from runwatch.run.decide.kinds import Choice, choose_kinds
 from runwatch.run.feed import Feed
-from runwatch.run.series.counts import counts_of
-from runwatch.run.series.history import history_of
-from runwatch.run.series.metrics import metrics_of
-from runwatch.run.series.timeline import Timeline
-from runwatch.run.store.table import Table
+from runwatch.run.stage import StageReader, Summary
+from runwatch.run.stage_starts import StageStarts
+from runwatch.run.store.evidence import Evidence
+from runwatch.run.store.extract import Extract
+from runwatch.run.store.table import Cut, Table
 from runwatch.run.sweep_cells import sweep_of
 
 
-@dataclass(frozen=True, eq=False)
-class Summary:
-    """What a track has told so far."""
-
-    layout: Layout
-    history: History
-    counts: Counts
-    progress: Progress
-    metrics: Mapping[str, Series]
-    sweep: Sweep | None
-
-
 class Track:
+    """`update` brings everything up to date with what the feeds have stored."""
+
     def __init__(self, name: str, options: Options) -> None:
         self.name = name
-        self.table = Table()
+        self.evidence = Evidence()
         self.feeds: list[Feed] = []
+        self.choices: Mapping[float, Choice] = {}
+        self.sweep: Sweep | None = None
+        self.read_by(options)
+
+    def read_by(self, options: Options) -> None:
+        """All is decided anew from the evidence. No byte is read again."""
         self._options = options
-        self._timeline: Timeline | None = None
-        self._summary: tuple[object, Summary] | None = None
-        self._analyst = Analyst()
-        self._endings = EndingWatch()
+        self._version: object = None
+        self.whole = StageReader(self.evidence, options)  # the log as if it were one training
+        self.starts = StageStarts(self.evidence, self.whole.timeline)
+        self.stages = [self.whole]
+
+    @property
+    def table(self) -> Table:
+        """The records of all stages."""
+        return self.whole.table
+
+    @property
+    def summary(self) -> Summary:
+        return self.stages[-1].summary
 
     @property
     def modified_at(self) -> float | None:
         return max(filter(None, (feed.modified_at for feed in self.feeds)), default=None)
 
     def open(self, source: str) -> Feed:
-        self.feeds.append(Feed(source, self.table, self._options))
+        self.feeds.append(Feed(source, self.evidence, self._options))
         return self.feeds[-1]
 
-    @property
-    def summary(self) -> Summary:
-        is_quiet = all(feed.is_quiet for feed in self.feeds)
-        version = self.table.version, is_quiet
-        if self._summary is None or self._summary[0] != version:
-            # A log can hold any number, and what overflows is dropped for not being finite.
-            with np.errstate(all="ignore"):
-                self._summary = version, self._summary_of(self._advance(is_quiet))
-        return self._summary[1]
-
-    def findings(self, history: History, outside: Outside) -> Findings:
-        """`history` is its own, with whatever other tracks could add."""
-        return self._analyst.study(history, self.summary.progress, self._options, outside)
-
     def ending(self, run_modified_at: float | None) -> Ending:
-        summary, ours, stretches = self.summary, self.modified_at, self.table.stretches
-        return self._endings.follow(
-            summary.history,
-            newest_source=stretches[-1].source if stretches else "",
-            outlived_by_seconds=run_modified_at - ours if run_modified_at and ours else 0.0,
-        )
+        ours = self.modified_at
+        return self.stages[-1].ending(run_modified_at - ours if run_modified_at and ours else 0.0)
 
-    def _advance(self, is_quiet: bool) -> Timeline:
-        layout, timeline = lay_out(self.table, self._options), self._timeline
-        if timeline is not None and timeline.fits(layout):
-            with suppress(MisjudgedError):
-                timeline.advance(layout, is_quiet)
-                return timeline
-        revision = 0 if timeline is None else timeline.revision + 1
-        self._timeline = Timeline(self.table, layout, revision)
-        self._timeline.advance(layout, is_quiet)
-        return self._timeline
+    @np.errstate(all="ignore")
+    def update(self) -> None:
+        is_quiet = all(feed.is_quiet for feed in self.feeds)
+        if self._version == (self.evidence.version, is_quiet):
+            return
+        self._version = self.evidence.version, is_quiet
+        if (table := self._records()) is not self.table:
+            self.whole = StageReader(table, self._options)
+        self.whole.is_quiet = is_quiet
+        timeline = self.whole.timeline
+        if timeline is not self.starts.timeline:
+            self.starts = StageStarts(table, timeline)
+        self.sweep = sweep_of(table, timeline.layout)
+        if self.sweep is None:
+            self.starts.advance()
+        is_one = self.sweep is not None or len(self.starts.starts) == 1
+        self.stages = [self.whole] if is_one else self._stages()
+        self.stages[-1].is_quiet = is_quiet
 
-    def _summary_of(self, timeline: Timeline) -> Summary:
-        table, axes = self.table, timeline.axes()
-        series = timeline.series(axes)
-        counts = counts_of(table, timeline, axes)
-        history = history_of(table, timeline, axes, series, counts.steps_per_epoch)
-        return Summary(
-            timeline.layout,
-            history,
-            counts,
-            progress_of(counts, history, self._options),
-            metrics_of(table, timeline, series),
-            sweep_of(table, timeline.layout),
-        )
+    def _records(self) -> Table:
+        evidence, table = self.evidence, self.table
+        self.choices = choose_kinds(evidence, self._options.role_keys.values())
+        changes = {code: choice.change for code, choice in self.choices.items()}
+        if not evidence.kinds:
+            return evidence
+        is_good = isinstance(table, Extract) and table.changes == changes
+        if not (isinstance(table, Extract) and is_good and table.fits(evidence, evidence.end)):
+            table = Extract(evidence, Cut(), changes)
+        table.advance(evidence.end)
+        return table
+
+    def _stages(self) -> list[StageReader]:
+        known = {s.table.start: s for s in self.stages if isinstance(s.table, Extract)}
+        cuts, stages = [start.cut for start in self.starts.starts], list[StageReader]()
+        for start, stop in zip(cuts, [*cuts[1:], self.table.end], strict=True):
+            stage = known.get(start)
+            table = stage.table if stage else None
+            if not (stage and isinstance(table, Extract) and table.fits(self.table, stop)):
+                # Settings carry over.
+                table = Extract(self.table, start, {}, stages[-1].table.stated if stages else None)
+                stage = StageReader(table, self._options)
+            table.advance(stop)
+            stage.is_quiet = True
+            stages.append(stage)
+        return stages

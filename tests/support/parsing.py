@@ -31,7 +31,7 @@ class Found:
         self.labels += [each._replace(row=first + each.row) for each in batch.labels]
         self.labels.sort()
         self.skipped += batch.skipped
-        self.facts |= dict(batch.facts)
+        self.facts |= {key: text for _, key, text in batch.facts}
         self.units |= batch.units
 
 

@@ -9,6 +9,8 @@ RANK = "rank"
 INDEX = "index"
 LAST_EPOCH = "last_epoch"  # counted from 0
 ARRIVAL = "\0arrival"  # when we read the record
+EPOCHS_DONE = "epochs done"  # the count of a bar over the epochs
+KIND = "\0kind"  # the code of the line's kind
 FLAG = "flag"  # the unit of true and false
 OF = " (of)"
 
@@ -18,6 +20,25 @@ def total_key(key: str) -> str:
     return key + OF
 
 
+def spare_key(slot: int) -> str:
+    """Where each kind of line keeps one of the numbers that are no part of a record."""
+    return f"{KIND} {slot}"
+
+
+def is_of_a_kind(key: str) -> bool:
+    return key.startswith(KIND)
+
+
+def nameless_key(label: str, number: int) -> str:
+    """For a line's first, second, ... number, where the log gives it no name."""
+    return f"{label} #{number}".strip()
+
+
+def is_nameless(key: str) -> bool:
+    head, sign, number = key.rpartition("#")
+    return bool(sign) and number.isdigit() and head[-1:] in ("", " ")
+
+
 def share_key(key: str) -> str:
     """Where the percentage of `key 61GiB(77%)` is kept."""
     return key + " (%)"
@@ -25,4 +46,4 @@ def share_key(key: str) -> str:
 
 def is_bookkeeping(key: str) -> bool:
     """Whether a key only helps to place or to time other values, and is no metric."""
-    return key in (ARRIVAL, TIMESTAMP, TIME_OF_DAY, RANK) or key.endswith(OF)
+    return key in (ARRIVAL, TIMESTAMP, TIME_OF_DAY, RANK) or key.endswith(OF) or is_of_a_kind(key)

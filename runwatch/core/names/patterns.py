@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from runwatch.core.names.made_up_keys import BAR, OF, share_key
+from runwatch.core.names.made_up_keys import BAR, EPOCHS_DONE, OF, is_nameless, share_key
 from runwatch.core.names.quantities import Meaning, Q, Quantity, Variant
 from runwatch.core.names.words import (
     EVALUATION_WORDS,
@@ -107,7 +107,7 @@ _COUNTER_NAMES = (
     (Q.STEP, 3, V.ROUND_COUNTER,
      rf"(?:episodes?|frames?|round|generation|gen|trial|game|tick|kimg){_COUNTED}"),
     (Q.EPOCH, 0, rf"(?:current |cur |global )?(?:epoch|epch|epo){_COUNTED}"),
-    (Q.EPOCH, 1, "ep"),
+    (Q.EPOCH, 1, f"ep|{EPOCHS_DONE}"),
     (Q.TOKENS, 0, r"(?:(?:consumed|total|num|n|input|seen|trained) )*(?:tokens?|toks)"
      r"(?: (?:seen|count|processed|consumed|trained|total))?"),
     (Q.SAMPLES, 0, r"(?:(?:consumed|total|num|n|seen) )*(?:samples|examples|images)"
@@ -152,7 +152,7 @@ def _without_phase(words: tuple[str, ...]) -> str:
 def meaning_of(key: str) -> Meaning:
     words, leaf = words_of(key), words_of(last_part(key))
     evaluation = evaluation_in(words)
-    if key == "l":  # a length; `L` is a loss
+    if key == "l" or is_nameless(key):  # `l` is a length, and `L` a loss
         return Meaning(Q.OTHER)
     if key.endswith(OF):
         return Meaning(Q.OF, evaluation=evaluation)
@@ -179,3 +179,7 @@ def meaning_of(key: str) -> Meaning:
 def is_training_loss(key: str) -> bool:
     meaning = meaning_of(key)
     return meaning.quantity is Q.LOSS and not meaning.evaluation
+
+
+def is_marked_training(key: str) -> bool:
+    return not TRAINING_WORDS.isdisjoint(words_of(key))

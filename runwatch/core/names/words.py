@@ -9,10 +9,11 @@ COMMON_COUNTER_WORDS = ("epoch", "step", "iter", "iteration")
 COUNTER_WORDS = frozenset({*COMMON_COUNTER_WORDS, "batch", "episode", "update"})
 COMMON_COUNTER = f"(?:{'|'.join(COMMON_COUNTER_WORDS)})"
 TRAINING_WORDS = frozenset({"train", "training", "trn", "tr"})
+TEST_WORDS = ("test", "testing")
 # In the order in which they are preferred for the evaluation loss.
 EVALUATION_WORDS = (
     *("eval", "val", "valid", "validation", "evaluation", "validate", "validating"),
-    *("evaluate", "evaluating", "vali", "dev", "test", "testing"),
+    *("evaluate", "evaluating", "vali", "dev", *TEST_WORDS),
 )
 
 _WORD_BREAK = re.compile(
@@ -59,3 +60,23 @@ def evaluation_in(words: Iterable[str]) -> str | None:
 
 def last_part(key: str) -> str:
     return key[max(key.rfind("/"), key.rfind(".")) + 1 :]
+
+
+# What a log may number, where it holds several trainings. The first are never anything else.
+SURE_MARKER_WORDS = ("fold", "kfold", "trial")
+REPEAT_WORDS = (*SURE_MARKER_WORDS, "seed", "run", "repeat", "repetition", "split", "cv")
+PHASE_WORDS = ("phase", "stage")
+MARKER_WORDS = (
+    *(*REPEAT_WORDS, *PHASE_WORDS),
+    *("task", "experiment", "exp", "model", "subject", "patient", "session", "member"),
+)
+
+
+def marker_pattern(number: str) -> str:
+    """Of lower-case text: `fold 2/5`, `seed=7`, `run #3 of 4`, `2nd fold`."""
+    word = "|".join(MARKER_WORDS)
+    return (
+        rf"(?<![^\s\[(|>*=\x23-])(?:(?P<word>{word})[ _]?(?:no\.?|number|num|id|idx|index)?"
+        rf"[ :=\[(_\x23-]{{0,4}}(?P<count>{number})(?: ?(?:/|of|out of) ?(?P<total>{number}))?"
+        rf"|(?P<ordinal>{number})[- ]?(?:st|nd|rd|th) (?P<after>{word}))(?![\w/%]|\.\w)"
+    )

@@ -96,9 +96,10 @@ class EndingWatch:
     def follow(
         self,
         history: History,
-        newest_source: str,
+        newest_source: str | None,
         outlived_by_seconds: float,
     ) -> Ending:
+        """`newest_source` is None for a stage that another has followed, in whichever file."""
         if history.revision != self._revision:
             self._begin(history.revision)
         for note in history.notes[self._notes_read :]:
@@ -107,7 +108,7 @@ class EndingWatch:
 
         def is_last_word(note: Note) -> bool:
             is_newest = note.place.is_current and note.place.source == newest_source
-            return is_newest and note.row > history.last_progress_row
+            return (is_newest or newest_source is None) and note.row > history.last_progress_row
 
         finish = self._finish if self._finish and is_last_word(self._finish) else None
         last = self._troubles[-1] if self._troubles else None

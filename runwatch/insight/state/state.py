@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from runwatch.core.formatting import count, duration
+from runwatch.core.formatting import count, duration, plural
 from runwatch.core.history import History
-from runwatch.core.notes import NoteKind
+from runwatch.core.notes import SIGNS, NoteKind
 from runwatch.core.options import Options
 from runwatch.core.outside import Outside
 from runwatch.core.snapshot import DEATHS, Kind, Progress, RunSnapshot, State
@@ -27,8 +27,10 @@ BUFFERS_TO_A_STALL = 1.5
 EVENT_FILE_STALL_SECONDS = 300
 
 _NEARLY_DONE = 0.9
+_NOTES_SEARCHED = 16
 _BUSY = (NoteKind.EVALUATION, NoteKind.CHECKPOINT, NoteKind.LAUNCH, NoteKind.RESUME)
 _UNBUFFER = "output may be held in a buffer; run the job with `python -u` to see each line"
+_BETWEEN_STAGES = "a stage has ended, and another may follow"
 _SAYS_SO = "the log says that training is over"
 
 
@@ -39,6 +41,10 @@ class Signs:
     history: History
     ending: Ending
     all_write_gaps: Sequence[WriteGaps]
+    has_closing_lines: bool = False
+    stage_count: int = 1
+    stages_left: int | None = None  # that the log has announced
+    hold_seconds: float = 0.0  # in which another stage may yet begin
 
 
 @dataclass(frozen=True)
@@ -51,21 +57,38 @@ class Judgement:
 
 
 def judge_state(signs: Signs, options: Options, outside: Outside) -> Judgement:
+    """Of the whole job."""
     if stated := _stated(signs.ending, outside):
         return stated
+    finish, written = judge_finish(signs), outside.last_write_at
+    if finish and not signs.stages_left:
+        is_held = signs.stages_left is None and not outside.has_ended and written is not None
+        if is_held and written and outside.now < written + signs.hold_seconds:
+            return Judgement(State.RUNNING, _BETWEEN_STAGES, stalls_at=written + signs.hold_seconds)
+        return finish
+    return _by_silence(signs, options, outside, is_between_stages=finish is not None)
+
+
+def judge_finish(signs: Signs) -> Judgement | None:
+    """Whether the last stage is over, by what the log says or counts."""
     progress = signs.snapshot.progress
     if _says_it_is_over(signs):
         return Judgement(State.FINISHED, _SAYS_SO)
     may_go_on = signs.counts.may_be_one_epoch and progress.total_is_inferred
     # A bar with nothing beside it may count anything, such as the files of a data set.
-    if (
-        _steps_left(progress) <= signs.counts.counts_from_zero
-        and signs.snapshot.metrics
-        and not may_go_on
-    ):
-        reason = f"reached {progress.unit} {count(progress.position or 0)}"
+    is_at_end = _steps_left(progress) <= signs.counts.counts_from_zero
+    if is_at_end and signs.snapshot.metrics and not may_go_on:
+        reason = f"reached {progress.unit_name} {count(progress.position or 0)}"
         return Judgement(State.FINISHED, reason, progress.total_is_inferred)
-    plain_limit = options.stall_after_seconds or _stall_limit(signs)
+    return None
+
+
+def _by_silence(
+    signs: Signs, options: Options, outside: Outside, is_between_stages: bool
+) -> Judgement:
+    plain_limit = options.stall_after_seconds or max(
+        _stall_limit(signs), BUSY_STALL_SECONDS * is_between_stages
+    )
     limit = options.stall_after_seconds or max(plain_limit, _buffer_limit(signs))
     written = outside.last_write_at
     if outside.has_ended or (written and outside.now - written >= limit):
@@ -81,7 +104,11 @@ def judge_state(signs: Signs, options: Options, outside: Outside) -> Judgement:
     )
     return Judgement(
         State.RUNNING,
-        "the log is growing" if signs.snapshot.records else "no metrics yet",
+        _BETWEEN_STAGES
+        if is_between_stages
+        else "the log is growing"
+        if signs.snapshot.records
+        else "no metrics yet",
         stalls_at=stalls_at,
         hints=(_UNBUFFER,) if is_buffered or is_late else (),
     )
@@ -121,17 +148,32 @@ def _after_silence(signs: Signs, limit: float, has_ended: bool) -> Judgement:
     left = _steps_left(progress)
     # The record that is missing would have had the last step, were the total only exact.
     may_be_at_end = counts.counts_from_zero or (progress.total_is_inferred and counts.stride > 1)
+    if signs.stages_left and signs.stage_count > 1:
+        return Judgement(State.STALLED, f"silent with {plural(signs.stages_left, 'stage')} to go")
+    if finish := judge_finish(signs):
+        return finish
     if signs.ending.state is State.FINISHED:
         return Judgement(State.FINISHED, _SAYS_SO)
     if signs.snapshot.kind is Kind.SWEEP:
         return Judgement(State.FINISHED, "no more rows are coming", is_inferred=True)
     if left < counts.stride or (left == counts.stride and may_be_at_end):
         return Judgement(State.FINISHED, "fell silent just before its end", is_inferred=True)
+    if signs.has_closing_lines and _has_shown_its_pattern(signs):
+        return Judgement(State.FINISHED, "its last lines are those of an end", is_inferred=True)
     if not has_ended:
         return Judgement(State.STALLED, f"silent for over {duration(limit)}")
     if left < math.inf:
         return Judgement(State.STALLED, "its output ended before its last step")
     return Judgement(State.FINISHED, "its output has ended", is_inferred=True)
+
+
+def _has_shown_its_pattern(signs: Signs) -> bool:
+    """The first evaluation and the first checkpoint are new kinds of line too."""
+    progress, counts = signs.snapshot.progress, signs.counts
+    if progress.fraction is not None and progress.fraction >= _NEARLY_DONE:
+        return True
+    has_repeated = counts.epoch is not None and counts.epoch >= counts.first_epoch + 1
+    return has_repeated or (counts.epoch is None and progress.fraction is None)
 
 
 def _stuck_at(signs: Signs, limit: float) -> float | None:
@@ -153,7 +195,10 @@ def _stall_limit(signs: Signs) -> float:
     limits = [LEAST_STALL_SECONDS, GAPS_TO_A_STALL * usual]
     if any(source.encoding is None for source in snapshot.sources):
         limits.append(EVENT_FILE_STALL_SECONDS)
-    if notes and notes[-1].kind in _BUSY and notes[-1].row >= snapshot.records:
+    said = next(
+        (note for note in reversed(notes[-_NOTES_SEARCHED:]) if note.kind not in SIGNS), None
+    )
+    if said and said.kind in _BUSY and said.row >= signs.history.row_count:
         limits.append(BUSY_STALL_SECONDS)
     return max(limits)
 

@@ -47,6 +47,10 @@ class Timing:
     is_apart: bool = False  # on other lines than the step
 
     @property
+    def is_absolute(self) -> bool:
+        return self.kind in (ClockKind.STAMP, ClockKind.ARRIVAL)
+
+    @property
     def is_running(self) -> bool:
         return self.kind in (ClockKind.STAMP, ClockKind.ELAPSED, ClockKind.ARRIVAL)
 

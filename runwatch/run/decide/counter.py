@@ -7,7 +7,7 @@ from enum import Enum, auto
 import numpy as np
 
 from runwatch.core.arrays import Indices
-from runwatch.core.names.made_up_keys import BAR, INDEX, RANK, total_key
+from runwatch.core.names.made_up_keys import BAR, EPOCHS_DONE, INDEX, RANK, total_key
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import Quantity
 from runwatch.core.roles import Role, RoleKey
@@ -71,7 +71,7 @@ def choose_counting(
     epoch = roles[Role.EPOCH].key if Role.EPOCH in roles else _epoch_key(table, lead)
     base = Counting(Mode.RECORDS, Unit.RECORD, lead, epoch=epoch)
     if epoch:
-        base = replace(base, first_epoch=_first_epoch(table.columns[epoch], framework))
+        base = replace(base, first_epoch=_first_epoch(epoch, table.columns[epoch], framework))
     keys = [roles[Role.STEP].key] if Role.STEP in roles else _step_keys(table, lead)
     fitting = [found for key in keys if (found := _by_steps(table, base, key, Role.STEP in roles))]
     if fitting:
@@ -110,8 +110,8 @@ def _epoch_key(table: Table, lead: str | None) -> str | None:
     )
 
 
-def _first_epoch(column: RawColumn, framework: Format | None) -> float:
-    if not column.is_whole_numbers():
+def _first_epoch(key: str, column: RawColumn, framework: Format | None) -> float:
+    if not column.is_whole_numbers() or key == EPOCHS_DONE:
         return 1.0
     if (column.latest(column.sampled_rows()) == 0).any():
         return 0.0
@@ -220,7 +220,8 @@ def _in_epochs(table: Table, counting: Counting, rows: Indices) -> Counting:
         other_totals=others,
         epoch_length=length,
         epoch_length_is_stated=stated is not None,
-        epoch_trails=epoch is not None and _trails(epoch, step, rows),
+        epoch_trails=counting.epoch == EPOCHS_DONE
+        or (epoch is not None and _trails(epoch, step, rows)),
     )
 
 

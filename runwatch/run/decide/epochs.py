@@ -78,10 +78,10 @@ def wraps_by_itself(table: Table, key: str, lead: str) -> bool:
         )
     if meaning_of(key).variant is Variant.BATCH_COUNTER:
         return 2 * int(is_wrap.sum()) > len(falls)
-    return bool(is_wrap.all()) and _goes_on(table.columns[lead], int(rows[falls[0]]))
+    return bool(is_wrap.all()) and goes_on(table.columns[lead], int(rows[falls[0]]))
 
 
-def _goes_on(loss: RawColumn, row: int) -> bool:
+def goes_on(loss: RawColumn, row: int) -> bool:
     """A new run starts with the loss that the old one started with; a new epoch does not."""
     index = loss.index(row)
     spans = loss.values[:2], loss.values[max(0, index - 3) : index], loss.values[index : index + 2]

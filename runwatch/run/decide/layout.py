@@ -12,6 +12,7 @@ from runwatch.core.units import SECONDS, Unit
 from runwatch.parsers.formats import all_formats, format_named, format_of_keys
 from runwatch.parsers.framework import Format
 from runwatch.run.decide.clock import ClockKind, Timing, choose_timing
+from runwatch.run.decide.closing import closing_row, final_keys
 from runwatch.run.decide.counter import Counting, Mode, choose_counting
 from runwatch.run.decide.roles import given_roles, value_roles
 from runwatch.run.store.table import Table
@@ -25,6 +26,8 @@ class Layout:
     timing: Timing | None
     tokens: str | None
     memory: str | None
+    closing_row: int | None  # records from here on follow the end of the training
+    final_keys: frozenset[str]  # results that came only after it
     roles: Mapping[Role, RoleKey] = field(compare=False)
     framework: Format | None = field(compare=False)
 
@@ -35,7 +38,9 @@ class Layout:
 def lay_out(table: Table, options: Options) -> Layout:
     framework = format_named(options.format) or _framework(table)
     given = given_roles(table, options.role_keys, framework)
-    roles = value_roles(table, given, framework)
+    closed_at = closing_row(table)
+    final = final_keys(table, closed_at) - {role.key for role in given.values()}
+    roles = value_roles(table, given, framework, final)
     counting = choose_counting(table, roles, framework)
     timing = choose_timing(table, counting, given.get(Role.CLOCK), framework)
     if counting.step:
@@ -49,7 +54,7 @@ def lay_out(table: Table, options: Options) -> Layout:
         unit = None if timing.kind is ClockKind.RATE else unit
         roles[Role.CLOCK] = RoleKey(timing.key, reason, unit, timing.scale)
     tokens, memory = (roles[r].key if r in roles else None for r in (Role.TOKENS, Role.MEMORY))
-    return Layout(counting, timing, tokens, memory, roles, framework)
+    return Layout(counting, timing, tokens, memory, closed_at, final, roles, framework)
 
 
 def _framework(table: Table) -> Format | None:

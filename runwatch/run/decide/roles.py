@@ -1,11 +1,11 @@
 """Which keys are the loss, the score, the learning rate and the memory."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import replace
 
 import numpy as np
 
-from runwatch.core.names.patterns import meaning_of
+from runwatch.core.names.patterns import is_marked_training, meaning_of
 from runwatch.core.names.quantities import Quantity, Variant
 from runwatch.core.names.words import EVALUATION_WORDS, words_of
 from runwatch.core.roles import Role, RoleKey
@@ -45,9 +45,10 @@ def key_spelt(table: Table, name: str) -> str | None:
 
 
 def value_roles(
-    table: Table, given: Mapping[Role, RoleKey], framework: Format | None
+    table: Table, given: Mapping[Role, RoleKey], framework: Format | None, final: Set[str]
 ) -> dict[Role, RoleKey]:
-    taken = {role_key.key for role_key in given.values()}
+    """`final` holds the keys of test results, which play no role."""
+    taken = {role_key.key for role_key in given.values()} | final
     losses = [key for key in table.keys(Quantity.LOSS) if key not in taken]
     held_out = [key for key in losses if _is_evaluation(table, key)]
     loss = best_of(table, _current(table, [key for key in losses if key not in held_out]))
@@ -65,7 +66,7 @@ def value_roles(
     }
     roles = {role: RoleKey(key, _reason(table, key)) for role, key in chosen.items() if key}
     roles |= given
-    if score := given.get(Role.SCORE) or _score(table, roles.get(Role.EVAL_LOSS)):
+    if score := given.get(Role.SCORE) or _score(table, roles.get(Role.EVAL_LOSS), final):
         roles[Role.SCORE] = score
     if (memory := roles.pop(Role.MEMORY, None)) and (memory := in_bytes(table, memory, framework)):
         roles[Role.MEMORY] = memory
@@ -163,19 +164,28 @@ def rewards(table: Table) -> list[str]:
     ]
 
 
-def _score(table: Table, eval_loss: RoleKey | None) -> RoleKey | None:
-    scores = table.keys(Quantity.SCORE)
-    held_out = [key for key in scores if meaning_of(key).evaluation]
-    for keys in (rewards(table), held_out, scores if not eval_loss else ()):
+def _score(table: Table, eval_loss: RoleKey | None, final: Set[str]) -> RoleKey | None:
+    """By names alone, on held-out data where the log has any."""
+    gains, scores, errors = (
+        [key for key in keys if key not in final]
+        for keys in (rewards(table), table.keys(Quantity.SCORE), table.keys(Quantity.ERROR))
+    )
+    unmarked = [key for key in scores if not is_marked_training(key)]
+    main = [key for key in unmarked if meaning_of(key).variant is Variant.MAIN]
+    held_out = _held_out(scores)
+    if eval_loss:  # with a loss on held-out data, the rewards are those of a model of preferences
+        gains = [key for key in gains if meaning_of(key).preference == 0]
+    for keys in (_held_out(gains), gains, held_out, main if eval_loss else unmarked):
         if key := best_of(table, keys):
             return RoleKey(key, _reason(table, key))
-    if key := best_of(table, (key for key in scores if meaning_of(key).variant is Variant.MAIN)):
-        return RoleKey(key, _reason(table, key))
     if eval_loss:
         return RoleKey(eval_loss.key, "the log has no reward or accuracy")
-    errors = table.keys(Quantity.ERROR)
-    key = best_of(table, (k for k in errors if meaning_of(k).evaluation)) or best_of(table, errors)
+    key = best_of(table, _held_out(errors)) or best_of(table, scores) or best_of(table, errors)
     return RoleKey(key, _reason(table, key)) if key else None
+
+
+def _held_out(keys: list[str]) -> list[str]:
+    return [key for key in keys if meaning_of(key).evaluation]
 
 
 def _reason(table: Table, key: str) -> str:

@@ -9,6 +9,7 @@ from runwatch.core.axes import Axes, Axis
 from runwatch.core.names.made_up_keys import BAR
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import Quantity, Variant
+from runwatch.core.names.words import TRAINING_WORDS, last_part, words_of
 from runwatch.insight.eta.progress import Counts
 from runwatch.run.decide.clock import ClockKind
 from runwatch.run.decide.counter import Counting, Mode
@@ -130,3 +131,14 @@ def _elapsed(timeline: Timeline) -> float | None:
         return None
     seconds = timeline.clock.values.view()
     return float(seconds[-1] - (seconds[0] if timing.kind is ClockKind.STAMP else 0))
+
+
+def own_unit_of(table: Table, counting: Counting) -> str | None:
+    """Rounds, episodes and files are shown by their own names."""
+    if counting.step == BAR:
+        names = (table.kinds[code].unit_name for code in table.promoted_kinds)
+        return next(names, None)
+    if counting.step and meaning_of(counting.step).variant is Variant.ROUND_COUNTER:
+        word = next(w for w in words_of(last_part(counting.step)) if w not in TRAINING_WORDS)
+        return word.removesuffix("s")
+    return None

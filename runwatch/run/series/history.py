@@ -50,6 +50,7 @@ def history_of(
         revision=timeline.revision,
         step_unit=layout.counting.unit,
         steps_per_epoch=steps_per_epoch,
+        row_count=len(table),
         last_progress_row=timeline.last_progress_row,
         clock=_clock(table, timeline, axes),
         work_clock=timed(work) if work and adds_up(table, work) else None,
@@ -89,9 +90,8 @@ def _clock(table: Table, timeline: Timeline, axes: Axes) -> Clock | None:
         return None
     seconds = timeline.clock.series("seconds", axes)
     is_arrival = timing.kind is ClockKind.ARRIVAL
-    return Clock(
-        seconds, resolution_seconds(table, timing, seconds.rows), timeline.breaks, is_arrival
-    )
+    resolution = resolution_seconds(table, timing, seconds.rows)
+    return Clock(seconds, resolution, timeline.breaks, is_arrival, timing.is_absolute)
 
 
 def _whole_run_eta(layout: Layout, key: str | None) -> str | None:

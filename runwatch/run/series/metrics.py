@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from runwatch.core.names.made_up_keys import BAR_REMAINING, LAST_EPOCH
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import COUNTERS, RESULTS, SETTINGS, Quantity
-from runwatch.core.roles import Role
+from runwatch.core.roles import Role, RoleKey
 from runwatch.core.series import Series
 from runwatch.run.series.history import is_reinforcement
 from runwatch.run.series.timeline import Timeline
@@ -15,12 +15,14 @@ _LEADING = (Role.LOSS, Role.EVAL_LOSS, Role.SCORE, Role.LR, Role.GRAD_NORM, Role
 _DULL = COUNTERS | SETTINGS | {Quantity.TOKENS, Quantity.SAMPLES, Quantity.PERCENT, Quantity.ETA}
 
 
-def metrics_of(table: Table, timeline: Timeline, series: Mapping[str, Series]) -> dict[str, Series]:
+def metrics_of(
+    table: Table, timeline: Timeline, series: Mapping[str, Series], roles: Mapping[Role, RoleKey]
+) -> dict[str, Series]:
     """Those with a role first; constants and repeated counters last."""
     layout, begin = timeline.layout, timeline.first_progress_row or 0
-    roles = (Role.SCORE, *_LEADING) if is_reinforcement(table, layout) else _LEADING
-    leading = [key for role in roles if (key := layout.key(role))]
-    hidden = {layout.counting.step, BAR_REMAINING, LAST_EPOCH}
+    order = (Role.SCORE, *_LEADING) if is_reinforcement(table, layout) else _LEADING
+    leading = [roles[role].key for role in order if role in roles]
+    hidden = {layout.counting.step, BAR_REMAINING, LAST_EPOCH, *layout.final_keys}
 
     def is_shown(key: str) -> bool:
         column, (quantity, _, _, evaluation) = table.columns[key], meaning_of(key)

@@ -39,6 +39,8 @@ class Timeline:
         self.position: float | None = None
         self.first_progress_row: int | None = None
         self.last_progress_row = -1  # the last row at which the position changed
+        self.first_dropped_row: int | None = None  # of the records whose counter is noise
+        self.dropped_count = 0
         self.clock: SeriesBuilder | None = None
         self._table = table
         self._placer = Placer(table, layout.counting)
@@ -84,6 +86,9 @@ class Timeline:
     def _add(self, placed: Placement) -> None:
         start, size = placed.start, len(placed.positions)
         self._axes[Axis.STEP].extend(placed.positions)
+        if len(dropped := np.flatnonzero(placed.is_dropped)):
+            self.first_dropped_row = self.first_dropped_row or start + int(dropped[0])
+            self.dropped_count += len(dropped)
         self._extend_counts(placed)
         timed_rows, seconds = self._extend_time(placed)
         restarts = self._note_progress(placed)
@@ -156,10 +161,7 @@ class Timeline:
     def _restart(self, row: int, reached: float) -> None:
         axes = self.axes()
         step, downtime = float(axes.columns[Axis.STEP][row]), None
-        if self.layout.timing and self.layout.timing.kind in (
-            ClockKind.STAMP,
-            ClockKind.ARRIVAL,
-        ):
+        if self.layout.timing and self.layout.timing.is_absolute:
             times = axes.columns[Axis.TIME]
             downtime = float(times[row] - times[row - 1]) if row else None
         for builder in (*self._builders.values(), self.clock):
@@ -188,6 +190,9 @@ class Timeline:
         is_dropped = placed.is_dropped[at]
         if key == self.layout.counting.lead:
             is_dropped |= placed.lead_is_dropped[at]
+        closed_at = self.layout.closing_row
+        if closed_at and key != self.layout.memory and self._table.columns[key].rows[0] < closed_at:
+            is_dropped |= rows >= closed_at
         if is_dropped.any():
             rows, values, at = rows[~is_dropped], values[~is_dropped], at[~is_dropped]
         if not len(rows):
@@ -198,10 +203,10 @@ class Timeline:
         builder, positions = self._builders[key], placed.positions[at]
         if key == self.layout.memory:
             values = self._highest_at_each_step(builder, positions, values)
-        elif BAR in self._table.columns and meaning_of(key).evaluation:
+        elif BAR_ELAPSED in self._table.columns and meaning_of(key).evaluation:
             # A bar goes on showing the last evaluation until the next one.
             before = np.append(builder.values.view()[-1:] if builder else np.nan, values[:-1])
-            is_new = (values != before) | ~self._table.columns[BAR].is_in(rows)
+            is_new = (values != before) | ~self._table.columns[BAR_ELAPSED].is_in(rows)
             rows, positions, values = rows[is_new], positions[is_new], values[is_new]
         if len(rows):
             self._append(builder, rows, positions, values)

@@ -11,16 +11,21 @@ _MOST_TURNS = 32
 
 
 class RawColumn:
-    def __init__(self, unit: str | None) -> None:
+    """One made `like` another, from an index on, takes no memory for the values that it repeats."""
+
+    def __init__(self, unit: str | None, like: "RawColumn | None" = None, start: int = 0) -> None:
         self.unit = unit
         self.row_store = IndexColumn()
-        self.value_store = Column()
+        self.value_store: Column = Column(
+            like.value_store if like is not None and not start else None
+        )
         self.rows: Indices = self.row_store.view()
         self.values: Floats = self.value_store.view()
         self.varies = False
         self._rises: list[int] = []
         self._falls: list[int] = []
         self._searched = 1
+        self.fall_count = 0  # as of the last call of `turns`
 
     def __len__(self) -> int:
         return len(self.values)
@@ -37,7 +42,7 @@ class RawColumn:
         self.value_store.truncate(length)
         self.rows, self.values = self.row_store.view(), self.value_store.view()
         self.varies = bool((self.values != self.values[:1]).any())
-        self._rises, self._falls, self._searched = [], [], 1
+        self._rises, self._falls, self._searched, self.fall_count = [], [], 1, 0
 
     @property
     def first_count(self) -> float:
@@ -107,6 +112,7 @@ class RawColumn:
         for found, compare in ((self._rises, np.greater), (self._falls, np.less)):
             if room := _MOST_TURNS - len(found):
                 found += (np.flatnonzero(compare(new, old))[:room] + self._searched).tolist()
+        self.fall_count += int((new < old).sum())
         self._searched = max(len(self), 1)
         return self._rises, self._falls
 

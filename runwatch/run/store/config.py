@@ -4,10 +4,12 @@ import math
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from copy import copy
 
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import Quantity
 from runwatch.core.names.words import last_part, words_of
+from runwatch.parsers.batch import Fact
 from runwatch.parsers.config_lines import CAPACITY_BYTES, GPU_MENTION
 
 _MOST_SETTINGS = 2000
@@ -28,21 +30,32 @@ class LoggedConfig:
         self.name: str | None = None
         self._totals: dict[Quantity, dict[str, tuple[int, float]]] = {}
 
-    def add(self, facts: Iterable[tuple[str, str]]) -> None:
-        changed: dict[str, str] = {}
-        for key, text in facts:
+    def add(self, facts: Iterable[Fact]) -> list[Fact]:
+        """Gives those that were news."""
+        news: list[Fact] = []
+        for fact in facts:
+            _, key, text = fact
             if key == CAPACITY_BYTES:
+                if self.capacity_bytes == float(text):
+                    continue
                 self.capacity_bytes = float(text)
-            elif key != GPU_MENTION:
-                changed.pop(key, None)
-                changed[key] = text
-            elif text not in self.gpu_mentions and len(self.gpu_mentions) < _MOST_MENTIONS:
+            elif key == GPU_MENTION:
+                if text in self.gpu_mentions or len(self.gpu_mentions) >= _MOST_MENTIONS:
+                    continue
                 self.gpu_mentions += (text,)
-        changed = {key: text for key, text in changed.items() if self.settings.get(key) != text}
-        if changed:  # snapshots hold on to the old mappings
-            self.settings, self.numbers = dict(self.settings), dict(self.numbers)
-        for key, text in changed.items():
-            self._take(key, text)
+            elif self.settings.get(key) == text:
+                continue
+            if not news:  # snapshots hold on to the old mappings
+                self.settings, self.numbers = dict(self.settings), dict(self.numbers)
+            if key not in (CAPACITY_BYTES, GPU_MENTION):
+                self._take(key, text)
+            news.append(fact)
+        return news
+
+    def copy(self) -> "LoggedConfig":
+        other = copy(self)
+        other._totals = {quantity: dict(totals) for quantity, totals in self._totals.items()}
+        return other
 
     def totals(self, quantity: Quantity) -> list[tuple[str, float]]:
         """Settings that may give the planned steps or epochs, the likeliest first."""

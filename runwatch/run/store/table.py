@@ -2,16 +2,19 @@
 
 from bisect import bisect_left
 from collections import Counter, deque
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from runwatch.core.arrays import IndexColumn
 from runwatch.core.axes import Place, Stretch
+from runwatch.core.line_kinds import LineKind
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import Quantity
 from runwatch.core.notes import NoteKind
-from runwatch.parsers.batch import Batch, Label, RawNote
+from runwatch.parsers.batch import Batch, Fact, Label, RawNote
 from runwatch.run.store.column import RawColumn
 from runwatch.run.store.config import LoggedConfig
 
@@ -25,6 +28,18 @@ _KEPT_ONCE_IN_A_ROW = (
 _MOST_NOTES_IN_A_ROW = 256
 
 
+# A log that prints ever new settings must not fill the memory.
+_MOST_FACTS = 50_000
+
+
+class Cut(NamedTuple):
+    """A place in a table: how many of its rows, notes and facts lie before it."""
+
+    row: int = 0
+    note: int = 0
+    fact: int = 0
+
+
 class Table:
     """Rows only grow while `revision` stays the same."""
 
@@ -35,16 +50,26 @@ class Table:
         self.columns: dict[str, RawColumn] = {}
         self.stretches: tuple[Stretch, ...] = ()
         self.notes: list[tuple[RawNote, int]] = []  # each with the index of its stretch
+        self.facts: list[Fact] = []  # those that changed something
+        self.kinds: dict[float, LineKind] = {}
+        self.promoted_kinds: Sequence[float] = ()  # doubted, and yet among its records
         self.labels: list[Label] = []
         self.key_order: dict[str, None] = {}
         self.stated = LoggedConfig()
         self.formats: Counter[str] = Counter()
         self._by_quantity: dict[Quantity, list[str]] = {}
+        self._notes_by_kind: dict[NoteKind, list[RawNote]] = {}
+        self._notes_sorted = 0
         self._said_since_record: Counter[NoteKind] = Counter()
+        self.records_end = 0  # the row after the last that is no doubted line
         self._was_kept: deque[bool] = deque(maxlen=64)
 
     def __len__(self) -> int:
         return len(self.lines)
+
+    @property
+    def end(self) -> Cut:
+        return Cut(len(self), len(self.notes), len(self.facts))
 
     def keys(self, quantity: Quantity) -> list[str]:
         """In the order in which they first appeared."""
@@ -56,6 +81,12 @@ class Table:
     def place(self, note: RawNote, stretch_index: int) -> Place:
         stretch = self.stretches[stretch_index]
         return Place(stretch.source, note.line or None, stretch.is_current)
+
+    def notes_of(self, kind: NoteKind) -> Sequence[RawNote]:
+        for note, _ in self.notes[self._notes_sorted :]:
+            self._notes_by_kind.setdefault(note.kind, []).append(note)
+        self._notes_sorted = len(self.notes)
+        return self._notes_by_kind.get(kind, ())
 
     def notes_between(self, start: int, stop: int) -> list[RawNote]:
         """Those that come just before one of these rows."""
@@ -87,19 +118,32 @@ class Table:
         self.lines.extend(batch.lines)
         for key, (rows, values) in batch.columns.items():
             if key not in self.columns:
-                self.columns[key] = RawColumn(batch.units[key])
-                self._by_quantity.setdefault(meaning_of(key).quantity, []).append(key)
+                self._add_column(key, RawColumn(batch.units[key]))
             self.columns[key].extend(rows + np.int32(first), values)
-        for note in batch.notes:
-            self._add_note(note._replace(row=first + note.row))
+        if len(batch) or batch.notes:
+            ends = np.append(self.records_end, first + np.flatnonzero(batch.is_record) + 1)
+            for note in batch.notes:
+                row = first + note.row
+                self._add_note(
+                    note._replace(row=row), int(ends[ends.searchsorted(row, "right") - 1])
+                )
+            self.records_end = int(ends[-1])
         self.labels += (label._replace(row=first + label.row) for label in batch.labels)
         self.key_order |= dict.fromkeys(batch.key_order)
-        self.stated.add(batch.facts)
+        self.add_facts([fact._replace(row=first + fact.row) for fact in batch.facts])
+        self.kinds |= batch.kinds
         self.formats.update(batch.formats)
 
-    def _add_note(self, note: RawNote) -> None:
+    def add_facts(self, facts: Sequence[Fact]) -> None:
+        self.facts += self.stated.add(facts)[: _MOST_FACTS - len(self.facts)]
+
+    def _add_column(self, key: str, column: RawColumn) -> None:
+        self.columns[key] = column
+        self._by_quantity.setdefault(meaning_of(key).quantity, []).append(key)
+
+    def _add_note(self, note: RawNote, records_before: int) -> None:
         last = self.notes[-1][0] if self.notes else None
-        if last is None or last.row != note.row:
+        if last is None or last.row < records_before:
             self._said_since_record.clear()
         said = self._said_since_record[note.kind] = self._said_since_record[note.kind] + 1
         is_repeat = (
@@ -114,11 +158,13 @@ class Table:
 
     def _withdraw(self, records: int, notes: int) -> None:
         self.revision += 1
+        self._notes_by_kind, self._notes_sorted = {}, 0
         for _ in range(min(notes, len(self._was_kept))):
             if self._was_kept.pop():
                 self.notes.pop()
         count = max(len(self) - records, self.stretches[-1].first_row)
         self.lines.truncate(count)
+        self.records_end = min(self.records_end, count)
         self.labels = [label for label in self.labels if label.row < count]
         for key, column in list(self.columns.items()):
             if column.rows[-1] >= count:

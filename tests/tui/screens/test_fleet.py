@@ -2,7 +2,8 @@ import re
 
 import pytest
 
-from runwatch.core.snapshot import Eta, EventKind, Memory, Progress, Score, State, Throughput
+from runwatch.core.result import Score
+from runwatch.core.snapshot import Eta, EventKind, Memory, Progress, State, Throughput
 from runwatch.tui.controller import MANY_RUNS
 from support.screens import BRAILLE, frame, piloted
 from support.snapshots import GIB, event, training

@@ -1,9 +1,9 @@
-"""What a line of text is: a record, a setting or mere talk."""
+"""What a line of text looks like by itself: a record, or else what speaks against that."""
 
 import re
-from collections.abc import Collection
 from enum import Enum, auto
 
+from runwatch.core.line_kinds import Doubt
 from runwatch.core.names.made_up_keys import INDEX
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import COUNTERS, MEASURES, RESULTS, SETTINGS, Quantity, Variant
@@ -17,7 +17,8 @@ MOST_STRAY_WORDS = 3
 
 # A line that opens with one of these looks back or ahead, and is no point on the curve.
 _NOT_NOW = re.compile(
-    r"best|summary|averaged|resum\w*|load\w*|restor\w*|sav\w*|wandb|previous|lowest|early|new"
+    r"best|summary|averaged|resum(?:e|ed|ing)|load(?:ed|ing)?|restor(?:e|ed|ing)|sav(?:e|ed|ing)"
+    r"|wandb|previous|lowest|early|new"
 )
 _NOT_A_HEADING = re.compile(
     _NOT_NOW.pattern + r"|from|checkpoint|warm\w*|every|per|will|until|than|improve\w*"
@@ -36,30 +37,27 @@ class Use(Enum):
     PLAIN = auto()  # a record of values that have no known meaning
     LOOSE = auto()  # a record among records, and a setting elsewhere
     ANNOTATION = auto()  # the text before a JSON object, whose values belong to that object
-    SETTINGS = auto()
-    TALK = auto()
+    DOUBTED = auto()
 
 
-def use_of(
-    pairs: Pairs, prefix: Prefix, note: NoteKind | None, named: Collection[tuple[str, ...]]
-) -> Use:
-    """`named` holds the words of the user's own keys, which always make a record."""
+def use_of(pairs: Pairs, prefix: Prefix, note: NoteKind | None) -> Use | Doubt:
     if _is_trial(pairs):
         return Use.PLAIN
     if _is_dump(pairs, prefix.message):
-        return Use.SETTINGS
-    if not pairs.fields or _looks_elsewhere(pairs, note):
-        return Use.TALK
-    is_named = any(words_of(field.key) in named for field in pairs.fields)
-    has_result = is_named or pairs.has_result
+        return Doubt.SETTINGS
+    if not pairs.fields:
+        return Doubt.NAMELESS
+    if _looks_elsewhere(pairs, note):
+        return Doubt.LOOKS_BACK
+    has_result = pairs.has_result
     is_counted = pairs.has(COUNTERS) or (has_result and pairs.fields[0].key == INDEX)
     if note and not has_result and note is not NoteKind.EVALUATION:
-        return Use.TALK
+        return Doubt.WARNING if note in TROUBLES else Doubt.SENTENCE
     if is_counted and (has_result or _is_status(pairs, prefix.level)):
         return Use.COUNTED
     if note in TROUBLES or prefix.level.startswith(_COMPLAINTS):
-        return Use.TALK
-    if is_named or _reports_a_result(pairs, prefix.message):
+        return Doubt.WARNING
+    if _reports_a_result(pairs, prefix.message):
         return Use.RESULT
     return _use_of_the_rest(pairs, prefix.message)
 
@@ -134,14 +132,14 @@ def _reports_a_result(pairs: Pairs, message: str) -> bool:
     )
 
 
-def _use_of_the_rest(pairs: Pairs, message: str) -> Use:
+def _use_of_the_rest(pairs: Pairs, message: str) -> Use | Doubt:
     stray, count = len(pairs.stray_words), len(pairs.fields)
     if stray > MOST_STRAY_WORDS or pairs.unnamed > count:
-        return Use.TALK
+        return Doubt.SENTENCE
     memories = (f for f in pairs.fields if meaning_of(f.key).quantity is Quantity.MEMORY)
     if any(field.unit and _USED_MEMORY_WORDS & {*words_of(field.key)} for field in memories):
         return Use.PLAIN
     if pairs.explicit == count > 1 and not stray and "(" not in message[:40]:
         return Use.LOOSE if message.startswith("  ") or message.endswith(",") else Use.PLAIN
     is_known = pairs.quantities.count(Quantity.OTHER) < count
-    return Use.LOOSE if is_known or (pairs.explicit and stray <= 1) else Use.TALK
+    return Use.LOOSE if is_known or (pairs.explicit and stray <= 1) else Doubt.NAMELESS

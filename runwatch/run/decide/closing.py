@@ -1,0 +1,96 @@
+"""The lines after the last step: results on test data, and words that the log had not used."""
+
+import re
+from collections.abc import Collection
+
+from runwatch.core.names.patterns import is_training_loss, meaning_of
+from runwatch.core.names.quantities import COUNTERS, RESULTS, Quantity
+from runwatch.core.names.words import TEST_WORDS
+from runwatch.core.notes import ENDS, NoteKind
+from runwatch.parsers.batch import RawNote
+from runwatch.run.store.table import Table
+
+_WORD = re.compile(r"[^\W\d_]{2,}")
+_WORDS_COMPARED = 3
+_PATH = re.compile(r"\S*[/\\]\S*")
+_STAMP_WORDS = re.compile(
+    r"\b(?:mon|tue|wed|thu|fri|sat|sun|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|[ap]m)\b"
+)
+# A log that says more different things than this between its steps is never out of its pattern.
+_MOST_WORDINGS = 40
+_NOTES_COMPARED = 2000
+_FEWEST_BEFORE_A_TEST = 3
+
+
+def closing_row(table: Table) -> int | None:
+    """The first record after the log's last word on its training, if no training follows."""
+    ends = [
+        note.row for kind in ENDS - {NoteKind.BEST_FOLLOWS} for note in table.notes_of(kind)[-1:]
+    ]
+    if not ends or not 0 < (row := max(ends)) < len(table):
+        return None
+    losses = [table.columns[key] for key in table.keys(Quantity.LOSS) if is_training_loss(key)]
+    later = max((len(each) - each.index(row) for each in losses), default=0)
+    if not losses:  # then only a counter that goes on can take the end back
+        counters = (table.columns[key] for q in COUNTERS for key in table.training_keys(q))
+        later = max((len(each) - each.index(row) - 1 for each in counters), default=0)
+    has_begun = any(table.columns[key].rows[0] < row for q in RESULTS for key in table.keys(q))
+    return row if has_begun and later <= 0 else None
+
+
+def final_keys(table: Table, closed_at: int | None) -> frozenset[str]:
+    """Results that first appear after the training, on test data or with no counter."""
+    results = [key for quantity in RESULTS for key in table.keys(quantity)]
+    curves = [
+        table.columns[key] for key in results if len(table.columns[key]) >= _FEWEST_BEFORE_A_TEST
+    ]
+    trained = [table.columns[key] for key in results if is_training_loss(key)]
+    trained = [each for each in trained if each in curves] or curves
+    if closed_at is None and not trained:
+        return frozenset()
+    last = closed_at - 1 if closed_at else max(int(each.rows[-1]) for each in trained)
+    new = [
+        key for key in results if table.columns[key].rows[0] > last and not is_training_loss(key)
+    ]
+    tests = [key for key in new if meaning_of(key).evaluation in (None, *TEST_WORDS)]
+    has_validated = any(meaning_of(key).evaluation for key in results if key not in new)
+    if closed_at or has_validated or _has_run_for_epochs(table):
+        return frozenset(tests)
+    return frozenset()
+
+
+def _has_run_for_epochs(table: Table) -> bool:
+    """In the first epoch, a test is more likely the first of many."""
+    for key in table.training_keys(Quantity.EPOCH):
+        column = table.columns[key]
+        if (column.last or 0) - column.first_count >= 1:
+            return True
+    return False
+
+
+def final_results(table: Table, keys: Collection[str], closed_at: int | None) -> dict[str, float]:
+    """Of a key that comes several times, as for several models, the first value counts."""
+    final = {}
+    for key in (key for key in table.columns if meaning_of(key).quantity in RESULTS):
+        column = table.columns[key]
+        index = 0 if key in keys else column.index(closed_at) if closed_at else len(column)
+        if index < len(column):
+            # A test that reports after each batch ends with its result.
+            is_test = meaning_of(key).evaluation is not None
+            final[key] = float(column.values[-1 if is_test else index])
+    return final
+
+
+def new_closing_line(table: Table, first_row: int, last_row: int) -> RawNote | None:
+    """A line after `last_row` that sounds like an end, and is unlike those among the steps."""
+    notes = table.notes_of(NoteKind.CLOSING)
+    if not notes or notes[-1].row <= last_row:
+        return None
+    notes = notes[-_NOTES_COMPARED:]
+    known = {_wording(note) for note in notes if first_row < note.row <= last_row}
+    new = (note for note in notes if note.row > last_row and _wording(note) not in known)
+    return next(new, None) if len(known) <= _MOST_WORDINGS else None
+
+
+def _wording(note: RawNote) -> tuple[str, ...]:
+    return tuple(_WORD.findall(_STAMP_WORDS.sub("", _PATH.sub("", note.text.lower()))))

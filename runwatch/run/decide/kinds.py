@@ -1,0 +1,155 @@
+"""What each kind of line is, judged by how it recurs. The first rule that fits decides."""
+
+from collections.abc import Collection, Iterator
+from functools import lru_cache
+from itertools import groupby, product
+from typing import NamedTuple
+
+import numpy as np
+
+from runwatch.core.line_kinds import Doubt, LineKind
+from runwatch.core.names.made_up_keys import BAR, is_nameless, total_key
+from runwatch.core.names.patterns import is_marked_training, is_training_loss, meaning_of
+from runwatch.core.names.quantities import COUNTERS, RESULTS, Quantity, Variant
+from runwatch.core.names.words import TRAINING_WORDS, words_of
+from runwatch.run.store.column import SAMPLE
+from runwatch.run.store.evidence import Evidence
+from runwatch.run.store.extract import Change
+
+FEWEST_RECURRENCES = 3
+# A doubted kind gives a curve beside an undoubted one only if it is this many times as common.
+_OUTNUMBERS = 20
+_TURNS_COMPARED = 8
+_NO_CURVES = (Doubt.AFTER_THE_END, Doubt.LOADING_BAR)
+
+
+class Choice(NamedTuple):
+    change: Change
+    reason: str
+
+
+def choose_kinds(evidence: Evidence, named_keys: Collection[str]) -> dict[float, Choice]:
+    """Only the kinds that are read otherwise than they were parsed, by their codes."""
+    chosen: dict[float, Choice] = {}
+    for rule in (_named(evidence, named_keys), _recurring(evidence), _twins(evidence)):
+        chosen = dict(rule) | chosen
+    return dict(_unmarked_evaluation(evidence)) | chosen or dict(_lone_bar(evidence))
+
+
+def _kinds(evidence: Evidence, fewest: int = 1) -> Iterator[tuple[float, LineKind]]:
+    for code, rows in evidence.kind_rows.items():
+        if len(rows) >= fewest:
+            yield code, evidence.kinds[code]
+
+
+def _as_record(kind: LineKind, *unnamed: str) -> Change:
+    return Change((*(key for key, _ in kind.spare if not is_nameless(key)), *unnamed))
+
+
+def _named(evidence: Evidence, named_keys: Collection[str]) -> Iterator[tuple[float, Choice]]:
+    wanted = {words_of(key) for key in named_keys}
+    for code, kind in _kinds(evidence) if wanted else ():
+        if keys := [key for key, _ in kind.spare if words_of(key) in wanted]:
+            # The same name in a dump of settings is no point of the curve.
+            is_dump = kind.doubt is Doubt.SETTINGS and len(evidence.kind_rows[code]) == 1
+            if not is_dump and kind.doubt is not Doubt.AFTER_THE_END:
+                yield code, Choice(_as_record(kind, *keys), "it holds a key that was given a role")
+
+
+@lru_cache(maxsize=8192)
+def _results_in(kind: LineKind) -> list[tuple[int, tuple[bool, bool]]]:
+    """The slots of its losses and scores, each with its sort."""
+    return [
+        (slot, _sort_of(key))
+        for slot, (key, _) in enumerate(kind.spare)
+        if (meaning := meaning_of(key)).quantity in RESULTS
+        if meaning.variant is not Variant.PART or "loss" in words_of(key) or meaning.evaluation
+    ]
+
+
+def _sort_of(key: str) -> tuple[bool, bool]:
+    """Whether it is a loss, and whether it is of held-out data."""
+    meaning = meaning_of(key)
+    return meaning.quantity is Quantity.LOSS, meaning.evaluation is not None
+
+
+def _recurring(evidence: Evidence) -> Iterator[tuple[float, Choice]]:
+    """A doubted kind is a record if a result in it changes, and no other line offers its like."""
+    offered: dict[tuple[bool, bool], int] = {}
+    for key in (key for quantity in RESULTS for key in evidence.keys(quantity)):
+        offered[_sort_of(key)] = max(offered.get(_sort_of(key), 0), len(evidence.columns[key]))
+    for code, kind in _kinds(evidence, FEWEST_RECURRENCES):
+        if kind.doubt is None or kind.doubt in _NO_CURVES:
+            continue
+        # Rounded down to a power of two, so that the answer seldom changes while the log grows.
+        count = 1 << len(evidence.kind_rows[code]).bit_length() - 1
+        for slot, sort in _results_in(kind):
+            # What only repeats a best value, or names a bare score, adds little to any record.
+            is_weak = kind.doubt in (Doubt.LOOKS_BACK, Doubt.SETTINGS) and not sort[1]
+            is_weak |= sort == (False, False)
+            rivals = max(offered.values(), default=0) if is_weak else offered.get(sort, 0)
+            if count > _OUTNUMBERS * rivals or (rivals == 1 and not is_weak):
+                values = evidence.spare_values(code, slot, slice(SAMPLE))
+                if (values != values[0]).any():
+                    reason = f"it recurs, and its {kind.spare[slot][0]} changes"
+                    yield code, Choice(_as_record(kind), reason)
+                    break
+
+
+def _with_a_loss(evidence: Evidence) -> list[tuple[float, LineKind]]:
+    kinds = _kinds(evidence, 2)
+    return [(code, kind) for code, kind in kinds if any(map(is_training_loss, kind.keys))]
+
+
+def _take_turns(evidence: Evidence, first: float, second: float) -> bool:
+    ones, others = (evidence.rows_of(code)[:_TURNS_COMPARED] for code in (first, second))
+    count = min(len(ones), len(others))
+    is_ordered = (ones[:count] < others[:count]).all() and (
+        others[: count - 1] < ones[1:count]
+    ).all()
+    return bool(is_ordered) and 0 <= len(ones) - len(others) <= 1
+
+
+def _twins(evidence: Evidence) -> Iterator[tuple[float, Choice]]:
+    """Two networks that log one name at the same steps, as `[G]` and `[D]`."""
+    labelled = sorted((e for e in _with_a_loss(evidence) if e[1].label), key=lambda e: e[1].keys)
+    for keys, group in groupby(labelled, key=lambda each: each[1].keys):
+        twins = list(group)
+        counters = [key for key in keys if meaning_of(key).quantity in COUNTERS]
+        if len(twins) != 2 or not counters or not _take_turns(evidence, twins[0][0], twins[1][0]):
+            continue
+        rows = [evidence.rows_of(code)[:2] for code, _ in twins]
+        columns = (evidence.columns[key] for key in counters if key in evidence.columns)
+        if all(np.array_equal(each.latest(rows[0]), each.latest(rows[1])) for each in columns):
+            for code, kind in twins:
+                yield code, Choice(Change(prefix=kind.label), "another kind has the same keys")
+
+
+def _unmarked_evaluation(evidence: Evidence) -> Iterator[tuple[float, Choice]]:
+    """A plain `loss` that answers each `train loss` is the validation's."""
+    if not all(map(is_training_loss, evidence.keys(Quantity.LOSS))):
+        return
+    marked, plain = [], []
+    for code, kind in _with_a_loss(evidence)[:_TURNS_COMPARED]:
+        is_marked = any(map(is_marked_training, kind.keys)) or TRAINING_WORDS & {
+            *kind.label.split()
+        }
+        marked += [code] if is_marked else []
+        plain += [] if is_marked else [code]
+    for first, second in product(marked, plain):
+        if _take_turns(evidence, first, second):
+            yield second, Choice(Change(prefix="val"), "it answers each line of training")
+
+
+def _lone_bar(evidence: Evidence) -> Iterator[tuple[float, Choice]]:
+    """A job that prints nothing but bars is as far along as its latest one."""
+    if any(evidence.keys(quantity) for quantity in RESULTS | COUNTERS):
+        return
+    bars = [
+        (int(evidence.rows_of(code)[-1]), code, kind)
+        for code, kind in _kinds(evidence, 2)
+        if kind.doubt is Doubt.OTHER_BAR and {BAR, total_key(BAR)} & {key for key, _ in kind.spare}
+    ]
+    if bars:
+        _, code, kind = max(bars, key=lambda bar: bar[0])
+        yield code, Choice(_as_record(kind), "it is the latest bar, and the log has no record")

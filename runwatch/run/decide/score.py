@@ -1,0 +1,203 @@
+"""The score: what the job itself judges by, as far as its words or its settings show it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from runwatch.core.arrays import Floats
+from runwatch.core.names.patterns import is_marked_training, is_training_loss, meaning_of
+from runwatch.core.names.quantities import RESULTS, Quantity
+from runwatch.core.names.words import last_part, words_of
+from runwatch.core.notes import NoteKind
+from runwatch.core.roles import RoleKey
+from runwatch.parsers.batch import RawNote
+from runwatch.run.decide.roles import best_of, key_spelt
+from runwatch.run.store.column import RawColumn
+from runwatch.run.store.table import Table
+
+_NUMBER = re.compile(r"(?<![\w.])-?\d{1,9}\.(\d{1,20})(?:[eE]([-+]?\d{1,3}))?(?![\w]|\.\d)")
+_CLAIMS_JUDGED = 8
+_MOST_KEYS = 120
+# A score comes at most once an evaluation, so a longer column is judged by its latest values.
+_LONGEST_SEARCHED = 4096
+_NAMING_SETTINGS = frozenset(
+    {"metric_for_best_model", "monitor", "best_checkpoint_metric", "save_best", "key_indicator"}
+    | {"valid_metric", "main_metric", "primary_metric", "early_stopping_metric", "eval_metric"}
+)
+
+
+class Claim(NamedTuple):
+    """Numbers that the log calls best, each with the error of its rounding."""
+
+    row: int
+    numbers: tuple[tuple[float, float], ...]
+    words: frozenset[str]
+
+
+def rises(key: str) -> bool:
+    """Whether more is better, by the name alone."""
+    return meaning_of(key).quantity not in (Quantity.LOSS, Quantity.ERROR)
+
+
+def claim_of(note: RawNote) -> Claim:
+    found = _NUMBER.finditer(note.text)
+    numbers = ((float(n[0]), 0.51 * 10.0 ** min(int(n[2] or 0) - len(n[1]), 9)) for n in found)
+    # Fewer than two significant digits fit some value by chance.
+    exact = tuple((value, error) for value, error in numbers if 10 * error < abs(value))
+    return Claim(note.row, exact, frozenset(re.findall(r"[a-z]+|\d+", note.text.lower())))
+
+
+def is_named_by(claim: Claim, values: Floats) -> bool:
+    for number, error in claim.numbers:
+        for scale in (1, 100, 0.01):
+            # A record may be rounded more than the line that praises it.
+            errors = np.maximum(max(error, 1e-6 * abs(number)), _rounding(values) * scale)
+            if (np.abs(values * scale - number) <= errors).any():
+                return True
+    return False
+
+
+def _rounding(values: Floats) -> float:
+    for decimals in (3, 4, 5, 6):
+        if (values == np.round(values, decimals)).all():
+            return 0.51 * 10.0**-decimals if np.abs(values).min() > 10.0 ** (2 - decimals) else 0.0
+    return 0.0
+
+
+class ScoreJudge:
+    """What it remembers saves work, and never changes what it finds."""
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self._kept: tuple[object, RoleKey | None] = (None, None)
+
+    def judged(self, default: RoleKey | None) -> RoleKey | None:
+        """`default` is the score by the names of the keys."""
+        table = self._table
+        if default and default.is_given:
+            return default
+        notes = table.notes_of(NoteKind.BEST)[-_CLAIMS_JUDGED:]
+        keys = self._candidates()
+        columns = [table.columns[key] for key in table.columns if "best" in words_of(key)]
+        after = notes[-1].row if notes else len(table)
+        # Only records just after a claim can change what it means.
+        later = [min(len(c) - c.index(after), 1) for c in map(table.columns.__getitem__, keys)]
+        state = (
+            table.revision,
+            default,
+            notes,
+            keys,
+            later,
+            [c.last for c in columns],
+            len(table.facts),
+        )
+        if state != self._kept[0]:
+            claims = [*map(claim_of, notes), *self._logged_claims()]
+            found = self._by_value(claims, keys, default) or self._by_setting()
+            self._kept = state, found or self._by_moment(notes, keys, default)
+        return self._kept[1] or default
+
+    def _candidates(self) -> list[str]:
+        table = self._table
+        keys = (
+            key for quantity in (*sorted(RESULTS), Quantity.OTHER) for key in table.keys(quantity)
+        )
+        return [key for key in keys if "best" not in words_of(key)][:_MOST_KEYS]
+
+    def _logged_claims(self) -> Iterator[Claim]:
+        """A key such as `best_acc`, in the records or in a trainer's state."""
+        table = self._table
+        for key, column in table.columns.items():
+            if "best" in words_of(key) and column.last and not column.is_whole_numbers():
+                yield claim_of(
+                    RawNote(int(column.rows[-1]) + 1, 0, NoteKind.BEST, f"{key} {column.last}")
+                )
+        if best := table.stated.numbers.get("best_metric"):
+            yield claim_of(RawNote(len(table), 0, NoteKind.BEST, str(best)))
+
+    def _by_value(
+        self, claims: Sequence[Claim], keys: list[str], default: RoleKey | None
+    ) -> RoleKey | None:
+        votes: Counter[str] = Counter()
+        rising: Counter[str] = Counter()
+        for claim in (claim for claim in claims if claim.numbers):
+            for key in keys:
+                if sides := _sides_named(claim, key, self._table.columns[key]):
+                    votes[key] += 1
+                    rising[key] += (True in sides) - (False in sides)
+        most = max(votes.values(), default=0)
+        held_out = [key for key in votes if meaning_of(key).evaluation and 2 * votes[key] >= most]
+        named = held_out or [key for key in votes if 2 * votes[key] >= most]
+        if default and default.key in named:
+            best: str | None = default.key
+        else:
+            said = frozenset().union(*(claim.words for claim in claims))
+            named = [key for key in named if votes[key] == max(votes[k] for k in named)]
+            named = [key for key in named if said.issuperset(words_of(key)[-1:])] or named
+            best = best_of(
+                self._table, [k for k in named if meaning_of(k).quantity in RESULTS] or named
+            )
+        if best is None:
+            return None
+        is_known = meaning_of(best).quantity in RESULTS
+        higher_is_better = rises(best) if is_known or not rising[best] else rising[best] > 0
+        return RoleKey(best, "a line calls its value the best", higher_is_better=higher_is_better)
+
+    def _by_setting(self) -> RoleKey | None:
+        table = self._table
+        for setting, name in table.stated.settings.items():
+            if last_part(setting) in _NAMING_SETTINGS:
+                spellings = (f"{phase} {name}" for phase in ("eval", "val", "valid", ""))
+                key = next(filter(None, (key_spelt(table, each) for each in spellings)), None)
+                if key and not is_training_loss(key):
+                    return RoleKey(key, f"named by the setting {setting}")
+        return None
+
+    def _by_moment(
+        self, notes: Sequence[RawNote], keys: list[str], default: RoleKey | None
+    ) -> RoleKey | None:
+        """`New best, saving` names no value, but comes only when one key has just improved."""
+        table = self._table
+        rows = sorted({note.row for note in notes if not claim_of(note).numbers})
+        fitting = [
+            key
+            for key in keys
+            if meaning_of(key).quantity in RESULTS and not is_marked_training(key)
+            if not is_training_loss(key) and _improves_just_at(rows, table.columns[key], rises(key))
+        ]
+        if len(rows) < 2 or (default and default.key in fitting):
+            return None
+        key = best_of(table, [k for k in fitting if meaning_of(k).evaluation] or fitting)
+        return RoleKey(key, "the log speaks of a new best just when it improves") if key else None
+
+
+def _sides_named(claim: Claim, key: str, column: RawColumn) -> set[bool]:
+    """Whether the claim names its highest value so far (True), its lowest (False), or both."""
+    index = column.index(claim.row)
+    is_known, sides = meaning_of(key).quantity in RESULTS, set()
+    # The line may come just before the record that it praises.
+    for stop in {index, min(index + 1, len(column))} - {0}:
+        values = column.values[max(0, stop - _LONGEST_SEARCHED) : stop]
+        if not len(values := values[np.isfinite(values)]) or not (is_known or column.varies):
+            continue
+        for side in [rises(key)] if is_known else [True, False]:
+            if is_named_by(claim, np.array([values.max() if side else values.min()])):
+                sides.add(side)
+    return sides
+
+
+def _improves_just_at(rows: list[int], column: RawColumn, higher_is_better: bool) -> bool:
+    """It was at a new best just before each of these rows, and nowhere between them."""
+    if len(rows) < 2 or len(column) > _LONGEST_SEARCHED:
+        return False
+    values = column.values[: column.index(rows[-1])] * (1 if higher_is_better else -1)
+    praised = column.rows.searchsorted(rows) - 1
+    if praised[0] < 0:
+        return False
+    before = np.fmax.accumulate(np.append(-np.inf, values[:-1]))
+    improved = np.flatnonzero(values > before)
+    is_each_praised = np.isin(improved[improved >= praised[0]], praised).all()
+    return bool((values[praised] >= before[praised]).all() and is_each_praised)

@@ -1,0 +1,40 @@
+"""All that a track's parsers found, the doubted lines too, with the rows of each kind of line."""
+
+import numpy as np
+
+from runwatch.core.arrays import Floats, IndexColumn, Indices
+from runwatch.core.names.made_up_keys import KIND, spare_key
+from runwatch.parsers.batch import Batch
+from runwatch.run.store.table import Table
+
+
+class Evidence(Table):
+    def __init__(self) -> None:
+        super().__init__()
+        self.kind_rows: dict[float, IndexColumn] = {}  # by code, in the order of their first lines
+        self.doubted_count = 0
+
+    def extend(self, batch: Batch) -> None:
+        super().extend(batch)
+        first = len(self) - len(batch)
+        if batch.withdrawn_records:
+            for code, rows in list(self.kind_rows.items()):
+                rows.truncate(int(rows.view().searchsorted(np.int32(first))))
+                if not rows:
+                    del self.kind_rows[code]
+            self.doubted_count = sum(len(rows) for code, rows in self.kind_rows.items() if code < 0)
+        if KIND in batch.columns:
+            self._sort_rows(batch.columns[KIND].rows + np.int32(first), batch.columns[KIND].values)
+
+    def rows_of(self, code: float) -> Indices:
+        return self.kind_rows[code].view()
+
+    def spare_values(self, code: float, slot: int, at: slice) -> Floats:
+        return self.columns[spare_key(slot)].latest(self.rows_of(code)[at])
+
+    def _sort_rows(self, rows: Indices, codes: Floats) -> None:
+        self.doubted_count += int((codes < 0).sum())
+        order = np.argsort(codes, kind="stable")
+        groups = np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
+        for group in sorted(groups, key=lambda group: int(group[0])):
+            self.kind_rows.setdefault(float(codes[group[0]]), IndexColumn()).extend(rows[group])

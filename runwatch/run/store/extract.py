@@ -1,0 +1,148 @@
+"""A table that follows a part of another: its records without the doubted lines, or one stage."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from runwatch.core.arrays import Flags, IndexColumn, Indices, counting
+from runwatch.core.axes import Stretch
+from runwatch.core.names.made_up_keys import KIND, is_of_a_kind, spare_key
+from runwatch.core.names.patterns import meaning_of
+from runwatch.core.names.quantities import RESULTS
+from runwatch.parsers.batch import Values
+from runwatch.run.store.column import RawColumn
+from runwatch.run.store.config import LoggedConfig
+from runwatch.run.store.table import Cut, Table
+
+# Rows are copied this many at a time, which bounds the memory of a cold read.
+_SLICE_ROWS = 2**16
+
+
+class Change(NamedTuple):
+    """How one kind of line is read otherwise than it was parsed."""
+
+    spare: tuple[str, ...] = ()  # these of its spare numbers are values of a record
+    prefix: str = ""  # goes before the names of its results
+
+
+class Extract(Table):
+    """`changes` are by the code of a kind. Values are borrowed from the source if they can be."""
+
+    def __init__(
+        self,
+        source: Table,
+        start: Cut,
+        changes: Mapping[float, Change],
+        config: LoggedConfig | None = None,
+    ) -> None:
+        super().__init__()
+        self.start = self.reached = start
+        self.changes = changes
+        self.source_rows = IndexColumn()
+        self.formats, self.kinds = source.formats, source.kinds
+        self.promoted_kinds = [c for c in changes if changes[c].spare] or source.promoted_kinds
+        self.stated = config.copy() if config else self.stated
+        self._source = source
+        self._source_state = source.revision, -1
+        self._labels_read = 0
+
+    def fits(self, source: Table, stop: Cut) -> bool:
+        """Whether it can go on to `stop`, with nothing to take back."""
+        is_ahead = any(done > wanted for done, wanted in zip(self.reached, stop, strict=True))
+        return source is self._source and source.revision == self._source_state[0] and not is_ahead
+
+    def advance(self, stop: Cut) -> None:
+        source, done = self._source, self.reached
+        state = source.revision, len(source.stretches)
+        if stop == done and state == self._source_state:
+            return
+        self.version += 1
+        self.reached, self._source_state = stop, state
+        for first in range(done.row, stop.row, _SLICE_ROWS):
+            self._copy_rows(first, min(first + _SLICE_ROWS, stop.row))
+        self.stretches = tuple(self._stretches(stop))
+        self.notes += (
+            (note._replace(row=self._rows_before(note.row)), stretch)
+            for note, stretch in source.notes[done.note : stop.note]
+        )
+        self.add_facts(
+            [f._replace(row=self._rows_before(f.row)) for f in source.facts[done.fact : stop.fact]]
+        )
+        for label in source.labels[self._labels_read :]:
+            if label.row >= stop.row:
+                break
+            self._labels_read += 1
+            if label.row >= self.start.row:
+                self.labels.append(label._replace(row=self._rows_before(label.row)))
+        own = (key for key in source.key_order if not is_of_a_kind(key))
+        self.key_order = dict.fromkeys((*own, *self.columns))
+
+    def _rows_before(self, source_row: int) -> int:
+        return int(self.source_rows.view().searchsorted(np.int32(source_row)))
+
+    def _stretches(self, stop: Cut) -> Iterator[Stretch]:
+        """Those that begin later are kept too, so that a note's index stays good."""
+        is_open = stop == self._source.end
+        for stretch in self._source.stretches:
+            if is_open or stretch.first_row <= stop.row:
+                yield replace(stretch, first_row=self._rows_before(stretch.first_row))
+
+    def _copy_rows(self, start: int, stop: int) -> None:
+        source, first = self._source, len(self)
+        codes, is_kept = np.zeros(stop - start), np.ones(stop - start, np.bool_)
+        if kinds := source.columns.get(KIND):
+            rows, values = kinds.between(start, stop)
+            codes[rows - start] = values
+            is_kept = (codes >= 0) | np.isin(codes, self.promoted_kinds)
+        new_rows = (np.cumsum(is_kept) + first - 1).astype(np.int32)
+        self.source_rows.extend(counting(start, stop)[is_kept])
+        self.lines.extend(source.lines.view()[start:stop][is_kept])
+        parts: dict[str, list[Values]] = {}
+        origins: dict[str, tuple[str | None, RawColumn]] = {}
+        for key, unit, column, is_wanted in self._columns_of(codes, is_kept):
+            if column.rows[-1] < start:
+                continue
+            rows, values = column.between(start, stop)
+            if not (is_there := is_wanted[rows - start]).all():
+                rows, values = rows[is_there], values[is_there]
+            if len(rows):
+                parts.setdefault(key, []).append(Values(new_rows[rows - start], values))
+                origins.setdefault(key, (unit, column))
+        columns = {key: _merged(each) for key, each in parts.items()}
+        for key in sorted(columns, key=lambda key: int(columns[key].rows[0])):
+            unit, like = origins[key]
+            if key not in self.columns:
+                self._add_column(key, RawColumn(unit, like, like.index(start)))
+            self.columns[key].extend(*columns[key])
+
+    def _columns_of(
+        self, codes: np.ndarray, is_kept: Flags
+    ) -> Iterator[tuple[str, str | None, RawColumn, Flags]]:
+        """Each key with its unit, the column that it comes from, and the rows that it may take."""
+        source, renamed = self._source, dict[str, Flags]()
+        for code, change in self.changes.items():
+            kind, is_own = source.kinds[code], codes == code
+            for key in kind.keys if change.prefix else ():
+                if (name := _prefixed(change.prefix, key)) != key and key in source.columns:
+                    renamed[key] = renamed.get(key, is_kept) & ~is_own
+                    yield name, source.columns[key].unit, source.columns[key], is_own
+            for slot, (key, unit) in enumerate(kind.spare):
+                if key in change.spare and (column := source.columns.get(spare_key(slot))):
+                    yield _prefixed(change.prefix, key), unit, column, is_own
+        for key, column in source.columns.items():
+            if not is_of_a_kind(key):
+                yield key, column.unit, column, renamed.get(key, is_kept)
+
+
+def _prefixed(prefix: str, key: str) -> str:
+    return f"{prefix} {key}" if prefix and meaning_of(key).quantity in RESULTS else key
+
+
+def _merged(parts: list[Values]) -> Values:
+    if len(parts) == 1:
+        return parts[0]
+    rows: Indices = np.concatenate([part.rows for part in parts])
+    rows, order = np.unique(rows, return_index=True)
+    return Values(rows, np.concatenate([part.values for part in parts])[order])
