@@ -8,19 +8,20 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from runwatch.core.arrays import Flags, Floats, Indices, counting
+from runwatch.core.encoding import decoded
 from runwatch.core.line_kinds import LineKind, code_of
 from runwatch.core.names.made_up_keys import KIND, is_of_a_kind, spare_key
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import RESULTS
 from runwatch.core.notes import NoteKind
+from runwatch.core.series import Positions
 from runwatch.core.text import printable, shortened
 from runwatch.core.units import conversion
 from runwatch.parsers.batch import Batch, Fact, Label, RawNote, Skipped, Values
 from runwatch.parsers.lines import PLACE_SHIFT, Places
 from runwatch.parsers.values.calendar import NO_DATE, Calendar
 from runwatch.parsers.values.formula import Field
-from runwatch.parsers.values.numbers import Numbers, decoded
-from runwatch.parsers.values.shapes import Positions
+from runwatch.parsers.values.numbers import Numbers
 
 MOST_KEYS = 5000
 MOST_DOUBTED_KINDS = 2000

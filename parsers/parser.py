@@ -35,9 +35,8 @@ class Parser:
         return self._events is not None
 
     @property
-    def encoding(self) -> str | None:
-        """None for a binary format."""
-        return None if self.is_binary else self._encoding
+    def encoding(self) -> str:
+        return self._encoding
 
     @property
     def is_document(self) -> bool:

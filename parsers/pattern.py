@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from runwatch.core.encoding import decoded
 from runwatch.core.errors import UsageError
 from runwatch.parsers.collector import Collector
 from runwatch.parsers.lines import Lines
 from runwatch.parsers.tables.rows import Rows, Standing
-from runwatch.parsers.values.numbers import decoded
 
 FORMAT_NAME = "pattern"
 _REACH = 4096

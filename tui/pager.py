@@ -10,7 +10,6 @@ from itertools import chain, islice
 
 from rich.cells import chop_cells
 
-from runwatch.core.encoding import NARROW
 from runwatch.core.snapshot import SourceInfo
 from runwatch.core.text import printable
 from runwatch.engine.rawlog import LineFilter, NumberedLine, RawLog, shown
@@ -102,7 +101,7 @@ class Pager:
 
     def _opened(self) -> RawLog:
         source = self._request.source
-        return RawLog(source.path or "", source.first_line, source.encoding or NARROW)
+        return RawLog(source.path or "", source.first_line, source.encoding)
 
     def _serve(self) -> None:
         command: Callable[[], None] | None = None

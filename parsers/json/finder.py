@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterator
 
 import orjson
 
+from runwatch.core.encoding import decoded
 from runwatch.parsers.collector import Collector
 from runwatch.parsers.config_lines import settings_in
 from runwatch.parsers.json.objects import Found, TreeReader
 from runwatch.parsers.json.same_keys import read_uniform
 from runwatch.parsers.lines import LONGEST_LINE_BYTES, Lines
-from runwatch.parsers.values.numbers import decoded
 
 JSON_LINES, JSON_DOCUMENT = "jsonl", "json"
 LARGEST_DOCUMENT_BYTES = LONGEST_LINE_BYTES

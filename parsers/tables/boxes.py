@@ -4,10 +4,10 @@ import re
 
 import numpy as np
 
+from runwatch.core.encoding import decoded
 from runwatch.parsers.collector import Collector
 from runwatch.parsers.lines import Lines
 from runwatch.parsers.tables.rows import Row, Rows, Standing, clean_key
-from runwatch.parsers.values.numbers import decoded
 
 FORMAT_NAME = "boxed table"
 

@@ -11,11 +11,12 @@ import numpy as np
 import orjson
 
 from runwatch.core.arrays import Floats
+from runwatch.core.encoding import decoded
 from runwatch.core.names.made_up_keys import FLAG
 from runwatch.parsers.collector import Collector
 from runwatch.parsers.lines import Places
 from runwatch.parsers.values.formula import Field
-from runwatch.parsers.values.numbers import decoded, masked
+from runwatch.parsers.values.numbers import masked
 from runwatch.parsers.values.shapes import by_shape
 from runwatch.parsers.values.value import value_at
 

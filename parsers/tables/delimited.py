@@ -10,13 +10,13 @@ from operator import methodcaller
 import numpy as np
 
 from runwatch.core.arrays import Flags
+from runwatch.core.encoding import decoded
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import Quantity
 from runwatch.parsers.collector import MOST_KEYS, Collector
 from runwatch.parsers.lines import Lines, Places
 from runwatch.parsers.tables.cells import add_cells
 from runwatch.parsers.tables.rows import Rows, Standing, clean_key, needs_rows
-from runwatch.parsers.values.numbers import decoded
 
 FORMAT_NAMES = {b",": "csv", b";": "csv", b"\t": "tsv", b"|": "table"}
 

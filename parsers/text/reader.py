@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from runwatch.core.encoding import decoded
 from runwatch.core.line_kinds import Doubt
 from runwatch.core.notes import ENDS, NoteKind
 from runwatch.parsers.collector import Collector
@@ -13,7 +14,6 @@ from runwatch.parsers.lines import Lines
 from runwatch.parsers.text.columns import Header
 from runwatch.parsers.text.doubts import Use
 from runwatch.parsers.text.plan import Plan, Planner
-from runwatch.parsers.values.numbers import decoded
 from runwatch.parsers.values.shapes import Alike, by_shape, shape_of
 
 FORMAT_NAME = "text"

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from runwatch.core.arrays import Floats
-from runwatch.core.encoding import decoded as decoded
+from runwatch.core.encoding import decoded
 
 NUMBER = re.compile(
     rb"""( [-.\d]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from runwatch.core.series import Positions as Positions
+from runwatch.core.series import Positions
 from runwatch.parsers.values.numbers import NUMBER, AlignedNumbers, ListedNumbers, Numbers
 
 _DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)

@@ -47,9 +47,10 @@ class _Growing(Generic[Number]):
     No value that a view can see is ever written over.
     """
 
-    def __init__(self, kind: type[Number], like: _Growing[Number] | None) -> None:
+    def __init__(self, kind: type[Number], like: _Growing[Number] | None, start: int = 0) -> None:
         self._kind: type[Number] = kind
         self._like: _Growing[Number] | None = like
+        self._start = start  # in the values of `like`
         self._values: NDArray[Number] = _read_only(np.empty(0, kind))
         self._own: NDArray[Number] | None = None
         self._written = 0  # of its own array; more than its length after a cut
@@ -90,7 +91,7 @@ class _Growing(Generic[Number]):
             return None
         if not len(self):
             self._cuts_of_like = self._like._cuts
-        theirs = self._like.view()[: len(self) + len(values)]
+        theirs = self._like.view()[self._start : self._start + len(self) + len(values)]
         is_intact = self._cuts_of_like == self._like._cuts
         return theirs if is_intact and theirs[len(self) :].tobytes() == values.tobytes() else None
 
@@ -129,8 +130,8 @@ def _read_only(values: NDArray[Number]) -> NDArray[Number]:
 class Column(_Growing[np.float64]):
     """Doubles. One made `like` another takes no memory while it repeats that one's values."""
 
-    def __init__(self, like: Column | None = None) -> None:
-        super().__init__(np.float64, like)
+    def __init__(self, like: Column | None = None, start: int = 0) -> None:
+        super().__init__(np.float64, like, start)
 
 
 class IndexColumn(_Growing[np.int32]):

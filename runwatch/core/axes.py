@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from runwatch.core.arrays import Floats, Indices
+from runwatch.core.frozen import WithFrozenMappings
 
 
 class Axis(StrEnum):
@@ -36,7 +37,7 @@ class Stretch:
 
 
 @dataclass(frozen=True, eq=False)
-class Axes:
+class Axes(WithFrozenMappings):
     """One finite value per row on each axis that the log has. `Axis.STEP` is always there.
 
     Time is in seconds and starts anywhere. No axis falls along the rows of any one series.

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from runwatch.core.frozen import WithFrozenMappings
+
 
 @dataclass(frozen=True)
 class Score:
@@ -17,7 +19,7 @@ class Score:
 
 
 @dataclass(frozen=True)
-class Result:
+class Result(WithFrozenMappings):
     checkpoint: str | None = None  # the path that holds the best score
     patience_left: int | None = None  # evaluations with no improvement until it stops
     stopped_early: bool | None = None

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from types import MappingProxyType
 
 from runwatch.core.arrays import Indices, counting
 from runwatch.core.axes import Place
 from runwatch.core.decisions import FallDecision, KindDecision
+from runwatch.core.frozen import WithFrozenMappings
 from runwatch.core.result import Result, Score
 from runwatch.core.roles import Role, RoleKey
 from runwatch.core.series import Series
@@ -163,7 +163,7 @@ class Memory:
 
 
 @dataclass(frozen=True, eq=False)
-class Stage:
+class Stage(WithFrozenMappings):
     """One training: a fold, a seed, a trial or a phase, or a job started again from nothing."""
 
     name: str
@@ -197,7 +197,7 @@ class Job:
 
 
 @dataclass(frozen=True)
-class SweepRow:
+class SweepRow(WithFrozenMappings):
     """A measurement that is missing from a failed row is one that it did not get to."""
 
     parameters: Mapping[str, str]
@@ -207,7 +207,7 @@ class SweepRow:
 
 
 @dataclass(frozen=True)
-class Sweep:
+class Sweep(WithFrozenMappings):
     """A table of configurations. Everything is in the file's order."""
 
     parameters: tuple[str, ...]
@@ -228,9 +228,10 @@ class SourceInfo:
     name: str
     path: str | None = None
     first_line: int = 1
-    encoding: str | None = "utf-8"  # None for a binary format
+    encoding: str = "utf-8"
     record_lines: Indices = field(default_factory=lambda: counting(0, 0))  # sorted
     is_pipe: bool = False  # its writer would block if we stopped reading
+    is_binary: bool = False  # it has records, but no text to show
 
 
 @dataclass(frozen=True)
@@ -241,7 +242,7 @@ class Skip:
 
 
 @dataclass(frozen=True, eq=False)
-class RunSnapshot:
+class RunSnapshot(WithFrozenMappings):
     """All text in it is free of control characters, except the paths in `sources`."""
 
     key: str  # tells runs apart, and never changes
@@ -280,16 +281,6 @@ class RunSnapshot:
     hints: tuple[str, ...] = ()  # advice, and trouble of ours rather than the job's
     mistakes: tuple[str, ...] = ()  # settings that do not fit this log
     loading: float | None = None  # the share read, while this is only a preview
-
-    def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            if isinstance(value, dict):
-                object.__setattr__(self, name, MappingProxyType(dict(value)))
-
-    def __reduce__(self) -> tuple[object, ...]:
-        """Read-only mappings cannot be pickled as they are."""
-        values = vars(self).values()
-        return type(self), tuple(dict(v) if isinstance(v, MappingProxyType) else v for v in values)
 
     def series_for(self, role: Role) -> Series | None:
         role_key = self.roles.get(role)

@@ -43,7 +43,12 @@ class Feed:
     @property
     def info(self) -> SourceInfo:
         lines = self._record_lines.view()
-        return SourceInfo(self.source, encoding=self._parser.encoding, record_lines=lines)
+        return SourceInfo(
+            self.source,
+            encoding=self._parser.encoding,
+            is_binary=self._parser.is_binary,
+            record_lines=lines,
+        )
 
     def write(self, data: bytes, arrived: float | None = None) -> None:
         """`arrived` is None for what the source held before it was followed."""

@@ -1,8 +1,9 @@
 """Everything that a parser finds, in a form that can be compared."""
 
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import accumulate, compress, pairwise
 
+from runwatch.core.names.made_up_keys import KIND, is_of_a_kind
 from runwatch.core.options import Options
 from runwatch.parsers.parser import Parser
 from support.runs import as_bytes
@@ -17,6 +18,19 @@ class Found:
     skipped: list = field(default_factory=list)
     facts: dict = field(default_factory=dict)
     units: dict = field(default_factory=dict)
+    doubted: list = field(default_factory=list)
+
+    def set_doubted_lines_aside(self):
+        is_record = [record.get(KIND, 1) > 0 for record in self.records]
+        before = [0, *accumulate(is_record)]
+        self.doubted = [each for each in self.records if each.get(KIND, 1) < 0]
+        self.lines = list(compress(self.lines, is_record))
+        self.records = [
+            {key: value for key, value in record.items() if not is_of_a_kind(key)}
+            for record in compress(self.records, is_record)
+        ]
+        self.notes = [each._replace(row=before[each.row]) for each in self.notes]
+        self.labels = [each._replace(row=before[each.row]) for each in self.labels]
 
     def add(self, batch):
         first = len(self.records) - batch.withdrawn_records
@@ -45,6 +59,7 @@ def parse(log, cuts=(), **options):
         found.add(parser.feed(piece))
     for batch in parser.settle():
         found.add(batch)
+    found.set_doubted_lines_aside()
     return found
 
 

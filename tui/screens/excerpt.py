@@ -16,7 +16,7 @@ def readable_source(run: RunSnapshot, place: Place | None) -> SourceInfo | None:
     """The file in which that line can still be read."""
     if place is None or place.line is None or not place.is_current:
         return None
-    readable = (source for source in run.sources if source.path and source.encoding)
+    readable = (source for source in run.sources if source.path and not source.is_binary)
     return next((source for source in readable if source.name == place.source), None)
 
 

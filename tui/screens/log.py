@@ -148,7 +148,7 @@ class LogScreen(Screen):
         source = self._source()
         if self._open and (source is None or self._open[0] != source.path):
             self.close()
-        if source is None or source.path is None or source.encoding is None:
+        if source is None or source.path is None or source.is_binary:
             return None
         self._ask(source=source)
         if self._open is None:

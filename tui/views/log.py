@@ -25,7 +25,7 @@ _LEAST_NUMBER_WIDTH = 4
 
 
 def why_unreadable(source: SourceInfo | None) -> str:
-    if source is not None and source.encoding is None:
+    if source is not None and source.is_binary:
         return "this file is binary, so it has no lines to show"
     return "there is no text to show yet"
 

@@ -193,7 +193,7 @@ def _stall_limit(signs: Signs) -> float:
     if usual is None:
         return max(UNKNOWN_STALL_SECONDS, GAPS_TO_A_STALL * seen)
     limits = [LEAST_STALL_SECONDS, GAPS_TO_A_STALL * usual]
-    if any(source.encoding is None for source in snapshot.sources):
+    if any(source.is_binary for source in snapshot.sources):
         limits.append(EVENT_FILE_STALL_SECONDS)
     said = next(
         (note for note in reversed(notes[-_NOTES_SEARCHED:]) if note.kind not in SIGNS), None

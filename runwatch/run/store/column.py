@@ -16,9 +16,7 @@ class RawColumn:
     def __init__(self, unit: str | None, like: "RawColumn | None" = None, start: int = 0) -> None:
         self.unit = unit
         self.row_store = IndexColumn()
-        self.value_store: Column = Column(
-            like.value_store if like is not None and not start else None
-        )
+        self.value_store: Column = Column(None if like is None else like.value_store, start)
         self.rows: Indices = self.row_store.view()
         self.values: Floats = self.value_store.view()
         self.varies = False

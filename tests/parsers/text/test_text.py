@@ -1,6 +1,6 @@
 import pytest
 
-from runwatch.core.notes import NoteKind
+from runwatch.core.notes import SIGNS, NoteKind
 from support.parsing import parse, records
 
 
@@ -102,7 +102,9 @@ def test_redraws_of_a_bar_share_their_line():
     ],
 )
 def test_notes(line, kind):
-    assert [each.kind for each in parse([line]).notes] == [kind] * bool(kind)
+    assert [each.kind for each in parse([line]).notes if each.kind not in SIGNS] == [kind] * bool(
+        kind
+    )
 
 
 def test_error_that_python_ignores_is_none():

@@ -166,7 +166,7 @@ def test_a_line_of_a_replaced_file_is_not_looked_for_in_the_new_one(log):
 
 
 def test_a_binary_file_says_that_it_has_no_lines():
-    run = training(sources=(SourceInfo("events", "events", encoding=None),))
+    run = training(sources=(SourceInfo("events", "events", is_binary=True),))
     assert "binary" in frame(run, keys="l")
 
 
