@@ -15,6 +15,10 @@ _SETTING = re.compile(
     rf"""|['"]?([A-Za-z_][\w.]{{0,60}})['"]? *+(?:[:=]|\.{{3,}}+) *+){_VALUE}(?![\w(]|:)"""
 )
 _BOXED_SETTING = re.compile(r"\| ([A-Za-z][\w ]{0,60}?) *+\| ([^|]{1,200}?) *+\|\s*$")
+_PLAN_IN_WORDS = re.compile(
+    r"(?i)\b(?:train(?:ing)?|run(?:ning)?)\b[\w ]{0,30} for (?:a total of |up to )?(\d[\d,]{0,12})"
+    r" (epoch|step|iteration|round|episode)s?\b(?! (?:per|each|more|with no|without))"
+)
 _SWITCHED_OFF = re.compile(r"""\{['"]enabled['"]: [Ff]alse""")
 _LEVELS = ("DEBUG", "INFO", "WARNING", "ERROR", "wandb", "Warning", "UserWarning")
 _GPU = re.compile(r"(?i)nvidia|tesla|geforce|radeon|instinct|\b(?:gpu|device|cuda)s?\b")
@@ -33,6 +37,8 @@ def settings_in(text: str) -> Iterator[tuple[str, str]]:
     if boxed := _BOXED_SETTING.match(text):
         yield boxed[1], boxed[2]
         return
+    if planned := _PLAN_IN_WORDS.search(text):
+        yield f"num_{planned[2].lower()}s", planned[1].replace(",", "")
     for found in _SETTING.finditer(text):
         if found[2] not in _LEVELS:
             yield found[1] or found[2], found[3] or found[4] or found[5] or ""

@@ -11,8 +11,9 @@ from runwatch.parsers.tables.rows import Row, Rows, Standing, clean_key
 
 FORMAT_NAME = "boxed table"
 
-_PAIR = re.compile(rb"\|( ++)([A-Za-z_][^|]{0,120}+)\| *+([^|]{0,60}+)\| *+")
-_BOX_LINE = re.compile(rb"\n\|")
+_PAIR = re.compile(rb"\|( ++)(?![^|]* \d++ *+\|)([A-Za-z_][^|]{0,120}+)\| *+([^|]{0,60}+)\| *+")
+_BARS = (b"|", "│".encode())
+_BOX_LINE = re.compile(rb"\n(?:\||%b)" % _BARS[1])
 _VALUE = re.compile(rb"[-+]?(?:\.?\d|nan|inf)")
 _MOST_PAIRS = 500
 
@@ -25,11 +26,13 @@ class BoxReader:
         self._section = ""
 
     def take(self, lines: Lines, out: Collector) -> Lines:
-        if not (self._row or _BOX_LINE.search(lines.joined) or lines.texts[0].startswith(b"|")):
+        if not (self._row or _BOX_LINE.search(lines.joined) or lines.texts[0].startswith(_BARS)):
             return lines
         taken = np.zeros(len(lines), np.bool_)
         for index, (place, text) in enumerate(zip(lines.places.tolist(), lines.texts, strict=True)):
-            if (pair := _PAIR.fullmatch(text)) and len(self._row) < _MOST_PAIRS:
+            if (pair := _PAIR.fullmatch(text.replace(_BARS[1], b"|"))) and len(
+                self._row
+            ) < _MOST_PAIRS:
                 taken[index] = self._read(pair, out.line_of(place))
             elif self._row:
                 if self._rows.add(out, place, self._row, Standing.QUOTED):

@@ -135,7 +135,7 @@ class Rows:
             row = _renamed(row, phase)
             if closing := next(filter(is_closing, row), None):
                 out.note(place, NoteKind.FINISHED, f"{closing}: {row[closing]}")
-                row = {key: cell for key, cell in row.items() if _is_progress(key)}
+                row = {key: cell for key, cell in row.items() if _outlasts_the_end(key)}
         if not self.counts(row, standing):
             out.facts(place, facts_of(row))
             if standing is Standing.BARE:
@@ -177,8 +177,10 @@ def facts_of(row: Row) -> Iterator[tuple[str, str]]:
             yield GPU_MENTION, cell
 
 
-def _is_progress(key: str) -> bool:
-    return meaning_of(key).quantity in COUNTERS | {Quantity.TOTAL_STEPS, Quantity.PERCENT}
+def _outlasts_the_end(key: str) -> bool:
+    """The rest of a closing record is means over the run."""
+    quantity, _, _, evaluation = meaning_of(key)
+    return bool(evaluation) or quantity in COUNTERS | {Quantity.TOTAL_STEPS, Quantity.PERCENT}
 
 
 def _renamed(row: Row, phase: str | None) -> Row:

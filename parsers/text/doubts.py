@@ -11,23 +11,26 @@ from runwatch.core.names.words import words_of
 from runwatch.core.notes import ENDS, TROUBLES, NoteKind
 from runwatch.parsers.text.pairs import Pairs
 from runwatch.parsers.text.prefix import Prefix
+from runwatch.parsers.values.numbers import masked_pattern
 
 # More unexplained words than this beside a value make a sentence of the line.
 MOST_STRAY_WORDS = 3
 
 # A line that opens with one of these looks back or ahead, and is no point on the curve.
 _NOT_NOW = re.compile(
-    r"best|summary|averaged|resum(?:e|ed|ing)|load(?:ed|ing)?|restor(?:e|ed|ing)|sav(?:e|ed|ing)"
+    r"best|resum(?:e|ed|ing)|load(?:ed|ing)?|restor(?:e|ed|ing)|sav(?:e|ed|ing)"
     r"|wandb|previous|lowest|early|new"
 )
 _NOT_A_HEADING = re.compile(
-    _NOT_NOW.pattern + r"|from|checkpoint|warm\w*|every|per|will|until|than|improve\w*"
+    _NOT_NOW.pattern + r"|summary|from|checkpoint|warm\w*|every|per|will|until|than|improve\w*"
 )
 _DUMP_WORDS = frozenset(
     {"namespace", "parameter", "params", "args", "arguments", "config", "hyperparameters"}
 )
 _WORDY_VALUE = re.compile(r"""[:=] ?(?:(?:None|[Tt]rue|[Ff]alse|null)\b|['"][A-Za-z/.])""")
 _USED_MEMORY_WORDS = frozenset({"usage", "used", "allocated", "reserved", "peak"})
+_DOTTED = masked_pattern(r"[^#]{0,80}\.\.")
+_SUMMING_WORDS = frozenset({"summary", "averaged"})
 _COMPLAINTS = ("WARN", "ERROR")
 
 
@@ -49,6 +52,10 @@ def use_of(pairs: Pairs, prefix: Prefix, note: NoteKind | None) -> Use | Doubt:
         return Doubt.NAMELESS
     if _looks_elsewhere(pairs, note):
         return Doubt.LOOKS_BACK
+    opening = [*pairs.opening_words, *words_of(pairs.fields[0].key)[:1]]
+    # An evaluation's summary is its result, while the training has a curve of its own.
+    if _SUMMING_WORDS.intersection(opening) and not (pairs.has_result and pairs.has_held_out):
+        return Doubt.SUMS_UP
     has_result = pairs.has_result
     is_counted = pairs.has(COUNTERS) or (has_result and pairs.fields[0].key == INDEX)
     if note and not has_result and note is not NoteKind.EVALUATION:
@@ -93,8 +100,7 @@ def _looks_elsewhere(pairs: Pairs, note: NoteKind | None) -> bool:
     if any(map(_NOT_NOW.fullmatch, opening)):
         return True
     is_closing = note in ENDS or "final" in opening
-    is_held_out = any(meaning_of(field.key).evaluation for field in pairs.fields)
-    return is_closing and not is_held_out and not pairs.has({Quantity.STEP})
+    return is_closing and not pairs.has_held_out and not pairs.has({Quantity.STEP})
 
 
 def _is_status(pairs: Pairs, level: str) -> bool:
@@ -115,7 +121,7 @@ def _reports_a_result(pairs: Pairs, message: str) -> bool:
     results = [meaning for meaning in meanings if meaning.quantity in RESULTS]
     if not results or len(pairs.stray_words) > 2 * MOST_STRAY_WORDS + len(meanings):
         return False
-    if message.endswith(",") or (".." in message[:80] and len(meanings) == 1):
+    if message.endswith(",") or (_DOTTED.match(message) and len(meanings) == 1):
         return False
     # A sentence that a model wrote may speak of a cost or a score.
     if (

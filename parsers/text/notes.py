@@ -24,7 +24,8 @@ _PHRASES = (
     (NoteKind.SCHEDULER_CANCEL, (r"\*\*\* (?:job|step) .{0,80}cancell?ed at",)),
     (NoteKind.CANCELLED, (
         r"keyboardinterrupt|^\W*terminated\s*$",
-        r"received (?:signal[: ]*)?sig(?:int|term|hup)|signalexception|\bterm_runlimit\b",
+        r"received (?:signal[: ]*)?sig(?:int|term|hup)|\bsig(?:int|term|hup) received"
+        r"|signalexception|\bterm_runlimit\b",
         r"job killed: walltime|exiting program after receiving sigterm",
     )),
     (NoteKind.AFTERMATH, (
@@ -43,15 +44,23 @@ _PHRASES = (
         r"\bnan (?:in )?loss\b(?![:=_])|found nan in|nan (?:detected|encountered) in (?:the )?loss",
     )),
     (NoteKind.BEST_FOLLOWS, (r"early stopping\W+best iteration is:$",)),
+    (NoteKind.FINISHED, (r"did not meet early stopping",)),
     (NoteKind.EARLY_STOP, (
         r"^\W*early stop(?:ping|ped)?(?: triggered| at\b|\W*(?:$|@|best))|: early stopping\s*$",
-        r"stopping[_ ]early|signaling trainer to stop",
+        r"stop(?:ping|ped|s)?[_ ](?:training )?early|signaling trainer to stop|auto-?stopping",
+        r"\bearly[ _-]?stop(?:ping|ped|s)?\W*(?:(?:is|was|has|been|criteri\w+|condition) )*"
+        r"(?:$|trigger|activat|reached|met\b|at\b|after\b|on epoch|in epoch|due\b|because|since"
+        r"|now)",
+        r"patience (?:\w+ )?(?:exceeded|reached|exhausted)|(?:ran|run) out of patience|提前停止"
+        r"|早停\W*$",
+        r"(?:no improve|not improve).{0,80}\b(?:stop|terminat|quit)|quitting training",
     )),
     (NoteKind.FINISHED, (
-        r"training (?:of \w+ )?(?:is |has |was )?(?:now |successfully )?"
+        r"(?:training|fine-?tuning) (?:of \w+ )?(?:is |has |was )?(?:now |successfully )?"
         rf"(?:completed?|done|finished|ended)\b{_NOT_OF_A_PART}",
-        rf"(?:done|finished|completed|end of) training\b{_NOT_OF_A_PART}",
-        r"trainer\.fit` stopped|after training is done|total training time|\btrain_runtime\b",
+        rf"(?:done|finished|finish|completed|end of) training\b{_NOT_OF_A_PART}",
+        r"trainer\.fit` stopped|after training is done|total training time",
+        r"\btrain_samples_per_second\b|\btrain_runtime\b.*\btrain_loss\b|^\W*train_runtime\W*#[^,]*$",
         r"^\W*training time\W+#:|optimization done|epochs completed in|exits successfully",
         r"\*\*\* best metric|^wandb: run summary|训练(?:完成|结束)\W*$",
     )),
@@ -62,6 +71,7 @@ _PHRASES = (
     (NoteKind.LAUNCH, (
         r"(?:loaded|loading|restor\w+)(?: \w+){0,3} checkpoint(?! shards)",
         r"\* running training \*|before the start of training",
+        r"^\W*(?:start(?:ing|ed)?|begin(?:ning)?) (?:the )?training\W*$",
     )),
     (NoteKind.CHECKPOINT, (
         r"\b(?:saving|saved|writing|wrote)\b.{0,60}(?:checkpoint|ckpt|model|snapshot|weights)",
@@ -69,6 +79,8 @@ _PHRASES = (
     )),
     (NoteKind.EVALUATION, (
         r"\b(?:evaluating|validating|(?:running|start|starting|begin) (?:eval|valid|test|infer))",
+        r"^\W*(?:evaluat\w+|testing|results?|performance) (?:\w+ ){0,3}(?:on"
+        r"|using) (?:\w+ ){0,3}(?:test|best)",
         r"^\W*(?:validation|evaluation|testing|eval|test|val|valid)\b(?![_.])\W*(?:results?\W*)?$",
     )),
 )  # fmt: skip
@@ -77,13 +89,15 @@ _RULES = tuple((kind, masked_pattern("|".join(phrases))) for kind, phrases in _P
 _ANY_HINT = re.compile(
     r"err|memory|oom|exhaust|alloc|cancel|kill|interrupt|term|sig|watchdog|exit|fail|except|abort"
     r"|fault|what|dumped|overflow|nan|inf\b|finite|train|done|complete|stop|best|summary|resum|check"
-    r"|ckpt|sav|writ|wrote|snapshot|eval|val|test|infer|训练"
+    r"|ckpt|sav|writ|wrote|snapshot|eval|val|test|infer|训练|patience|improve|停|tuning|result|performance"
 )
 # What a line says, it says early.
 _REACH = 1000
 _NOT_SO = re.compile(
     r"\b(?:no|check\w*|if|when|until) (?:for |the )?(?:nan|non-finite|loss is|training)"
     r"|\b(?:warm-?up|tokenizer|stage \S+|phase \S+) training|\bstarting (?:eval|valid)"
+    r"|\b(?:will|would|enabl\w+|disabl\w+|using|use|with|no|without|not?) (?:\w+ )?(?:early"
+    r"|stop)|callback"
 )
 _SOURCE_CODE = re.compile(
     r"\s*+(?:#|raise |except |print\(|logger\.|if |assert |return "

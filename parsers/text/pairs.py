@@ -21,6 +21,7 @@ _NAME_AFTER = masked_pattern(
     r" ((?:[^\W\d][\w/]{0,30} ){0,2}[^\W\d][\w/]{0,30})(?= *(?:[|,;)\]]|$))"
 )
 _GLUED_COUNTER = re.compile(rf"(?i)(?<![\w/.-])({COMMON_COUNTER})[-_]?(\d{{1,12}})\b(?![./-])")
+_PHASE_AND_MORE = re.compile(r"(?i)\b(train|test|val|valid|eval)-(?=log|set)")
 _NESTING = re.compile(r"""['"]([^'"]{1,60})['"]: ?\{|\{|\}""")
 # Spellings of one thing, brought to the form that the reader knows.
 _SPELLINGS = tuple(
@@ -28,6 +29,15 @@ _SPELLINGS = tuple(
     for pattern, plain in (
         (r"(?<=\w)\((#)\): ?(#)", r": \2×\1"),
         (r"(?i)\bnumber of (steps|iterations|epochs)\b(?!/| per)", r"num_\1"),
+        (r"[-*]{3,}+(?!>)", " | "),
+        (r"(?i)\bnum(?:ber)? of updates\b", "num_updates"),
+        (r"""\((['"][^'"]{1,60}['"]), (?=#\))""", r"| \1: "),
+        (
+            rf"(?i)\b((?:[a-z][\w-]{{0,30}} ){{1,4}})(?:at|for|after|in|on"
+            rf"|of) (?:the )?({COMMON_COUNTER})"
+            r" ?(#(?:/#)?)(?: ?[:=]| is:?) +(?=#)",
+            r"| \2 \3 | \1: ",
+        ),
         (r"(#(?:/#)?)-?epoch\b", r"epoch \1"),
         (r" so far\b", ""),
         (r"[：≈]", ": "),
@@ -89,6 +99,10 @@ class Pairs:
         return self.has(RESULTS)
 
     @property
+    def has_held_out(self) -> bool:
+        return any(meaning_of(each.key).evaluation for each in self.fields)
+
+    @property
     def has_failed(self) -> bool:
         return self.stray_words[-1:] == ["oom"]
 
@@ -133,8 +147,11 @@ class _Scan:
         if is_word and not name.is_explicit and meaning_of(key).quantity is Quantity.OTHER:
             return None
         value = value_at(text, found.start(), key)
-        if key.lower() in TRAINING_WORDS or key.lower() in EVALUATION_WORDS:
-            self._pass_over(f"{name.unused} {key}")
+        if (phase := _PHASE_AND_MORE.split(key.lower())[:2][-1]) in (
+            *TRAINING_WORDS,
+            *EVALUATION_WORDS,
+        ):
+            self._pass_over(f"{name.unused} {phase}")
             key = ""
         else:
             self._pass_over(name.unused)
@@ -199,7 +216,9 @@ class _Scan:
                 del self._sections[-1:]
             else:
                 self._sections.append(nesting[1] or "")
-        words = [word.rstrip(".").lower() for word in _WORD.findall(text)]
+        words = [
+            word.rstrip(".").lower() for word in _WORD.findall(_PHASE_AND_MORE.sub(r"\1 ", text))
+        ]
         self._pairs.stray_words += words
         if not self._keys:
             self._pairs.opening_words += words

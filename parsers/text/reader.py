@@ -7,7 +7,7 @@ import numpy as np
 
 from runwatch.core.encoding import decoded
 from runwatch.core.line_kinds import Doubt
-from runwatch.core.notes import ENDS, NoteKind
+from runwatch.core.notes import ENDS, FATAL, NoteKind
 from runwatch.parsers.collector import Collector
 from runwatch.parsers.config_lines import hardware_in, settings_in
 from runwatch.parsers.lines import Lines
@@ -32,6 +32,10 @@ _HEADER_REACH = 4
 _MOST_HEADERS = 4
 _CUT_NUMBER = re.compile(rb"(?:\0(?:[eE][-+]?|\.)|[-.])$")
 _BAR_FILL = re.compile(rb"%\|[ #\d\x80-\xff]{1,900}+\|")
+# What a job says just before the traceback of an error that it has caught.
+_GOES_ON = re.compile(
+    rb"Exception ignored|(?:ERROR|WARN|[Ff]ailed).{0,200}\b(?:[Cc]ontinuing|[Ii]gnoring)\b"
+)
 _SHORTENED_BYTES = 2000
 
 
@@ -105,7 +109,7 @@ class TextReader:
             read = plan.after_the_end
         for sign in plan.signs:
             out.note(place, sign, decoded(text))
-        if b"Exception ignored" in text:
+        if _GOES_ON.search(text) and plan.note not in FATAL:
             self._ignores_error = True
         elif plan.note is NoteKind.ERROR and self._ignores_error:
             self._ignores_error = False

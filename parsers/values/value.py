@@ -19,7 +19,7 @@ _UNIT = (
     r"|(?P<suffix>[kKMGBT])\b|(?:st|nd|rd|th)\b)?"
 )
 _PLAIN = masked_pattern(rf"(?:(?P<number>#)\.?|(?P<word>{NOT_FINITE})){_UNIT}(?![^\W_]|\.#|_)")
-_TOTAL = masked_pattern(rf"(?: *+/ *+| of | out of )(?P<number>#){_UNIT}(?!\w|/#)")
+_TOTAL = masked_pattern(rf"(?: *+/ *+| of | out of | +over +)(?P<number>#){_UNIT}(?!\w|/#)")
 _ASIDE = masked_pattern(r" *+\( *+(#) ?(%?)[a-z]{0,2}\)| = (#)| ?(?:±|\+/?-) ?#")
 _SCALE = masked_pattern(r"×(#)")
 _DIAL = masked_pattern(r"(?:(#)(?: days?,? |-))?(#):(#)(?::(#))?")

@@ -14,6 +14,7 @@ class Doubt(StrEnum):
 
     SETTINGS = "it reads as settings"
     LOOKS_BACK = "it looks back or ahead"
+    SUMS_UP = "it sums up other lines"
     WARNING = "it is a warning or an error"
     SENTENCE = "it reads as a sentence"
     NAMELESS = "its numbers have no known name"

@@ -1,13 +1,16 @@
 """A run: its sources' bytes go in, and snapshots come out."""
 
+import math
 from dataclasses import replace
 
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import RESULTS
 from runwatch.core.options import Options
 from runwatch.core.outside import Outside
-from runwatch.core.snapshot import DEATHS, Eta, Kind, RunSnapshot, State
+from runwatch.core.snapshot import DEATHS, Eta, Kind, Progress, RunSnapshot, State
 from runwatch.core.text import printable
+from runwatch.core.units import Unit
+from runwatch.insight.eta.progress import Counts
 from runwatch.insight.state.endings import Ending, run_ending
 from runwatch.insight.state.state import Judgement, Signs, judge_finish, judge_state
 from runwatch.run.checks import conflicts_in, mistakes_in
@@ -100,6 +103,9 @@ class Run:
             state_is_inferred=judgement.is_inferred,
             stalls_at=judgement.stalls_at,
             hints=(*conflicts_in(self._options, snapshot), *judgement.hints),
+            progress=_completed(snapshot.progress, summary.counts)
+            if own.state is State.FINISHED
+            else snapshot.progress,
             eta=Eta() if _has_nothing_left(own, snapshot) else snapshot.eta,
         )
         return stages.added_to(snapshot, own)
@@ -122,6 +128,19 @@ class Run:
             mistakes=mistakes_in(self._options, [track.table for track in tracks]),
             loading=outside.loading,
         )
+
+
+def _completed(progress: Progress, counts: Counts) -> Progress:
+    """A finished run has done all of its last epoch, though its last steps were not logged."""
+    left = (progress.end or math.inf) - (progress.position or 0)
+    epochs_done = (progress.epoch or 0) + 1 - counts.first_epoch
+    is_in_last_epoch = progress.total_epochs and epochs_done >= progress.total_epochs
+    is_whole = left <= counts.stride or (is_in_last_epoch and not counts.epoch_is_fractional)
+    return (
+        replace(progress, fraction=1.0)
+        if is_whole and progress.unit is not Unit.EPOCH
+        else progress
+    )
 
 
 def _has_nothing_left(judgement: Judgement, snapshot: RunSnapshot) -> bool:

@@ -1,6 +1,6 @@
 """One training: its table goes in, and what it has told so far comes out."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,7 +17,7 @@ from runwatch.core.snapshot import Progress
 from runwatch.insight.analyst import Analyst, Findings
 from runwatch.insight.eta.progress import Counts, progress_of
 from runwatch.insight.state.endings import Ending, EndingWatch
-from runwatch.run.decide.closing import new_closing_line
+from runwatch.run.decide.closing import Wording, has_closing_line, opening_lines
 from runwatch.run.decide.falls import MisjudgedError
 from runwatch.run.decide.layout import Layout, lay_out
 from runwatch.run.decide.score import ScoreJudge
@@ -45,7 +45,10 @@ class Summary:
 
 
 class StageReader:
-    def __init__(self, table: Table, options: Options) -> None:
+    """`opening` is what the log said before its very first step, if that was in another stage."""
+
+    def __init__(self, table: Table, options: Options, opening: Set[Wording] | None = None) -> None:
+        self._opening = opening
         self.table = table
         self.is_quiet = True
         self._options = options
@@ -117,7 +120,10 @@ class StageReader:
         metrics = metrics_of(table, timeline, series, roles)
         score, result = self.result_by(roles.get(Role.SCORE), metrics)
         first = timeline.first_progress_row
-        closing = first is not None and new_closing_line(table, first, timeline.last_progress_row)
+        opening = opening_lines(table, first) if self._opening is None else self._opening
+        closing = first is not None and has_closing_line(
+            table, first, timeline.last_progress_row, opening
+        )
         progress = progress_of(counts, history, self._options)
         progress = replace(progress, own_unit=own_unit_of(table, layout.counting))
         is_closed = bool(closing or result.final)

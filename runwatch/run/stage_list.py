@@ -16,6 +16,7 @@ from runwatch.core.snapshot import (
     EventKind,
     Job,
     Kind,
+    Progress,
     RunSnapshot,
     Severity,
     Stage,
@@ -55,7 +56,7 @@ class StageList:
         starts, last = track.starts.starts, track.stages[-1]
         names = _names(starts)
         stages = list(_earlier_stages(track, names, self._signs))
-        result = replace(run.result, stopped_early=_stopped_early(last, own.state))
+        result = replace(run.result, stopped_early=_stopped_early(last, own.state, run.progress))
         stages.append(
             Stage(
                 names[-1],
@@ -136,23 +137,15 @@ def _configured(word: str, table: Table) -> int | None:
     return None
 
 
-def _stopped_early(stage: StageReader, state: State) -> bool | None:
+def _stopped_early(stage: StageReader, state: State, progress: Progress) -> bool | None:
     if state is not State.FINISHED:
         return None
-    last, share = stage.timeline.last_progress_row, stage.summary.progress.fraction
     said = (note for kind in ENDS - {NoteKind.FINISHED} for note in stage.table.notes_of(kind)[-1:])
-    if any(note.row >= last for note in said):
+    if any(note.row >= stage.timeline.last_progress_row for note in said):
         return True
-    return (
-        None
-        if share is None
-        or (
-            stage.summary.progress.total_is_inferred
-            and share < _NEARLY_DONE
-            and not stage.summary.progress.total_epochs
-        )
-        else share < _NEARLY_DONE
-    )
+    if progress.fraction is None or (progress.total_is_inferred and not progress.total_epochs):
+        return None
+    return progress.fraction < _NEARLY_DONE
 
 
 def _earlier_stages(
@@ -200,7 +193,9 @@ def _closed(
         summary.roles,
         summary.score,
         replace(
-            summary.result, stopped_early=_stopped_early(stage, judgement.state), patience_left=None
+            summary.result,
+            stopped_early=_stopped_early(stage, judgement.state, summary.progress),
+            patience_left=None,
         ),
         summary.metrics,
         _in_stage(events, index),

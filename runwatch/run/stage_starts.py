@@ -11,10 +11,11 @@ import numpy as np
 
 from runwatch.core.axes import Axis
 from runwatch.core.decisions import Fall, FallDecision
-from runwatch.core.names.made_up_keys import BAR
+from runwatch.core.names.made_up_keys import BAR, total_key
 from runwatch.core.names.quantities import Quantity
 from runwatch.core.names.words import PHASE_WORDS, SURE_MARKER_WORDS
 from runwatch.core.notes import NoteKind
+from runwatch.core.roles import Role
 from runwatch.run.decide.counter import Mode
 from runwatch.run.decide.epochs import goes_on
 from runwatch.run.decide.markers import Marker, markers_between, opens_a_stage
@@ -26,6 +27,7 @@ from runwatch.run.store.table import Cut, Table
 MOST_STAGES = 1000
 _OPENING = (NoteKind.LAUNCH, NoteKind.RESUME)
 _FEWEST_RECORDS = 2
+_EARLY = 0.02
 
 
 @dataclass
@@ -53,7 +55,7 @@ class StageStarts:
 
     def advance(self) -> None:
         counting, timeline = self.timeline.layout.counting, self.timeline
-        if counting.counter is None or timeline.first_progress_row is None:
+        if not (counting.counter and counting.lead) or timeline.first_progress_row is None:
             return
         rows = self._table.columns[counting.counter].rows
         # What follows the last record may yet open a stage, or not.
@@ -64,9 +66,10 @@ class StageStarts:
         markers = markers_between(self._table, self._judged, stop)
         first = bisect_left(timeline.restarts, self._judged, key=lambda each: each.row)
         falls = {each.row for each in timeline.restarts[first:]}
+        falls.update(self._epoch_falls(self._judged, stop))
         firsts = rows[np.minimum(rows.searchsorted([m.row for m in markers]), len(rows) - 1)]
         taken = 0
-        for row in sorted({*falls, *firsts.tolist(), *self._epoch_falls(self._judged, stop)}):
+        for row in sorted({*falls, *firsts.tolist()}):
             while taken < len(markers) and markers[taken].row <= row:
                 self._take(markers[taken])
                 taken += 1
@@ -89,13 +92,22 @@ class StageStarts:
             self._closed_at = marker.row
 
     def _epoch_falls(self, start: int, stop: int) -> list[int]:
-        """Where records are only counted, no restart shows that their epoch fell."""
+        """Those that show as no restart, because the step axis does not fall with them."""
         counting, columns = self.timeline.layout.counting, self._table.columns
-        if counting.mode is not Mode.RECORDS or not counting.epoch or not counting.lead:
+        if counting.step or not counting.epoch or not counting.lead:
             return []
         lead = columns[counting.lead]
         rows = lead.rows[max(lead.index(start) - 1, 0) : lead.index(stop)]
-        return [int(row) for row in rows[1:][np.diff(columns[counting.epoch].latest(rows)) < 0]]
+        epochs = columns[counting.epoch].latest(rows)
+        has_fallen = np.diff(epochs) < 0
+        if counting.mode is Mode.EPOCHS:
+            # A first epoch that was evaluated, and then comes again, was all of its training.
+            scores = columns.get(self.timeline.layout.key(Role.SCORE) or "", lead).rows
+            was_evaluated = scores.searchsorted(rows[1:]) > scores.searchsorted(rows[:-1], "right")
+            has_fallen = (
+                (np.diff(epochs) == 0) & (epochs[1:] == counting.first_epoch) & was_evaluated
+            )
+        return [int(row) for row in rows[1:][has_fallen]]
 
     def _judge(self, row: int, has_fallen: bool) -> bool:
         """False where an earlier judgement has turned out wrong."""
@@ -106,8 +118,6 @@ class StageStarts:
             stage.markers = dict(self.markers)
             return True
         before = int(points.rows[points.index(row) - 1])
-        epoch_before, epoch = self._values(counting.epoch, before, row)
-        has_fallen |= epoch < epoch_before and counting.mode is Mode.RECORDS
         changed = [
             marker
             for word, marker in self.markers.items()
@@ -172,14 +182,16 @@ class StageStarts:
         if counting.mode is Mode.RECORDS:
             first, now = self._values(counting.epoch, int(rows[0]), row)
             return now <= 1, now <= first
-        first, now, stride = steps[rows[0]], steps[row], usual_rise(steps[rows])
-        if counting.mode is Mode.STEPS_IN_EPOCHS and now <= counting.epoch_length / 2:
-            stride = max(stride, counting.epoch_length / 10)  # another launch may log less often
+        all_rows = self._table.columns[counting.counter or ""].rows
+        recent = steps[all_rows[: all_rows.searchsorted(np.int32(row))][-SAMPLE:]]
+        first, now, stride = steps[rows[0]], steps[row], usual_rise(recent)
         # A bar skips its first counts when they come quickly.
         slack = 2 * stride if counting.step == BAR else 0
-        return bool(
-            (now <= max(stride + 1, slack) and now <= first + stride + slack) or now <= 1
-        ), bool(now <= first + slack)
+        is_at_zero = now <= stride + (stride > 2) + slack
+        # Another launch may log less often.
+        if counting.lead and now <= _EARLY * recent.max():
+            is_at_zero |= not goes_on(self._table.columns[counting.lead], row)
+        return bool(is_at_zero), bool(now <= first + slack)
 
     def _has_risen(self, before: int, row: int) -> bool:
         counting, steps = self.timeline.layout.counting, self.timeline.axes().columns[Axis.STEP]
@@ -190,6 +202,8 @@ class StageStarts:
         counting = self.timeline.layout.counting
         if counting.mode is not Mode.RECORDS and not self._has_risen(before, row):
             return marker.word not in (counting.step or "").lower()
+        if counting.epoch and (total := total_key(counting.epoch)) in self._table.columns:
+            return self._values(counting.epoch, before) == self._values(total, before)
         is_named = marker.word in (*SURE_MARKER_WORDS, *PHASE_WORDS)
         return count >= _FEWEST_RECORDS and (
             is_named or (counting.mode is Mode.RECORDS and not counting.epoch)

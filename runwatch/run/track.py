@@ -7,6 +7,7 @@ import numpy as np
 from runwatch.core.options import Options
 from runwatch.core.snapshot import Sweep
 from runwatch.insight.state.endings import Ending
+from runwatch.run.decide.closing import opening_lines
 from runwatch.run.decide.kinds import Choice, choose_kinds
 from runwatch.run.feed import Feed
 from runwatch.run.stage import StageReader, Summary
@@ -97,7 +98,8 @@ class Track:
             if not (stage and isinstance(table, Extract) and table.fits(self.table, stop)):
                 # Settings carry over.
                 table = Extract(self.table, start, {}, stages[-1].table.stated if stages else None)
-                stage = StageReader(table, self._options)
+                opening = opening_lines(self.table, self.whole.timeline.first_progress_row)
+                stage = StageReader(table, self._options, opening)
             table.advance(stop)
             stage.is_quiet = True
             stages.append(stage)

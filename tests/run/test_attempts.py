@@ -76,7 +76,7 @@ def test_new_attempt_with_the_same_seed_is_a_restart(run):
     feed = run.open("a")
     write(feed, [*lines(1, 9), "ValueError: bad batch"])
     rewrite(feed, lines(1, 2))
-    assert outcome(run)[:2] == ([1, 2], ["restart", "error"])
+    assert outcome(run)[:2] == ([1, 2], ["error", "restart"])
     assert run.snapshot(outside()).state == "running"
 
 

@@ -24,17 +24,18 @@ _AVERAGE = r"(?:avg|average|mean|running|smoothed|smooth|ema|current|cur|curr)"
 _MEMORY = r"\b(?:mem|memory|vram|hbm|gpumem|maxmem)\b"
 _TIME = r"(?:time|timing|duration|cost|latency|ms|s|sec|secs|seconds)"
 _PER_SECOND = r"(?:per (?:s|sec|second)|ps)\b"
-_PLANNED = r"(?:max|maximum|total|tot|num|n|nb|number of|planned|scheduled)"
+_ONE_PLANNED = r"(?:max|maximum|total|tot|num|n|nb|no of|number of|planned|scheduled)"
+PLANNED = rf"{_ONE_PLANNED}(?: {_ONE_PLANNED})?"
 _TRAINING = r"(?: (?:train|training|optimization|optimizer|optim|of))*"
 
 # Names that mean something else without their "train" or "eval". Matched whole, on the last part.
 _WHOLE_NAMES = (
     (Q.TOTAL_STEPS, 0, V.LIMIT, rf"(?:max|maximum){_TRAINING} {_STEP}s?|total optimization steps"),
     (Q.TOTAL_STEPS, 0, V.LIMIT,
-     rf"{_PLANNED} (?:train|training) {_ANY_STEP}|train(?:ing)? {_STEP}s"),
-    (Q.TOTAL_STEPS, 1, rf"{_PLANNED}{_TRAINING} (?:{_STEP}s?|time ?steps)|{_STEP}s? (?:total|max)"),
+     rf"{PLANNED} (?:train|training) {_ANY_STEP}|train(?:ing)? {_STEP}s"),
+    (Q.TOTAL_STEPS, 1, rf"{PLANNED}{_TRAINING} (?:{_STEP}s?|time ?steps)|{_STEP}s? (?:total|max)"),
     (Q.TOTAL_STEPS, 2, r"train num batches|niters?|nsteps"),
-    (Q.TOTAL_EPOCHS, 0, rf"{_PLANNED}{_TRAINING} epoche?s?|epochs? (?:total|max)|nepochs?"),
+    (Q.TOTAL_EPOCHS, 0, rf"{PLANNED}{_TRAINING} epoche?s?|epochs? (?:total|max)|nepochs?"),
     (Q.TOTAL_EPOCHS, 1, r"(?:train |training )?epochs|end epoch"),
     (Q.SETTING, 0, r"(?:eval|val|valid|validation|test) (?:steps|iters?|batches|epochs)"),
 )  # fmt: skip
@@ -82,19 +83,27 @@ _NAMES = (
     (Q.TIME, 1, rf"^(?:total |cumulative |unix |relative )?{_TIME}(?: \w+)?$|^(?:ts|t|date)$"),
     (Q.TIME, 1, r"^(?:time of day|secs?|minutes|mins|hours|took|created at)$"),
     (Q.TIME, 3, V.DURATION, r"\b(?:time|duration|latency|took)\b| (?:ms|us|s|sec|secs|seconds)$"),
-    (Q.OTHER, 0, r"\b(?:std|stdev|var|min|max|len|length|margins?|chosen|rejected|count)$"),
-    (Q.REWARD, 0, V.MAIN, rf"^(?:\w+ )?(?:{_AVERAGE} |ep |episode |episodic |total )*"
+    (Q.OTHER, 0, r"\b(?:var|min|max|len|length|margins?|chosen|rejected|count)$|\b(?:std|stdev)\b"),
+    (Q.REWARD, 0, V.MAIN, rf"^(?:(?:rollout|charts|env|critic) )?(?:{_AVERAGE} |ep |episode "
+     rf"|episodic |total )*"
      rf"(?:rew|reward|return|ret)s?(?: {_AVERAGE})?$"),
-    (Q.REWARD, 1, V.MAIN, r"\b(?:rew|rewards?|returns?)\b(?!.*\bacc)"),
+    (Q.REWARD, 1, V.MAIN, rf"\b(?:rew|rewards?|returns?)(?: {_AVERAGE})?$"),
+    (Q.REWARD, 2, V.MAIN, r"\b(?:rew|rewards?|returns?)\b(?!.*\bacc)"),
     (Q.SCORE, 0, V.MAIN,
-     r"^(?:metrics )?(?:acc|accuracy|(?:acc|prec|top|top1 acc) ?1?|m ?ap|m ?iou)$"),
+     r"^(?:metrics )?(?:accy?|accura\w+|(?:acc|prec|top|top1 acc) ?1?|m ?ap|m ?iou)$"),
     (Q.SCORE, 1, V.MAIN,
-     r"\bmean (?:iou|dice|ap)\b|\bm ap(?:50 95)?(?: b)?$|\b(?:bleu|f1|auc|psnr)$"),
-    (Q.SCORE, 2, r"\b(?:acc|accuracy|accuracies|top ?1|score|success|win rate|auroc|rouge\w*)\b"),
+     r"\bmean (?:iou|dice|ap)\b|\bm ap(?:50 95)?(?: b)?$|\b(?:bleu|f1|auc|psnr)$|\bf1? ?(?:score"
+     r"|measure)$"),
+    (Q.SCORE, 2, r"\b(?:accy?|accura\w+|top ?1|score|success|win rate|auroc|rouge\w*)\b"),
     (Q.SCORE, 3, V.PART,
      r"\b(?:acc\d|top ?\d|prec|precision|recall|m?ap\d*|io ?u|dice|ssim|r2|f1|auc)\b"),
-    (Q.SCORE, 3, V.PART, r"\b(?:bleu ?\d|log likelihood)$"),
-    (Q.ERROR, 2, r"\b(?:ppl|perplexity|wer|cer|eer|bpb|bpc|fid|rmse|mae|mse)\b"),
+    (Q.SCORE, 3, V.PART, r"\b(?:bleu ?\d|log likelihood|exact match|m ?f1)$"),
+    (Q.SCORE, 3, V.PART, r"\b(?:ndcg|hr|hits?|mrr|mcc|kappa|spearmanr?|pearsonr?|meteor|cider"
+     r"|uas|las)\b"),
+    (Q.SCORE, 3, V.PART, r"\b(?:\w?sdr|si ?snr|pesq|stoi|nmi|ari|aupr\w?|roc|dsc|jaccard"
+     r"|c index)\b"),
+    (Q.ERROR, 2, r"\b(?:ppl|perplexity|wer|cer|eer|bpb|bpc|fid|n?rmse|mae|mse|s?mape|lpips|mpjpe"
+     r"|epe)\b"),
     (Q.ERROR, 3, V.PART, r"\b(?:err|error)(?: rate)?$"),
 )  # fmt: skip
 # Matched whole, on the last part of a name such as `time/total_timesteps`.
@@ -140,8 +149,11 @@ _COUNTING = _Rules(_COUNTER_NAMES, "", "$")
 
 
 def is_closing(key: str) -> bool:
-    """Whether a record with this key sums up a run that has ended."""
-    return last_part(key) in ("train_runtime", "run_stop")
+    """Whether a record with this key sums up a run that has ended.
+
+    The Trainer's `train_runtime` is no such key: with tokens counted, every record has it.
+    """
+    return last_part(key) in ("train_samples_per_second", "run_stop")
 
 
 def _without_phase(words: tuple[str, ...]) -> str:
@@ -183,3 +195,14 @@ def is_training_loss(key: str) -> bool:
 
 def is_marked_training(key: str) -> bool:
     return not TRAINING_WORDS.isdisjoint(words_of(key))
+
+
+def counts_episodes(key: str) -> bool:
+    return any(word.startswith("episode") for word in words_of(key))
+
+
+def round_word(key: str) -> str | None:
+    """`round` or `episode`, where the key counts such things and no steps."""
+    if meaning_of(key).variant is not Variant.ROUND_COUNTER:
+        return None
+    return _without_phase(words_of(last_part(key))).split()[0].removesuffix("s")

@@ -1,17 +1,19 @@
 """The lines after the last step: results on test data, and words that the log had not used."""
 
+import math
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Set
+from functools import lru_cache
 
 from runwatch.core.names.patterns import is_training_loss, meaning_of
 from runwatch.core.names.quantities import COUNTERS, RESULTS, Quantity
 from runwatch.core.names.words import TEST_WORDS
 from runwatch.core.notes import ENDS, NoteKind
-from runwatch.parsers.batch import RawNote
 from runwatch.run.store.table import Table
 
+Wording = tuple[str, ...]
+
 _WORD = re.compile(r"[^\W\d_]{2,}")
-_WORDS_COMPARED = 3
 _PATH = re.compile(r"\S*[/\\]\S*")
 _STAMP_WORDS = re.compile(
     r"\b(?:mon|tue|wed|thu|fri|sat|sun|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|[ap]m)\b"
@@ -52,10 +54,11 @@ def final_keys(table: Table, closed_at: int | None) -> frozenset[str]:
     new = [
         key for key in results if table.columns[key].rows[0] > last and not is_training_loss(key)
     ]
-    tests = [key for key in new if meaning_of(key).evaluation in (None, *TEST_WORDS)]
-    has_validated = any(meaning_of(key).evaluation for key in results if key not in new)
-    if closed_at or has_validated or _has_run_for_epochs(table):
-        return frozenset(tests)
+    validated = [table.columns[k] for k in results if meaning_of(k).evaluation and k not in new]
+    if any(each in curves for each in validated):
+        return frozenset(new)
+    if closed_at or validated or _has_run_for_epochs(table):
+        return frozenset(key for key in new if meaning_of(key).evaluation in (None, *TEST_WORDS))
     return frozenset()
 
 
@@ -81,16 +84,27 @@ def final_results(table: Table, keys: Collection[str], closed_at: int | None) ->
     return final
 
 
-def new_closing_line(table: Table, first_row: int, last_row: int) -> RawNote | None:
-    """A line after `last_row` that sounds like an end, and is unlike those among the steps."""
-    notes = table.notes_of(NoteKind.CLOSING)
+def opening_lines(table: Table, first_row: int | None) -> frozenset[Wording]:
+    """What a launch says before its first step."""
+    notes = table.notes_of(NoteKind.CLOSING)[:_NOTES_COMPARED]
+    return frozenset(_wording(n.text) for n in notes if first_row is None or n.row <= first_row)
+
+
+def has_closing_line(table: Table, first_row: int, last_row: int, opening: Set[Wording]) -> bool:
+    """Whether a line after the last step sounds like an end, unlike those among the steps."""
+    notes = table.notes_of(NoteKind.CLOSING)[-_NOTES_COMPARED:]
     if not notes or notes[-1].row <= last_row:
-        return None
-    notes = notes[-_NOTES_COMPARED:]
-    known = {_wording(note) for note in notes if first_row < note.row <= last_row}
-    new = (note for note in notes if note.row > last_row and _wording(note) not in known)
-    return next(new, None) if len(known) <= _MOST_WORDINGS else None
+        return False
+    known = {_wording(note.text) for note in notes if first_row < note.row <= last_row}
+    launches = (note.line for note in table.notes_of(NoteKind.LAUNCH) if note.row > last_row)
+    next_launch = next(launches, math.inf)
+    for note in (note for note in notes if note.row > last_row and note.line < next_launch):
+        if _wording(note.text) not in known:
+            # The same words as at the start are those of the next launch.
+            return _wording(note.text) not in opening and len(known) <= _MOST_WORDINGS
+    return False
 
 
-def _wording(note: RawNote) -> tuple[str, ...]:
-    return tuple(_WORD.findall(_STAMP_WORDS.sub("", _PATH.sub("", note.text.lower()))))
+@lru_cache(maxsize=_NOTES_COMPARED)
+def _wording(text: str) -> Wording:
+    return tuple(_WORD.findall(_STAMP_WORDS.sub("", _PATH.sub("", text.lower()))))

@@ -8,7 +8,7 @@ import numpy as np
 
 from runwatch.core.arrays import Indices
 from runwatch.core.names.made_up_keys import BAR, EPOCHS_DONE, INDEX, RANK, total_key
-from runwatch.core.names.patterns import meaning_of
+from runwatch.core.names.patterns import is_marked_training, meaning_of
 from runwatch.core.names.quantities import Quantity
 from runwatch.core.roles import Role, RoleKey
 from runwatch.core.units import Unit
@@ -82,7 +82,7 @@ def choose_counting(
         return replace(
             base, mode=Mode.EPOCHS, unit=Unit.EPOCH, first=table.columns[epoch].first_count
         )
-    return base
+    return replace(base, unit=Unit.STEP) if lead and _counts_the_records(table, lead) else base
 
 
 def _lead(table: Table, roles: Mapping[Role, RoleKey]) -> str | None:
@@ -180,7 +180,7 @@ def _in_steps(table: Table, counting: Counting, rows: Indices, is_given: bool) -
     assert counting.step
     column, epoch = table.columns[counting.step], table.columns.get(counting.epoch or "")
     if total := table.columns.get(total_key(counting.step)):
-        others = validation_lengths(table, counting.step, within_epochs=False)
+        others = _validation_lengths(table, counting)
         own = rows[~np.isin(total.latest(rows), [*others])]
         if len(own) and not counting.totals:
             counting, rows = replace(counting, other_totals=others), own
@@ -207,7 +207,7 @@ def _in_epochs(table: Table, counting: Counting, rows: Indices) -> Counting:
     step, epoch = table.columns[counting.step], table.columns.get(counting.epoch or "")
     stated, others = None, frozenset[float]()
     if total_key(counting.step) in table.columns:
-        others = validation_lengths(table, counting.step, within_epochs=True)
+        others = _validation_lengths(table, counting, within_epochs=True)
         stated = stated_length(table, counting.step, rows, others)
     length = stated or estimated_length(step, rows)
     done = max(epoch.first_count - counting.first_epoch, 0.0) if epoch else 0.0
@@ -223,6 +223,26 @@ def _in_epochs(table: Table, counting: Counting, rows: Indices) -> Counting:
         epoch_trails=counting.epoch == EPOCHS_DONE
         or (epoch is not None and _trails(epoch, step, rows)),
     )
+
+
+def _validation_lengths(
+    table: Table, counting: Counting, within_epochs: bool = False
+) -> frozenset[float]:
+    """None where every such line says that it is of the training."""
+    if not counting.step or (
+        counting.lead_is_counted and is_marked_training(counting.lead or "") and not within_epochs
+    ):
+        return frozenset()
+    return validation_lengths(table, counting.step, within_epochs)
+
+
+def _counts_the_records(table: Table, lead: str) -> bool:
+    """Whether a counter on rarer lines shows that each record is one step."""
+    for column in (table.columns[key] for key in table.training_keys(Quantity.STEP)):
+        counts = table.columns[lead].rows.searchsorted(column.rows[-SAMPLE:])
+        if column.values[-1] > 2 and (np.abs(column.values[-SAMPLE:] - counts) <= 1).all():
+            return True
+    return False
 
 
 def _trails(epoch: RawColumn, step: RawColumn, rows: Indices) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from runwatch.core.names.patterns import is_marked_training, meaning_of
+from runwatch.core.names.patterns import counts_episodes, is_marked_training, meaning_of
 from runwatch.core.names.quantities import Quantity, Variant
 from runwatch.core.names.words import EVALUATION_WORDS, words_of
 from runwatch.core.roles import Role, RoleKey
@@ -51,7 +51,7 @@ def value_roles(
     taken = {role_key.key for role_key in given.values()} | final
     losses = [key for key in table.keys(Quantity.LOSS) if key not in taken]
     held_out = [key for key in losses if _is_evaluation(table, key)]
-    loss = best_of(table, _current(table, [key for key in losses if key not in held_out]))
+    loss = best_of(table, [key for key in _current(table, losses) if key not in held_out])
     rates = table.keys(Quantity.LR)
     if loss and len(rates) > 1:
         rows = table.columns[loss].sampled_rows()
@@ -173,8 +173,11 @@ def _score(table: Table, eval_loss: RoleKey | None, final: Set[str]) -> RoleKey 
     unmarked = [key for key in scores if not is_marked_training(key)]
     main = [key for key in unmarked if meaning_of(key).variant is Variant.MAIN]
     held_out = _held_out(scores)
-    if eval_loss:  # with a loss on held-out data, the rewards are those of a model of preferences
-        gains = [key for key in gains if meaning_of(key).preference == 0]
+    plain_gains = [key for key in gains if meaning_of(key).preference == 0]
+    if eval_loss:  # then other rewards are those of a model of preferences
+        gains = plain_gains
+    elif any(map(counts_episodes, table.keys(Quantity.STEP))):
+        gains = plain_gains or [key for key in scores if words_of(key)[-1] == "score"] or gains
     for keys in (_held_out(gains), gains, held_out, main if eval_loss else unmarked):
         if key := best_of(table, keys):
             return RoleKey(key, _reason(table, key))

@@ -1,10 +1,13 @@
 """The planned steps and epochs, wherever a log states them."""
 
+import math
+import re
 from collections.abc import Iterator
 
 import numpy as np
 
 from runwatch.core.names.made_up_keys import BAR, LAST_EPOCH, total_key
+from runwatch.core.names.patterns import PLANNED, round_word
 from runwatch.core.names.quantities import Quantity
 from runwatch.insight.eta.progress import Total
 from runwatch.run.decide.counter import Counting, Mode
@@ -33,6 +36,20 @@ def recorded_steps(table: Table, counting: Counting) -> Iterator[Total]:
 
 def configured(table: Table, quantity: Quantity) -> Iterator[Total]:
     return (Total(amount, f"the setting {key}") for key, amount in table.stated.totals(quantity))
+
+
+def step_limits(table: Table, counting: Counting) -> Iterator[Total]:
+    """Rounds and episodes are planned under their own word."""
+    if not (word := round_word(counting.step or "")):
+        yield from configured(table, Quantity.TOTAL_STEPS)
+        return
+    spelling = re.compile(
+        rf"(?:{PLANNED} )?(?:(?:global|comm\w*|train\w*) )?{word}s|{PLANNED} {word}"
+        rf"|{word}s? (?:num|max|total)"
+    )
+    for name, amount in reversed(table.stated.numbers.items()):
+        if spelling.fullmatch(name.replace("_", " ")) and 0 < amount < math.inf:
+            yield Total(amount, f"the setting {name}")
 
 
 def planned_epochs(table: Table, counting: Counting) -> Iterator[Total]:
@@ -74,4 +91,10 @@ def _total_of_bar(table: Table, step: str) -> float | None:
     is_along = (len(rows) == _ROWS_COMPARED or bar.covers(rows)) and (
         np.abs(bar.latest(rows) - counts) <= lag
     ).all()
-    return float(table.columns[total_key(BAR)].latest(rows)[-1]) if is_along else None
+    # A capture may keep only the bar's last state, above all records.
+    is_its_last = (
+        counts[-1] > _BAR_LAG and abs(bar.values[-1] - counts[-1]) <= 1 and not bar.turns()[1]
+    )
+    return (
+        float(table.columns[total_key(BAR)].latest(rows)[-1]) if is_along or is_its_last else None
+    )

@@ -7,13 +7,13 @@ import numpy as np
 from runwatch.core.arrays import Floats
 from runwatch.core.axes import Axes, Axis
 from runwatch.core.names.made_up_keys import BAR
-from runwatch.core.names.patterns import meaning_of
+from runwatch.core.names.patterns import meaning_of, round_word
 from runwatch.core.names.quantities import Quantity, Variant
-from runwatch.core.names.words import TRAINING_WORDS, last_part, words_of
 from runwatch.insight.eta.progress import Counts
 from runwatch.run.decide.clock import ClockKind
 from runwatch.run.decide.counter import Counting, Mode
-from runwatch.run.decide.totals import configured, planned_epochs, recorded_steps
+from runwatch.run.decide.layout import Layout
+from runwatch.run.decide.totals import planned_epochs, recorded_steps, step_limits
 from runwatch.run.series.timeline import Timeline
 from runwatch.run.store.column import SAMPLE, RawColumn, resolution_of, usual_rise
 from runwatch.run.store.table import Table
@@ -32,8 +32,8 @@ def counts_of(table: Table, timeline: Timeline, axes: Axes) -> Counts:
         stride=stride,
         counts_from_zero=_counts_from_zero(table, counting, stride),
         totals=list(recorded_steps(table, counting)),
-        step_limits=list(configured(table, Quantity.TOTAL_STEPS)),
-        epoch=epoch.last if epoch else None,
+        step_limits=list(step_limits(table, counting)),
+        epoch=_last_epoch(table, timeline.layout, epoch) if epoch else None,
         first_epoch=counting.first_epoch,
         epoch_is_fractional=epoch is not None and not epoch.is_whole_numbers(),
         epoch_totals=[each for each in planned_epochs(table, counting) if each.amount > 0],
@@ -43,6 +43,18 @@ def counts_of(table: Table, timeline: Timeline, axes: Axes) -> Counts:
         may_be_one_epoch=_may_be_one_epoch(timeline, epoch),
         percentage=_percentage(table, counting),
         elapsed_seconds=_elapsed(timeline),
+    )
+
+
+def _last_epoch(table: Table, layout: Layout, epoch: RawColumn) -> float | None:
+    """A closing test may be filed under an epoch that never ran, or under the best one."""
+    tests = [int(table.columns[key].rows[0]) for key in layout.final_keys]
+    index = epoch.index(min([*tests, layout.closing_row or len(table)]))
+    is_whole = 0 < index < len(epoch) and epoch.is_whole_numbers()
+    return (
+        float(epoch.values[index - 1])
+        if is_whole and np.isfinite(epoch.values[index - 1])
+        else epoch.last
     )
 
 
@@ -138,7 +150,4 @@ def own_unit_of(table: Table, counting: Counting) -> str | None:
     if counting.step == BAR:
         names = (table.kinds[code].unit_name for code in table.promoted_kinds)
         return next(names, None)
-    if counting.step and meaning_of(counting.step).variant is Variant.ROUND_COUNTER:
-        word = next(w for w in words_of(last_part(counting.step)) if w not in TRAINING_WORDS)
-        return word.removesuffix("s")
-    return None
+    return round_word(counting.step or "")

@@ -7,8 +7,8 @@ import numpy as np
 from runwatch.core.axes import Axes
 from runwatch.core.history import Clock, History, Scaled
 from runwatch.core.names.made_up_keys import BAR, BAR_REMAINING, share_key, total_key
+from runwatch.core.names.patterns import counts_episodes
 from runwatch.core.names.quantities import Quantity
-from runwatch.core.names.words import words_of
 from runwatch.core.roles import Role, RoleKey
 from runwatch.core.series import Series
 from runwatch.run.decide.clock import ClockKind, resolution_seconds, seconds_per_unit, step_time_key
@@ -78,10 +78,7 @@ def history_of(
 
 
 def is_reinforcement(table: Table, layout: Layout) -> bool:
-    counts_episodes = any(
-        word.startswith("episode") for word in words_of(layout.counting.step or "")
-    )
-    return counts_episodes or bool(rewards(table))
+    return counts_episodes(layout.counting.step or "") or bool(rewards(table))
 
 
 def _clock(table: Table, timeline: Timeline, axes: Axes) -> Clock | None:

@@ -10,12 +10,14 @@ from runwatch.core.names.made_up_keys import BAR, RANK, total_key
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import RESULTS
 from runwatch.core.notes import NoteKind
+from runwatch.core.series import Positions
 from runwatch.run.decide.counter import Counting, Mode
 from runwatch.run.decide.falls import FallJudge
 from runwatch.run.store.column import filled
 from runwatch.run.store.table import Table
 
 _MOST_EVALUATION_KEYS = 8
+_EPOCH_ROUNDING = 0.005
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +42,7 @@ class Placer:
         self._epoch = math.nan
         self._records = self._rounds = 0
         self._step = self._last_follower = 0.0
+        self._follower_epoch = self._follower_position = math.nan
         self._follows_bar = counting.step == BAR and not counting.lead_is_counted
 
     def reach(self, start: int, stop: int, has_more: bool, is_quiet: bool) -> int:
@@ -85,7 +88,10 @@ class Placer:
             if counting.step:
                 is_progress = is_anchor | (has_own & ~is_evaluation & ~(own < base))
             if self._follows_bar:
-                self._spread(own, has_lead, is_anchor)
+                self._spread(own, has_lead, is_anchor, start)
+                self._place_late_evaluations(
+                    own, has_lead, is_evaluation & ~has_own, is_anchor, start
+                )
         if is_anchor.any():
             self._anchor = float(own[is_anchor][-1])
         positions = filled(own, self._position)
@@ -169,7 +175,7 @@ class Placer:
         epochs[np.isnan(epochs)] = column.first_count
         return np.maximum(epochs - counting.first_epoch, 0)
 
-    def _spread(self, own: Floats, has_lead: Flags, is_bar: Flags) -> None:
+    def _spread(self, own: Floats, has_lead: Flags, is_bar: Flags, start: int) -> None:
         """Places records between the redraws of a bar.
 
         The redraw just after a record is the most exact. Records that a buffer held back come
@@ -186,6 +192,8 @@ class Placer:
         targets = np.nan_to_num(np.fmax(before, following), nan=self._position)
         firsts = np.flatnonzero(np.diff(targets, prepend=np.nan) != 0)
         sizes = np.diff(firsts, append=len(followers))
+        if sizes[-1] > 1:
+            targets[firsts[-1] :] *= self._share_of_a_full_bar(start + followers[-2:])
         origins = np.append(self._last_follower, targets[firsts[:-1]])
         origins = np.where(origins <= targets[firsts], origins, targets[firsts] - sizes)
         strides = np.repeat((targets[firsts] - origins) / sizes, sizes)
@@ -193,3 +201,34 @@ class Placer:
         spread = targets - strides * left
         own[followers] = np.where(strides >= 1, np.round(spread), spread)
         self._last_follower = float(targets[-1])
+
+    def _share_of_a_full_bar(self, rows: Positions) -> float:
+        """The last record before the end may lie a few steps short of it, as its epoch shows."""
+        columns, rows32 = self._table.columns, rows.astype(np.int32)
+        if not self._counting.epoch or (total := columns.get(total_key(BAR))) is None:
+            return 1.0
+        before, last = columns[self._counting.epoch].latest(rows32)
+        is_full = columns[BAR].latest(rows32)[-1] == total.latest(rows32)[-1]
+        is_short = is_full and _EPOCH_ROUNDING < np.ceil(last) - last < last - before
+        return float(last / np.ceil(last)) if is_short else 1.0
+
+    def _place_late_evaluations(
+        self, own: Floats, has_lead: Flags, is_evaluation: Flags, is_bar: Flags, start: int
+    ) -> None:
+        """A buffer may hold an evaluation back until the next. Its epoch says where it belongs."""
+        if not self._counting.epoch:
+            return
+        epochs = self._table.columns[self._counting.epoch].dense(start, start + len(own))
+        is_known = has_lead & (epochs > 0) & ~np.isnan(own)
+        lead_epochs = filled(np.where(is_known, epochs, np.nan), self._follower_epoch)
+        lead_steps = filled(np.where(is_known, own, np.nan), self._follower_position)
+        self._follower_epoch, self._follower_position = lead_epochs[-1], lead_steps[-1]
+        bars = filled(np.where(is_bar, own, np.nan), self._anchor)
+        steps_per_epoch = lead_steps / lead_epochs
+        said = np.round(epochs * steps_per_epoch)
+        is_late = is_evaluation & (
+            bars - said > 2 * _EPOCH_ROUNDING * steps_per_epoch * epochs / lead_epochs
+        )
+        own[is_late] = said[is_late]
+        # What follows a late evaluation lies at the bar again.
+        own[is_evaluation & ~is_late] = bars[is_evaluation & ~is_late]

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from runwatch.core.names.made_up_keys import EPOCHS_DONE
+from runwatch.core.names.quantities import Quantity
 from runwatch.core.names.words import last_part
 from runwatch.core.notes import NoteKind
 from runwatch.core.result import Result, Score
@@ -15,9 +16,10 @@ from runwatch.core.roles import RoleKey
 from runwatch.core.series import BLOCK, Series
 from runwatch.parsers.batch import RawNote
 from runwatch.run.decide.closing import final_results
-from runwatch.run.decide.counter import Counting
+from runwatch.run.decide.counter import Counting, Mode
 from runwatch.run.decide.layout import Layout
 from runwatch.run.decide.score import claim_of, is_named_by, rises
+from runwatch.run.store.column import usual_rise
 from runwatch.run.store.table import Table
 
 _PATH = re.compile(
@@ -57,7 +59,7 @@ def result_of(
         return None, result
     index = _index_of(series, score.best)
     row = int(series.rows[index])
-    step = series.x_at(index) if layout.counting.unit.is_a_step else None
+    step = _step_at(table, layout.counting, series, index)
     score = replace(
         score, best_step=step, best_epoch=_epoch_at(table, layout.counting, series, row)
     )
@@ -72,6 +74,26 @@ def _index_of(series: Series, value: float) -> int:
     blocks = series.buckets(edges)
     start = int(edges[np.argmax((blocks.low == value) | (blocks.high == value))])
     return start + int(np.argmax(series.values[start : start + BLOCK] == value))
+
+
+def _step_at(table: Table, counting: Counting, series: Series, index: int) -> float | None:
+    """An evaluation may count the steps under another name than the training does."""
+    if not counting.unit.is_a_step:
+        return None
+    position, rows = series.x_at(index), series.rows[index : index + 1]
+    if (
+        counting.mode is Mode.STEPS
+        and counting.step
+        and not table.columns[counting.step].is_in(rows)[0]
+    ):
+        reach = 2 * usual_rise(table.columns[counting.step].recent())
+        for column in (table.columns[key] for key in table.keys(Quantity.STEP)):
+            if (
+                column.is_in(rows)[0]
+                and 0 < (own := float(column.latest(rows)[0])) - position <= reach
+            ):
+                return own
+    return position
 
 
 def _epoch_at(table: Table, counting: Counting, series: Series, row: int) -> float | None:

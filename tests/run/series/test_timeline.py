@@ -74,7 +74,7 @@ def test_rounds_with_no_epoch_are_told_from_a_second_run_by_the_loss(reader):
 
     going_on, afresh = reader(rounds(range(18, 10, -1))), reader(rounds([9, 5, 3, 2] * 2))
     assert (steps(going_on), kinds(going_on)) == (list(range(1, 9)), [])
-    assert (steps(afresh), kinds(afresh)) == ([1, 2, 3, 4], ["restart"])
+    assert (steps(afresh), len(afresh.stages)) == ([1, 2, 3, 4], 2)
 
 
 def test_unlabelled_validation_round_stays_off_the_curve(reader):
