@@ -10,6 +10,9 @@ from enum import StrEnum
 from runwatch.core.arrays import Floats, Indices
 from runwatch.core.frozen import WithFrozenMappings
 
+# The track of a run's own log, as opposed to its stderr, other ranks and the tables beside it.
+MAIN_TRACK = "log"
+
 
 class Axis(StrEnum):
     STEP = "step"

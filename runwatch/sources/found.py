@@ -7,8 +7,6 @@ from typing import Protocol
 from runwatch.core.outside import KnownState
 from runwatch.sources.messages import Send
 
-MAIN_TRACK = "log"
-
 
 class Source(Protocol):
     """Sends messages from another thread. No method blocks."""

@@ -4,12 +4,13 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from runwatch.core.axes import MAIN_TRACK
 from runwatch.core.options import Options
 from runwatch.core.outside import KnownState, Outside
 from runwatch.core.snapshot import RunSnapshot, State
 from runwatch.engine.runs.source_state import SourceState
 from runwatch.run.run import Run
-from runwatch.sources.found import MAIN_TRACK, Part
+from runwatch.sources.found import Part
 from runwatch.sources.messages import Fault, Preview, Send
 
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
+from runwatch.core.axes import MAIN_TRACK
 from runwatch.sources.discovery.filenames import (
     Content,
     LogName,
@@ -12,7 +13,6 @@ from runwatch.sources.discovery.filenames import (
     read_name,
     rotation_of,
 )
-from runwatch.sources.found import MAIN_TRACK
 
 Family = dict[str, LogName]  # by path
 

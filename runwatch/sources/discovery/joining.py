@@ -6,9 +6,10 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain
 
+from runwatch.core.axes import MAIN_TRACK
 from runwatch.core.snapshot import State
 from runwatch.sources.discovery.filenames import natural_order
-from runwatch.sources.found import MAIN_TRACK, Finder, FoundRun, FoundRuns, Report
+from runwatch.sources.found import Finder, FoundRun, FoundRuns, Report
 
 
 class JoiningFinder:

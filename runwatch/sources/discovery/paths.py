@@ -5,6 +5,7 @@ import threading
 from collections.abc import Mapping
 from functools import partial
 
+from runwatch.core.axes import MAIN_TRACK
 from runwatch.core.outside import KnownState
 from runwatch.core.snapshot import State
 from runwatch.sources.discovery.grouping import Member, group
@@ -13,7 +14,7 @@ from runwatch.sources.files.context import SourceContext
 from runwatch.sources.files.disk import Disk
 from runwatch.sources.files.file import FileSource
 from runwatch.sources.files.pipe import PipeSource
-from runwatch.sources.found import MAIN_TRACK, FoundRun, FoundRuns, Part, Report
+from runwatch.sources.found import FoundRun, FoundRuns, Part, Report
 from runwatch.sources.messages import Fault
 
 # Files are grouped once all arguments have been searched, unless one keeps the others this long.

@@ -8,6 +8,7 @@ from collections.abc import Container, Sequence
 from dataclasses import replace
 from functools import partial
 
+from runwatch.core.axes import MAIN_TRACK
 from runwatch.core.errors import UsageError
 from runwatch.core.outside import KnownState
 from runwatch.core.snapshot import State
@@ -17,7 +18,7 @@ from runwatch.sources.discovery.toml_files import Configs
 from runwatch.sources.files.context import SourceContext
 from runwatch.sources.files.file import FileSource
 from runwatch.sources.files.local import LocalDisk
-from runwatch.sources.found import MAIN_TRACK, FoundRun, FoundRuns, Part, Report
+from runwatch.sources.found import FoundRun, FoundRuns, Part, Report
 from runwatch.sources.slurm.job import Job
 from runwatch.sources.slurm.outputs import Outputs
 from runwatch.sources.slurm.queries import (
