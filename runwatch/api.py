@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from contextlib import closing
 from typing import TypedDict, Unpack
 
+from runwatch.core.debug import set_up_logging
 from runwatch.core.errors import UsageError
 from runwatch.core.snapshot import RunSnapshot
 from runwatch.core.text import printable
@@ -48,6 +49,7 @@ def _read(sources: tuple[Source, ...], options: Options, join: bool) -> list[Run
     for name in options:
         if name not in Options.__annotations__:
             raise TypeError(f"unexpected keyword argument {name!r}")
+    set_up_logging()
     paths = [os.fspath(source) for source in sources]
     request = Request(paths, Preferences(options, time.time()), join=join)
     with closing(assemble(request).engine) as engine:

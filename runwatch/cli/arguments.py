@@ -23,7 +23,8 @@ examples:
 
 Options can also stand in runwatch.toml, beside a log or in ~/.config/runwatch/.
 Exit status: 0; 1 if --check finds a run in trouble; 2 for a wrong call or an
-unreadable source. Press ? in the dashboard for its keys."""
+unreadable source. Press ? in the dashboard for its keys.
+RUNWATCH_DEBUG=FILE keeps the traceback of anything that fails inside runwatch."""
 
 
 class _Parser(argparse.ArgumentParser):

@@ -1,6 +1,7 @@
 """The `runwatch` command: picks a mode, and turns every failure into one line."""
 
 import argparse
+import logging
 import os
 import signal
 import stat
@@ -12,6 +13,7 @@ from contextlib import ExitStack
 from runwatch.cli.arguments import parse, reads_once
 from runwatch.cli.output import EXIT_USAGE, complain, prepare_streams, silence_stdout
 from runwatch.cli.startup import import_numpy_without_threads, loading_modules
+from runwatch.core.debug import VARIABLE, set_up_logging
 from runwatch.core.errors import UsageError
 
 
@@ -19,6 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     prepare_streams()
     try:
         try:
+            set_up_logging()
             return _run(parse(argv))
         finally:  # also after `--help`, which exits by itself
             sys.stdout.flush()
@@ -31,8 +34,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     except OSError as error:  # a full disk, say
+        logging.getLogger(__name__).exception("input or output failed")
         silence_stdout()
         complain(str(error))
+        return EXIT_USAGE
+    except Exception as error:
+        logging.getLogger(__name__).exception("the command failed")
+        complain(f"a bug: {error!r}; {VARIABLE}=FILE keeps its traceback")
         return EXIT_USAGE
 
 

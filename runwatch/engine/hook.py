@@ -1,5 +1,6 @@
 """Runs the user's `--on-event` command, once for each incident and one at a time."""
 
+import logging
 import os
 import queue
 import signal
@@ -46,6 +47,7 @@ class Hook:
             try:
                 self._note(self._run(payload))
             except OSError as error:
+                logging.getLogger(__name__).exception("--on-event could not start")
                 self._note(f"could not start: {error.strerror}")
             self._waiting.task_done()
 

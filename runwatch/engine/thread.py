@@ -1,5 +1,6 @@
 """The engine on a thread of its own, as the screen sees it."""
 
+import logging
 import sys
 import threading
 import time
@@ -82,6 +83,7 @@ class LiveWatcher:
                 if time.time() - waiting_since > SUSPENDED_AFTER_SECONDS:
                     self._is_stopped.wait(RESUME_SECONDS)
         except Exception as error:
+            logging.getLogger(__name__).exception("the engine stopped")
             self.failure = printable(f"runwatch has stopped following: {error!r}")
             self._engine.close()  # or a job that writes to our stdin would block
             self._on_change()

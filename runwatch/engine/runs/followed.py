@@ -1,5 +1,6 @@
 """One run over time: when it gets a new snapshot, and what happens when reading it fails."""
 
+import logging
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -198,6 +199,7 @@ class FollowedRun:
         try:
             yield
         except Exception as error:
+            logging.getLogger(__name__).exception("reading %s failed", self.name)
             self.failure = printable(f"runwatch failed to read {self.name}: {error!r}")
             self.run_sources.close()
         if self.failure:

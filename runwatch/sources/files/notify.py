@@ -1,9 +1,9 @@
 """The kernel's word that a file changed. Only a hint: polling decides, so any failure is fine."""
 
+import logging
 import os
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 
 # Events are gathered for this long. Shorter costs wake-ups at rest, and longer shows as delay.
 GATHER_MILLISECONDS = 30
@@ -51,8 +51,10 @@ class Waker:
                 self._folders = {os.path.dirname(path) for path in self._wakes}
             if self._is_closed.is_set():
                 return
-            with suppress(Exception):
+            try:
                 self._listen()
+            except Exception:
+                logging.getLogger(__name__).exception("watching folders failed; polling goes on")
 
     def _listen(self) -> None:
         import watchfiles

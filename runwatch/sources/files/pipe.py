@@ -1,5 +1,6 @@
 """Standard input, FIFOs and process substitution: bytes that can be read only once."""
 
+import logging
 import os
 import select
 import stat
@@ -9,7 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 
 from runwatch.sources.files.context import SourceContext, Unpacker
-from runwatch.sources.messages import CaughtUp, Data, Ended, Message, Opened, Send, Trouble
+from runwatch.sources.messages import CaughtUp, Data, Ended, Fault, Message, Opened, Send, Trouble
 
 # `cat` never keeps us waiting and a live job soon does, so the backlog ends after this much.
 BACKLOG_WAIT_SECONDS = 0.25
@@ -70,6 +71,10 @@ class PipeSource:
                     self._deliver(message, unpacker)
         except OSError as error:
             self._deliver(Trouble.of(self._name, error), unpacker)
+        except Exception as error:  # or the run would wait for ever for the rest
+            logging.getLogger(__name__).exception("reading %s failed", self._name)
+            reason = f"runwatch failed to read {self._name}: {error!r}"
+            self._deliver(Trouble(Fault.DISCONNECTED, reason), unpacker)
 
     def _deliver(self, message: Message, unpacker: Unpacker) -> None:
         if send := self._send:

@@ -1,6 +1,7 @@
 """Private copies, of bounded size, of text that cannot be read twice."""
 
 import itertools
+import logging
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
@@ -81,6 +82,7 @@ class Spool:
             if self._size > self._folder.share_bytes:
                 self._halve(path)
         except OSError:  # a full disk costs the raw log, not the run
+            logging.getLogger(__name__).exception("spooling failed")
             self._has_failed = True
             self.close()
         if self._path != before:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import math
 import threading
 import time
@@ -102,6 +103,7 @@ class IoThreads:
         try:
             pause = None if chore.is_cancelled else next(chore.turns, None)
         except Exception as error:  # a bug in one chore must not stop its neighbours
+            logging.getLogger(__name__).exception("a reader of %s failed", reader.place)
             chore.on_silence(f"runwatch failed to read it: {error!r}")
             pause = None
         if pause is not None and chore.place == reader.place:
