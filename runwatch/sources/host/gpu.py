@@ -1,8 +1,9 @@
 """Asks NVIDIA's driver about the GPUs that runs use. Without a driver it stays silent."""
 
+import logging
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from runwatch.core.snapshot import Gpu
@@ -66,6 +67,7 @@ class GpuProbe:
                 if not self._repeats or self._is_closed.wait(ASK_SECONDS):
                     return
         except Exception:  # no binding, no driver, or one that does not match its library
+            logging.getLogger(__name__).exception("the GPU driver cannot be asked")
             self._deliver({}, self._has_answered.set)
 
     def _rounds(self, nvml: Any) -> Iterator[dict[str, Sighting]]:
@@ -81,16 +83,48 @@ class GpuProbe:
 
 
 def _cards(nvml: Any) -> Iterator[_Card]:
+    """With MIG on, each slice is a card: a job has only its slice, and may not see the whole."""
     for index in range(nvml.nvmlDeviceGetCount()):
-        with suppress(nvml.NVMLError):  # one that is lost, or that we may not see
+        with _unless_refused(nvml):  # one that is lost, or that we may not see
             handle = nvml.nvmlDeviceGetHandleByIndex(index)
             name = nvml.nvmlDeviceGetName(handle)
-            memory = nvml.nvmlDeviceGetMemoryInfo(handle)
-            pids: frozenset[int] = frozenset()
-            with suppress(nvml.NVMLError):
-                processes = nvml.nvmlDeviceGetComputeRunningProcesses(handle)
-                pids = frozenset(process.pid for process in processes)
-            yield _Card(Gpu(printable(name), float(memory.used), float(memory.total)), pids)
+            if _is_sliced(nvml, handle):
+                yield from _slices(nvml, handle, name)
+            else:
+                yield _card(nvml, handle, name)
+
+
+def _is_sliced(nvml: Any, handle: object) -> bool:
+    with suppress(nvml.NVMLError):  # most cards have no MIG
+        current, _pending = nvml.nvmlDeviceGetMigMode(handle)
+        return bool(current == nvml.NVML_DEVICE_MIG_ENABLE)
+    return False
+
+
+def _slices(nvml: Any, whole: object, whole_name: str) -> Iterator[_Card]:
+    for index in range(nvml.nvmlDeviceGetMaxMigDeviceCount(whole)):
+        with _unless_refused(nvml), suppress(nvml.NVMLError_NotFound):  # an empty slot
+            handle = nvml.nvmlDeviceGetMigDeviceHandleByIndex(whole, index)
+            name = f"{whole_name} MIG"
+            with suppress(nvml.NVMLError):  # not every driver names a slice
+                name = nvml.nvmlDeviceGetName(handle)
+            yield _card(nvml, handle, name)
+
+
+def _card(nvml: Any, handle: object, name: str) -> _Card:
+    memory = nvml.nvmlDeviceGetMemoryInfo(handle)
+    pids: frozenset[int] = frozenset()
+    with _unless_refused(nvml):
+        pids = frozenset(each.pid for each in nvml.nvmlDeviceGetComputeRunningProcesses(handle))
+    return _Card(Gpu(printable(name), float(memory.used), float(memory.total)), pids)
+
+
+@contextmanager
+def _unless_refused(nvml: Any) -> Iterator[None]:
+    try:
+        yield
+    except nvml.NVMLError:
+        logging.getLogger(__name__).exception("the GPU driver refused a question")
 
 
 def _match(wanted: Wanted, gpu_pids: frozenset[int]) -> dict[str, frozenset[int]]:

@@ -1,11 +1,15 @@
 """A job's GPU, found among real processes, with a fake of NVIDIA's binding."""
 
+import os
+import signal
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from types import SimpleNamespace
+from typing import NamedTuple
 
 import psutil
+import pynvml
 import pytest
 
 import runwatch
@@ -19,26 +23,46 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="processes are f
 GIB = 2**30
 
 
+class Card(NamedTuple):
+    used_gib: float
+    pids: list[int]
+    total_gib: float = 80
+    name: str | None = "NVIDIA H100"  # None if the driver does not say
+    slices: list | None = None  # with MIG on; an empty slot is None
+
+
 class FakeNvml:
-    """A card is its used GiB of 80 and its processes, or None if it fell off the bus."""
+    """A card that is None fell off the bus. With MIG on, the whole card's memory is refused."""
+
+    NVML_DEVICE_MIG_ENABLE = 1
 
     class NVMLError(Exception):
+        pass
+
+    class NVMLError_NotFound(NVMLError):  # noqa: N801, N818
         pass
 
     def __init__(self, cards):
         self.nvmlInit = lambda: None
         self.nvmlDeviceGetCount = lambda: len(cards)
-        self.nvmlDeviceGetHandleByIndex = lambda index: cards[index] or self.fail()
-        self.nvmlDeviceGetName = lambda card: "NVIDIA H100"
-        self.nvmlDeviceGetMemoryInfo = lambda card: SimpleNamespace(
-            used=card[0] * GIB, total=80 * GIB
+        self.nvmlDeviceGetHandleByIndex = lambda index: Card(*(cards[index] or self.fail()))
+        self.nvmlDeviceGetName = lambda card: card.name or self.fail()
+        self.nvmlDeviceGetMigMode = lambda card: [1, 1] if card.slices else self.fail()
+        self.nvmlDeviceGetMaxMigDeviceCount = lambda card: len(card.slices)
+        self.nvmlDeviceGetMigDeviceHandleByIndex = lambda card, index: (
+            card.slices[index] or self.fail(self.NVMLError_NotFound)
+        )
+        self.nvmlDeviceGetMemoryInfo = lambda card: (
+            self.fail()
+            if card.slices
+            else SimpleNamespace(used=card.used_gib * GIB, total=card.total_gib * GIB)
         )
         self.nvmlDeviceGetComputeRunningProcesses = lambda card: [
-            SimpleNamespace(pid=pid) for pid in card[1]
+            SimpleNamespace(pid=pid) for pid in card.pids
         ]
 
-    def fail(self):
-        raise self.NVMLError
+    def fail(self, error=NVMLError):
+        raise error
 
 
 @pytest.fixture
@@ -58,21 +82,21 @@ def log(tmp_path):
 @contextmanager
 def job(script, log):
     """The process id of the `sleep` in a script, which stands for the trainer."""
-    with subprocess.Popen(["sh", "-c", script, "job", log]) as shell:
-        family = psutil.Process(shell.pid).children
+    with subprocess.Popen(["sh", "-c", script, "job", log], start_new_session=True) as shell:
 
-        def trainers():
-            names = {child.name(): child.pid for child in family(recursive=True)}
-            has_opened = "tee" not in script or any(
-                child.open_files() for child in family(recursive=True) if child.name() == "tee"
-            )
-            return has_opened and names.get("sleep")
+        def trainer():
+            with suppress(psutil.NoSuchProcess):
+                children = psutil.Process(shell.pid).children(recursive=True)
+                family = {child.name(): child for child in children}
+                files = family["tee"].open_files() if "tee" in family else []
+                has_opened = "tee" not in script or str(log) in [file.path for file in files]
+                return has_opened and "sleep" in family and family["sleep"].pid
 
         try:
-            yield wait_until(trainers)
+            yield wait_until(trainer)
         finally:
-            for child in family(recursive=True):
-                child.kill()
+            # All at once: `tee` ends by itself as soon as the trainer is gone.
+            os.killpg(shell.pid, signal.SIGKILL)
 
 
 @pytest.mark.parametrize(
@@ -96,6 +120,29 @@ def test_of_several_gpus_the_fullest_counts(install, log):
     with job('sleep 600 >>"$1"; :', log) as trainer:
         install((30, [trainer]), (50, [trainer]), (40, [trainer]))
         assert runwatch.read(log).memory.headroom_bytes == 30 * GIB
+
+
+def test_with_mig_the_gpu_is_the_jobs_slice(install, log):
+    with job('sleep 600 >>"$1"; :', log) as trainer:
+        slices = [Card(9, [1], 9.75), None, Card(12, [trainer], 19.5)]
+        install(Card(21, [1, trainer], slices=slices))
+        memory = runwatch.read(log).memory
+    assert (memory.peak_bytes, memory.capacity_bytes) == (12 * GIB, 19.5 * GIB)
+
+
+def test_slices_are_listed_beside_whole_cards_even_if_the_driver_does_not_name_them(install, log):
+    slices = [Card(1, [], 10, "NVIDIA H100 MIG 1g.10gb"), Card(2, [], 20, name=None)]
+    install(Card(3, [], slices=slices), (30, []))
+    assert runwatch.read(log).memory.unmatched_gpus == (
+        Gpu("NVIDIA H100 MIG 1g.10gb", 1 * GIB, 10 * GIB),
+        Gpu("NVIDIA H100 MIG", 2 * GIB, 20 * GIB),
+        Gpu("NVIDIA H100", 30 * GIB, 80 * GIB),
+    )
+
+
+def test_the_fake_has_only_names_that_the_real_binding_has():
+    names = [name for name in dir(FakeNvml([])) if name.lower().startswith("nvml")]
+    assert names and [name for name in names if not hasattr(pynvml, name)] == []
 
 
 def test_a_log_with_its_own_figure_takes_only_the_capacity(install, log):
