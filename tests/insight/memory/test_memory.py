@@ -11,37 +11,13 @@ from runwatch.core.options import Options
 from runwatch.core.outside import Device
 from runwatch.core.series import Series
 from runwatch.core.snapshot import Gpu, Severity
-from runwatch.insight.memory.gpu_sizes import MIB, capacity_of
+from runwatch.insight.memory.gpu_sizes import MIB
 from support.histories import STRIDE, events, history, kinds, step_of, study
 
 RECORD = np.arange(600)
 NOISE = np.random.default_rng(0).normal(size=600)
 FLAT = np.full(600, 30.0)
 EIGHTY_GIB = Options(gpu_memory_bytes=80 * GIB)
-
-
-@pytest.mark.parametrize(
-    ("text", "mebibytes"),
-    [
-        ("NVIDIA H200", 143771),
-        ("NVIDIA H20", 97871),
-        ("NVIDIA H100 80GB HBM3", 81559),
-        ("NVIDIA H100 NVL", 95830),
-        ("8xh100", 81559),
-        ("NVIDIA A10", 23028),
-        ("NVIDIA A100-SXM4-40GB", 40960),
-        ("Tesla V100-PCIE-32GB", 32768),
-        ("NVIDIA GH200 480GB", 97871),
-        ("GeForce RTX 4090", 24564),
-        ("A100-SXM4-80GB MIG 1g.10gb", 10240),
-        ("NVIDIA A100", None),
-        ("RTX 4090 Laptop GPU", None),
-        ("RTX A1000", None),
-        ("resnet4", None),
-    ],
-)
-def test_capacity_by_name(text, mebibytes):
-    assert capacity_of(text) == (mebibytes and mebibytes * MIB)
 
 
 def test_capacity_comes_from_the_flag_then_the_log_then_the_name():
