@@ -1,6 +1,7 @@
 """The real command, with no terminal."""
 
 import json
+import os
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -9,11 +10,19 @@ from support.waiting import PATIENCE_SECONDS
 
 COMMAND = (sys.executable, "-m", "runwatch")
 
+# Root reads any file, unless it gives up these rights.
+BOUND_BY_MODES = (
+    ("setpriv", "--inh-caps=-all", "--bounding-set=-dac_override,-dac_read_search")
+    if os.geteuid() == 0
+    else ()
+)
 
-def runwatch(*arguments, **options):
+
+def runwatch(*arguments, under=(), **options):
+    """`under` is a command that starts it."""
     if "input" not in options:
         options.setdefault("stdin", subprocess.DEVNULL)
-    words = [*COMMAND, *map(str, arguments)]
+    words = [*under, *COMMAND, *map(str, arguments)]
     return subprocess.run(
         words, capture_output=True, text=True, timeout=PATIENCE_SECONDS, **options
     )
@@ -35,10 +44,10 @@ def complaint(*arguments, **options):
 
 
 @contextmanager
-def running(*arguments, **options):
+def running(*arguments, under=(), **options):
     """In the background, with its output in pipes."""
     options = {"stdin": subprocess.DEVNULL, **options}
-    words = [*COMMAND, *map(str, arguments)]
+    words = [*under, *COMMAND, *map(str, arguments)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(words, text=True, **pipes, **options) as process:
         try:

@@ -5,7 +5,7 @@ import os
 import shutil
 import socket
 import subprocess
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -14,6 +14,7 @@ import pytest
 from support.waiting import wait_until
 
 _SEARCHED = os.pathsep.join((os.environ.get("PATH", ""), "/usr/sbin", "/usr/local/sbin"))
+_NODES = ("node", "spare")
 
 
 def installed(*programs):
@@ -60,7 +61,8 @@ class Sshd:
     """With `bin` first on the PATH, `ssh box` reaches it through a configuration of our own.
 
     The same server is `asking` with a key whose passphrase is "sesame", `stranger` with a key
-    that it refuses, and `impostor` with another host key.
+    that it refuses, `impostor` with another host key, and `sharing` with a shared connection
+    and a forwarded agent.
     """
 
     def __init__(self, folder):
@@ -85,13 +87,16 @@ class Sshd:
             "asking": ("locked", "real"),
             "stranger": ("other", "real"),
             "impostor": ("user", "fake"),
+            "sharing": ("user", "real"),
         }
         (folder / "ssh_config").write_text(
             "".join(
                 f"Host {host}\nIdentityFile {folder / key}\nHostKeyAlias {alias}\n"
                 for host, (key, alias) in hosts.items()
             )
-            + f"Host *\nHostName 127.0.0.1\nPort {self._port}\nIdentitiesOnly yes\n"
+            + f"Host sharing\nControlMaster auto\nControlPath {folder}/master\n"
+            "ForwardAgent yes\nIdentityAgent SSH_AUTH_SOCK\n"
+            f"Host *\nHostName 127.0.0.1\nPort {self._port}\nIdentitiesOnly yes\n"
             f"IdentityAgent none\nUserKnownHostsFile {folder}/known_hosts\n"
             "StrictHostKeyChecking yes\nKexAlgorithms curve25519-sha256\n"
         )
@@ -111,6 +116,16 @@ class Sshd:
         self._process = _start([self._sshd, "-D", "-e", "-f", config], self._folder / "sshd.log")
         wait_until(lambda: _is_listening(self._port), "sshd to listen")
 
+    @contextmanager
+    def sessions_begin_with(self, shell_code):
+        self.stop()
+        self.start(shell_code)
+        try:
+            yield
+        finally:
+            self.stop()
+            self.start()
+
     @property
     def logins(self):
         return (self._folder / "sshd.log").read_text().count("Accepted publickey")
@@ -121,7 +136,7 @@ class Sshd:
 
 
 class Slurm:
-    """One node. Clients find it through `environment`."""
+    """Two nodes, as a heterogeneous job needs. Clients find it through `environment`."""
 
     def __init__(self, folder):
         munged, self._slurmctld, slurmd, *_ = installed(
@@ -139,8 +154,9 @@ class Slurm:
             self._launch(munged, "--foreground", "--force", f"--socket={folder}/munge", *files)
             wait_until((folder / "munge").exists, "munged to listen")
             self._controller = self._launch(self._slurmctld, "-D")
-            self._launch(slurmd, "-D", "-N", "node")
-            wait_until(lambda: self.run("sinfo", "-ho", "%t") == "idle", "the node to be idle")
+            for node in _NODES:
+                self._launch(slurmd, "-D", "-N", node)
+            wait_until(lambda: self.run("sinfo", "-ho", "%t") == "idle", "the nodes to be idle")
         except BaseException:
             self.stop()
             raise
@@ -188,21 +204,20 @@ class Slurm:
 
     def _configure(self):
         folder, user = self._folder, getpass.getuser()
-        for name in ("state", "spool"):
+        for name in ("state", *_NODES):
             (folder / name).mkdir()
         settings = {
             "ClusterName": "test",
             "SlurmctldHost": f"{socket.gethostname().partition('.')[0]}(127.0.0.1)",
             "SlurmctldPort": free_port(),
-            "SlurmdPort": free_port(),
             "CommunicationParameters": "NoCtldInAddrAny,NoInAddrAny",
             "SlurmUser": user,
             "SlurmdUser": user,
             "AuthInfo": f"socket={folder}/munge",
             "StateSaveLocation": folder / "state",
-            "SlurmdSpoolDir": folder / "spool",
+            "SlurmdSpoolDir": folder / "%n",
             "SlurmctldPidFile": folder / "slurmctld.pid",
-            "SlurmdPidFile": folder / "slurmd.pid",
+            "SlurmdPidFile": folder / "%n.pid",
             "MailProg": "/bin/true",
             "MpiDefault": "none",
             "ProctrackType": "proctrack/pgid",
@@ -210,11 +225,13 @@ class Slurm:
             "SelectType": "select/cons_tres",
             "SelectTypeParameters": "CR_CPU",
             "SlurmdParameters": "config_overrides",
-            "SchedulerParameters": "batch_sched_delay=0,sched_min_interval=0",
+            "SchedulerParameters": "batch_sched_delay=0,sched_min_interval=0,bf_interval=1",
             "MessageTimeout": 5,
             "KillWait": 1,
-            "NodeName": "node NodeAddr=127.0.0.1 CPUs=16",
-            "PartitionName": "p Nodes=ALL Default=YES State=UP",
         }
-        lines = (f"{name}={value}\n" for name, value in settings.items())
-        (folder / "slurm.conf").write_text("".join(lines))
+        lines = [f"{name}={value}" for name, value in settings.items()]
+        lines += [
+            f"NodeName={node} NodeAddr=127.0.0.1 Port={free_port()} CPUs=16" for node in _NODES
+        ]
+        lines += ["PartitionName=p Nodes=ALL Default=YES", "PartitionName=hid Nodes=ALL Hidden=YES"]
+        (folder / "slurm.conf").write_text("\n".join(lines) + "\n")

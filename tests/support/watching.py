@@ -120,3 +120,9 @@ def watching(*sources, **options):
 
 def watching_live(*sources, **options):
     return closing(LiveWatch(*sources, **options))
+
+
+def reading_once(*sources, slurm=None):
+    """An engine for `read_once`."""
+    request = Request(list(map(str, sources)), Preferences({}, time.time()), slurm)
+    return closing(assemble(request).engine)

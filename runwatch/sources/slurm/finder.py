@@ -1,10 +1,11 @@
 """`--slurm`: a run for each job, from a thread of its own that asks the controller sparingly."""
 
+import logging
 import os
 import re
 import threading
 import time
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -20,7 +21,7 @@ from runwatch.sources.files.file import FileSource
 from runwatch.sources.files.local import LocalDisk
 from runwatch.sources.found import FoundRun, FoundRuns, Part, Report
 from runwatch.sources.slurm.job import Job
-from runwatch.sources.slurm.outputs import Outputs
+from runwatch.sources.slurm.outputs import Outputs, earlier_attempts
 from runwatch.sources.slurm.queries import (
     NotInstalledError,
     SlurmError,
@@ -33,13 +34,16 @@ MIN_INTERVAL_SECONDS = 1.0
 # The state of a job that left the queue between two queries, where there is no accounting.
 _FORGOTTEN = "FORGOTTEN"
 
+Query = Callable[[Sequence[str]], list[Job]]
+
 
 def job_ids(words: Sequence[str]) -> list[str]:
+    """A component, such as `1234+1`, stands for its whole job."""
     ids = [part for word in words for part in word.split(",")]
     for each in ids:
-        if not re.fullmatch(r"[0-9]{1,9}(_[0-9]{1,9})?", each):
+        if not re.fullmatch(r"[0-9]{1,9}([_+][0-9]{1,9})?", each):
             raise UsageError(f"--slurm takes jobs such as 1234 or 1234_5, not {each!r}")
-    return ids
+    return [each.partition("+")[0] for each in ids]
 
 
 class SlurmFinder:
@@ -62,7 +66,9 @@ class SlurmFinder:
         self._jobs: dict[str, Job] = {}
         self._paths: dict[str, tuple[str, ...]] = {}
         self._configs = Configs(disk)
-        self._has_asked_summarys = False
+        self._has_read_accounts = False
+        self._unexplained: set[str] = set()  # the keys of jobs that left the queue unseen
+        self._accounts_failure: str | None = None
         self._is_closed = threading.Event()
 
     def start(self, report: Report) -> None:
@@ -80,6 +86,7 @@ class SlurmFinder:
             except NotInstalledError as error:
                 findings = FoundRuns(refusals=(str(error),), notices=(str(error),))
             except Exception as error:  # the jobs that we know are still worth following
+                logging.getLogger(__name__).exception("asking Slurm failed")
                 words = str(error) if isinstance(error, SlurmError) else f"--slurm: {error!r}"
                 runs = reported.runs if reported and self._jobs else self._stand_in(words)
                 findings = FoundRuns(runs, notices=(words,), absences=(words,))
@@ -89,7 +96,7 @@ class SlurmFinder:
                 return
 
     def _ask(self) -> None:
-        queued = {job.key: job for job in queued_jobs(self._ids)}
+        queued = {job.key: job for job in self._runs_among(queued_jobs, self._ids)}
         jobs = sorted((self._out_of_queue(queued) | queued).values(), key=_by_id)
         kept = sorted(jobs, key=lambda job: not job.has_ended)[-MAX_LOGS:]
         outputs = Outputs()
@@ -102,12 +109,38 @@ class SlurmFinder:
         }
         lost = [job for job in jobs.values() if not (job.has_ended or job.state == _FORGOTTEN)]
         jobs |= {job.key: replace(job, state=_FORGOTTEN) for job in lost}
-        if lost or not self._has_asked_summarys:
-            self._has_asked_summarys = True
-            for job in accounted_jobs([job.id for job in lost] or self._ids):
+        self._unexplained = (self._unexplained & jobs.keys()) | {job.key for job in lost}
+        self._accounts_failure = None
+        try:
+            self._add_accounts(jobs)
+        except SlurmError as error:  # what is still open is asked again in the next round
+            logging.getLogger(__name__).exception("asking Slurm's accounts failed")
+            self._accounts_failure = f"{error}; jobs that have left the queue are not known"
+        return jobs
+
+    def _add_accounts(self, jobs: dict[str, Job]) -> None:
+        def add(accounted: list[Job]) -> None:
+            for job in accounted:
                 if job.has_ended:
                     jobs[job.key] = _with_files_of(jobs.get(job.key), job)
-        return jobs
+
+        if not self._has_read_accounts:
+            add(self._runs_among(accounted_jobs, self._ids))
+            self._has_read_accounts = True
+        if self._unexplained:
+            ids = sorted(jobs[key].id for key in self._unexplained)
+            add(accounted := self._runs_among(accounted_jobs, ids))
+            # After an outage, the accounts take a while to hear of a job's end.
+            self._unexplained &= {job.key for job in accounted if not job.has_ended}
+
+    def _runs_among(self, query: Query, ids: Sequence[str]) -> list[Job]:
+        jobs = query(ids)
+        # A later component has a number of its own, by which Slurm lists it alone.
+        wholes = {job.raw_id: job.family_id for job in jobs if job.is_later_component}
+        if wholes.keys() & set(ids):
+            self._ids = [wholes.get(each, each) for each in self._ids]
+            jobs = query([wholes.get(each, each) for each in ids])
+        return [job for job in jobs if not job.is_later_component]
 
     def _paths_of(self, job: Job, outputs: Outputs, is_queued: bool) -> tuple[str, ...]:
         known = self._paths.get(job.key, ())
@@ -126,6 +159,8 @@ class SlurmFinder:
         unknown = [each for each in self._ids if not self._knows(each)]
         absences = [f"Slurm knows no job {each}" for each in unknown]
         notices = list(absences)
+        if failure := self._accounts_failure:  # so we cannot say what Slurm knows
+            notices, absences = [failure], [failure] if unknown or not runs else []
         if len(runs) == MAX_LOGS:
             notices.append(f"--slurm: only {MAX_LOGS:,} jobs are shown; name those that you want")
         if not runs:
@@ -136,21 +171,24 @@ class SlurmFinder:
     def _knows(self, job_id: str) -> bool:
         array_id = job_id.partition("_")[0]
         return any(
-            job_id in (job.id, job.raw_id, job.id.partition("_")[0])
+            job_id in (job.id, job.raw_id, job.family_id)
             or (job.is_task_list and job.id.startswith(array_id + "_"))
             for job in self._jobs.values()
         )
 
     def _found(self, job: Job, paths: list[str]) -> FoundRun:
+        tracks = dict.fromkeys(earlier_attempts(job), MAIN_TRACK)
+        for index, path in enumerate(paths):
+            tracks[path] = f"beside {index}" if index else MAIN_TRACK
         parts = tuple(
             Part(
                 path,
-                f"beside {index}" if index else MAIN_TRACK,
+                track,
                 partial(FileSource, self._disk, path, self._context, True),
                 local_path=path,
                 written_path=path,
             )
-            for index, path in enumerate(paths)
+            for path, track in tracks.items()
         )
         known_state = job.known_state
         if not parts and not known_state:
@@ -187,4 +225,6 @@ def _with_files_of(seen: Job | None, accounted: Job) -> Job:
     if seen is None:
         return accounted
     node = seen.node or accounted.node
-    return replace(accounted, node=node, stdout=seen.stdout, stderr=seen.stderr)
+    return replace(
+        accounted, node=node, stdout=seen.stdout, stderr=seen.stderr, restarts=seen.restarts
+    )

@@ -24,6 +24,7 @@ _WAITS = {
     "PENDING": "queued",
     "CONFIGURING": "its nodes are starting",
     "REQUEUED": "requeued",
+    "EXPEDITING": "requeued, and first in line",
     "REQUEUE_FED": "requeued",
     "REQUEUE_HOLD": "requeued and held",
     "SPECIAL_EXIT": "requeued and held",
@@ -38,7 +39,8 @@ _BEFORE_START = ("PENDING", "CONFIGURING", "RESV_DEL_HOLD")
 class Job:
     """Times are Unix times. `stdout` and `stderr` are patterns, and None where Slurm hides them."""
 
-    id: str  # 12, 12_3, or 12_[4-9] for the tasks of an array that have yet to start
+    # 12; 12_3; 12_[4-9] for the tasks of an array that have yet to start; 12+0 for a component
+    id: str
     raw_id: str  # each task of an array has a number of its own
     name: str
     user: str
@@ -48,7 +50,7 @@ class Job:
     reason: str | None = None
     started_at: float | None = None
     ends_at: float | None = None  # while it runs: when its time is up
-    restarts: int = 0
+    restarts: int | None = None  # the accounts do not say
     exit_code: int = 0
     exit_signal: int = 0
     stdout: str | None = None
@@ -58,6 +60,16 @@ class Job:
     def key(self) -> str:
         """Stays the same while the waiting tasks of an array get fewer."""
         return "slurm " + re.sub(r"\[.*", "[]", self.id)
+
+    @property
+    def family_id(self) -> str:
+        """That of its array, or of the heterogeneous job of which it is a component."""
+        return re.split(r"[_+]", self.id)[0]
+
+    @property
+    def is_later_component(self) -> bool:
+        """Of a heterogeneous job, only the first component runs the script and has its output."""
+        return self.id.partition("+")[2] not in ("", "0")
 
     @property
     def is_task_list(self) -> bool:

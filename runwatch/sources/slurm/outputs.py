@@ -4,7 +4,9 @@ import glob
 import os
 import re
 from collections import defaultdict
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 
 from runwatch.sources.discovery.filenames import natural_order, read_name
@@ -45,40 +47,76 @@ class Outputs:
         return sorted(paths, key=lambda path: (read_name(path).content, natural_order(path)))
 
 
-def expanded(pattern: str, job: Job, node: str) -> str:
-    """A file name pattern, as `sbatch` expands it for the batch script."""
+def earlier_attempts(job: Job) -> tuple[str, ...]:
+    """The stdout files that a requeued job left behind, where `%r` gives each its own name."""
+    if not (job.stdout and job.restarts and "r" in _letters(job.stdout)):
+        return ()
+    paths = (_path(job.stdout, replace(job, restarts=count)) for count in range(job.restarts))
+    current = _path(job.stdout, job)
+    return tuple(path for path in paths if path != current and os.path.exists(path))
+
+
+def _values(job: Job) -> dict[str, str | int]:
+    """What `sbatch` puts for each letter of a file name pattern, as far as we know it."""
+    task = job.id.partition("_")[2]
+    values: dict[str, str | int] = {"%": "%", "s": "batch", "u": job.user, "x": job.name}
+    values |= {"n": 0, "t": 0, "N": job.node or ""}
+    numbers = {"A": job.family_id, "a": task or _NO_TASK, "j": job.raw_id, "J": job.raw_id}
+    numbers |= {"b": task[-1:], "r": str(job.restarts)}
+    return values | {letter: int(text) for letter, text in numbers.items() if text.isdecimal()}
+
+
+def _letters(pattern: str) -> set[str]:
+    return {letter for _, letter in _PLACEHOLDER.findall(pattern)}
+
+
+def _expanded(pattern: str, values: Mapping[str, str | int]) -> str:
+    """A letter with no value stays, as it does where Slurm does not know it."""
     if "\\" in pattern:
         return pattern.replace("\\", "")
-    array_id, _, task = job.id.partition("_")
-    numbers = {"A": array_id, "a": task or _NO_TASK, "j": job.raw_id, "J": job.raw_id}
-    numbers |= {"n": "0", "t": "0"}
-    if task.isdigit():
-        numbers["b"] = task[-1]
-    words = {"%": "%", "N": node, "s": "batch", "u": job.user, "x": job.name}
 
     def replacement(found: re.Match[str]) -> str:
-        if found[2] in numbers:
-            return numbers[found[2]].zfill(min(int(found[1] or 0), _WIDEST_PADDING))
-        return words.get(found[2], found[0])
+        value = values.get(found[2], found[0])
+        width = min(int(found[1] or 0), _WIDEST_PADDING)
+        return str(value).zfill(width) if isinstance(value, int) else value
 
     return _PLACEHOLDER.sub(replacement, pattern)
 
 
 def _path(pattern: str, job: Job) -> str:
-    def with_node(node: str) -> str:
-        return os.path.join(job.folder, expanded(pattern, job, node))
+    def filled(values: Mapping[str, str | int]) -> str:
+        return os.path.join(job.folder, _expanded(pattern, values))
 
-    path = with_node(job.node or "")
-    if "%N" in pattern and not os.path.exists(path):  # a host's name need not be its node's
-        candidates = glob.glob(glob.escape(with_node("\0")).replace("\0", "*"))
-        return candidates[0] if len(candidates) == 1 else path
-    return path
+    values, letters = _values(job), _letters(pattern)
+    expected = filled(values)
+    # Before 25.11, `%r` stays in the name.
+    for path in (expected, filled({key: values[key] for key in values if key != "r"})):
+        if os.path.exists(path):
+            return path
+    # A host's name need not be its node's, and newer versions have more letters.
+    unsure = {letter for letter in letters if letter == "N" or letter not in values}
+    if not unsure:
+        return expected
+    marked = filled(values | dict.fromkeys(unsure, "\0"))
+    matches = glob.iglob(re.sub("\0+", "*", glob.escape(marked)))
+    candidates = [path for path in matches if _was_written_by(job, path)]
+    # Without the job's id in their names, all but one would be the files of other jobs.
+    is_own = bool(letters & {"j", "J"}) or letters >= {"A", "a"}
+    if len(candidates) == 1 or (candidates and is_own):
+        return max(candidates, key=lambda path: _modified_at(path) or 0)
+    return expected
+
+
+def _modified_at(path: str) -> float | None:
+    try:
+        return os.stat(path).st_mtime
+    except OSError:
+        return None
 
 
 def _was_written_by(job: Job, path: str) -> bool:
-    try:
-        modified_at = os.stat(path).st_mtime
-    except OSError:
+    modified_at = _modified_at(path)
+    if modified_at is None:
         return False
     is_older = job.started_at is not None and modified_at < job.started_at - SLACK_SECONDS
     is_newer = job.ends_at is not None and modified_at > job.ends_at + SLACK_SECONDS

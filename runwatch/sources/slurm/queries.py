@@ -17,11 +17,11 @@ _QUEUE_FIELDS = (
     *("TimeLimit", "StartTime", "EndTime", "RestartCnt", "exit_code", "BatchHost", "BatchFlag"),
     *("WorkDir", "STDOUT", "STDERR"),
 )
-_SUMMARY_FIELDS = (
+_ACCOUNT_FIELDS = (
     *("JobID", "JobIDRaw", "JobName", "User", "State", "Start", "End", "ExitCode", "NodeList"),
     "WorkDir",
 )
-_NEWER_SUMMARY_FIELDS = ("StdOut", "StdErr")  # from Slurm 24.05 on
+_NEWER_ACCOUNT_FIELDS = ("StdOut", "StdErr")  # from Slurm 24.05 on
 
 Row = dict[str, str]
 
@@ -37,27 +37,34 @@ class NotInstalledError(SlurmError):
 def queued_jobs(ids: Sequence[str]) -> list[Job]:
     """What the controller knows, which includes jobs that ended in the last minutes."""
     fields = ",".join(f"{field}:{_SEPARATOR}" for field in _QUEUE_FIELDS)
+    # `--all` adds hidden partitions, and the copies of federated jobs that run elsewhere.
+    flags = ("--noheader", "--all", "--states=all", _selection(ids), f"--Format={fields}")
     try:
-        text = _run("squeue", "--noheader", "--states=all", _selection(ids), f"--Format={fields}")
+        text = _run("squeue", *flags)
     except SlurmError as error:
         if "Invalid job id" in str(error):
             return []
         raise
-    return list(map(_queued_job, _rows(text, _QUEUE_FIELDS)))
+    return [_queued_job(row) for row in _rows(text, _QUEUE_FIELDS) if row["State"] != "REVOKED"]
 
 
 def accounted_jobs(ids: Sequence[str]) -> list[Job]:
-    """These jobs, or else the user's of the last day. Empty where there is no accounting."""
+    """These jobs, or else the user's of the last day. Empty where there is no accounting.
+
+    A `SlurmError` means that there is, but that it cannot answer now.
+    """
     command = ["sacct", "--noheader", "--allocations", "--parsable", f"--delimiter={_SEPARATOR}"]
     command += [_selection(ids), *(() if ids else ("--starttime=now-1days",))]
-    for fields in (_SUMMARY_FIELDS + _NEWER_SUMMARY_FIELDS, _SUMMARY_FIELDS):
+    for fields in (_ACCOUNT_FIELDS + _NEWER_ACCOUNT_FIELDS, _ACCOUNT_FIELDS):
         try:
             text = _run(*command, f"--format={','.join(fields)}")
         except SlurmError as error:
-            if "Invalid field" in str(error):
-                continue
-            break
-        return list(map(_accounted_job, _rows(text, fields)))
+            if isinstance(error, NotInstalledError) or "storage is disabled" in str(error):
+                break
+            if "Invalid field" not in str(error) or fields == _ACCOUNT_FIELDS:
+                raise
+        else:
+            return list(map(_accounted_job, _rows(text, fields)))
     return []
 
 
@@ -101,7 +108,7 @@ def _rows(text: str, fields: Sequence[str]) -> Iterator[Row]:
 
 
 def _queued_job(row: Row) -> Job:
-    status = _number(row["exit_code"]) or 0  # as `wait` returns it
+    exit_code, exit_signal = _exit(row["exit_code"])
     has_limit = row["State"] != "RUNNING" or row["TimeLimit"][:1].isdigit()
     stdout, stderr = (_queued_output(row, stream) for stream in ("STDOUT", "STDERR"))
     tasks = row["ArrayTaskID"]
@@ -118,8 +125,8 @@ def _queued_job(row: Row) -> Job:
         started_at=_number(row["StartTime"]),
         ends_at=_number(row["EndTime"]) if has_limit else None,
         restarts=_number(row["RestartCnt"]) or 0,
-        exit_code=status >> 8 & 0xFF,
-        exit_signal=status & 0x7F,
+        exit_code=exit_code,
+        exit_signal=exit_signal,
         stdout=stdout,
         stderr=stderr,
     )
@@ -136,7 +143,7 @@ def _queued_output(row: Row, stream: str) -> str:
 
 
 def _accounted_job(row: Row) -> Job:
-    code, _, exit_signal = row["ExitCode"].partition(":")
+    exit_code, exit_signal = _exit(row["ExitCode"])
     stdout = _known(row.get("StdOut", ""))
     return Job(
         id=row["JobID"],
@@ -148,11 +155,20 @@ def _accounted_job(row: Row) -> Job:
         node=_known(row["NodeList"]),
         started_at=_number(row["Start"]),
         ends_at=_number(row["End"]),
-        exit_code=_number(code) or 0,
-        exit_signal=_number(exit_signal) or 0,
+        exit_code=exit_code,
+        exit_signal=exit_signal,
         stdout=stdout,
         stderr=_known(row.get("StdErr", "")) or stdout,
     )
+
+
+def _exit(text: str) -> tuple[int, int]:
+    """From `code:signal`, or from the status of `wait`, which `squeue` prints before 23.02."""
+    code, colon, exit_signal = text.partition(":")
+    if colon:
+        return _number(code) or 0, _number(exit_signal) or 0
+    status = _number(text) or 0
+    return status >> 8 & 0xFF, status & 0x7F
 
 
 def _known(text: str) -> str | None:

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import time
 
 import pytest
@@ -11,7 +12,10 @@ from runwatch.core.snapshot import State
 from support.command import complaint, reports
 from support.logs import append, records, write
 from support.servers import Slurm
+from support.waiting import wait_until
 from support.watching import watching_live
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -135,7 +139,7 @@ def test_without_slurm_or_with_a_wrong_job_there_is_one_line(tmp_path):
     assert "not 'train.log'" in complaint("--slurm", "train.log")
 
 
-def test_jobs_that_only_the_summarys_know_are_found_with_their_files(slurm, tmp_path, monkeypatch):
+def test_jobs_that_only_the_accounts_know_are_found_with_their_files(slurm, tmp_path, monkeypatch):
     """A stand-in for an older `sacct`, which names no files: the real one needs a database."""
     now = int(time.time())
     rows = (
@@ -160,3 +164,31 @@ def test_jobs_that_only_the_summarys_know_are_found_with_their_files(slurm, tmp_
         ("oom", 12),
         ("failed", 0),
     ]
+
+
+def test_a_heterogeneous_job_is_one_run_by_any_of_its_ids(slurm, tmp_path):
+    script = f"#!/bin/sh\n#SBATCH -n1 -J het -o %A.out\n#SBATCH hetjob\n#SBATCH -n1\n{TRAINING}\n"
+    job = slurm.run("sbatch", "--parsable", write(tmp_path / "job.sh", script), cwd=tmp_path)
+    slurm.wait_for(job, "RUNNING")
+    wait_until(lambda: [path for path in tmp_path.glob("*.out") if path.stat().st_size])
+    for asked in (job, f"{job}+0", f"{job}+1", int(job) + 1):
+        found = reports("--slurm", asked)
+        assert [(run["name"], run["records"]) for run in found] == [(f"het {job}+0", 30)]
+
+
+def test_where_slurm_is_too_old_for_a_letter_it_stays_in_the_name(slurm, tmp_path):
+    job = slurm.submit(tmp_path, printing(records(1, 30)), "--output=%j-%r-%S.out")
+    slurm.wait_for(job, "COMPLETED")
+    assert [run["records"] for run in reports("--slurm", job)] == [30]
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="nothing is hidden from the user who runs Slurm")
+def test_a_job_in_a_hidden_partition_is_found(slurm, tmp_path, monkeypatch):
+    job = slurm.submit(tmp_path, "true", "--hold", "--partition=hid")
+    # An ordinary user, but one who can reach this Slurm's private folder.
+    as_nobody = "setpriv --reuid=65534 --inh-caps=+dac_override --ambient-caps=+dac_override"
+    script = f'#!/bin/sh\nexec {as_nobody} {shutil.which("squeue")} "$@"\n'
+    write(tmp_path / "bin/squeue", script).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}/bin{os.pathsep}{os.environ['PATH']}")
+    assert slurm.run("squeue", "--format=%i") == "JOBID"
+    assert f"wrap {job}" in [run["name"] for run in reports("--slurm")]
