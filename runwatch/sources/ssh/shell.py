@@ -16,6 +16,9 @@ PROMPT_SECONDS = 180.0
 _OPTIONS = (
     *("-T", "-x", "-C"),
     *("-o", "ClearAllForwardings=yes", "-o", "PermitLocalCommand=no", "-o", "RemoteCommand=none"),
+    *("-o", "ForwardAgent=no"),
+    # An existing master is used. Were we to become one, quitting would end the user's sessions.
+    *("-o", "ControlMaster=no"),
 )
 _SLICES = 4
 _READ_BYTES = 2**18
