@@ -2,6 +2,7 @@
 
 import os
 import time
+import warnings
 from collections.abc import Mapping
 from contextlib import closing
 from typing import TypedDict, Unpack
@@ -41,7 +42,10 @@ def read(source: Source, *later_attempts: Source, **options: Unpack[Options]) ->
 
 
 def read_all(source: Source, *more: Source, **options: Unpack[Options]) -> list[RunSnapshot]:
-    """Every run in the sources, as `runwatch --json` finds them."""
+    """Every run in the sources, as `runwatch --json` finds them.
+
+    What cannot be read inside a folder or glob is named in a `RuntimeWarning`.
+    """
     return _read((source, *more), options, join=False)
 
 
@@ -56,4 +60,8 @@ def _read(sources: tuple[Source, ...], options: Options, join: bool) -> list[Run
         outcome = read_once(engine)
     if errors := outcome.errors + outcome.mistakes:
         raise UsageError(printable(errors[0]))
+    if not outcome.snapshots:
+        raise UsageError(printable(outcome.unreadable[0]))
+    for line in outcome.unreadable:
+        warnings.warn(printable(line), RuntimeWarning, stacklevel=3)
     return list(outcome.snapshots)

@@ -53,7 +53,8 @@ def _run(arguments: argparse.Namespace) -> int:
     preferences = Preferences(
         {name: getattr(arguments, name) for name in OPTION_NAMES}, time.time()
     )
-    has_screen = not reads_once(arguments) and sys.stdout.isatty()
+    wants_screen = not reads_once(arguments) and sys.stdout.isatty()
+    has_screen = wants_screen and os.environ.get("TERM") != "dumb"
     # A command in the user's config must not make `runwatch x | less` wait for ever.
     follows = has_screen or arguments.on_event is not None
     with ExitStack() as stack:
@@ -64,7 +65,7 @@ def _run(arguments: argparse.Namespace) -> int:
 
             sources = stack.enter_context(simulated_jobs(keeps_writing=follows))
         elif not sources and arguments.slurm is None:
-            sources = ["-" if has_screen and _is_stdin_a_pipe() else "."]
+            sources = ["-" if wants_screen and _is_stdin_a_pipe() else "."]
         request = Request(
             sources, preferences, arguments.slurm, arguments.join, follows, has_screen
         )
@@ -78,6 +79,8 @@ def _run(arguments: argparse.Namespace) -> int:
             return follow_without_screen(request)
         from runwatch.cli.once import report_once
 
+        if wants_screen:
+            complain("TERM=dumb cannot show the dashboard, so this is --summary")
         return report_once(request, arguments)
 
 

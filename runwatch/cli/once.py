@@ -10,8 +10,11 @@ from runwatch.cli.output import EXIT_TROUBLE, EXIT_USAGE, as_json, complain, sil
 from runwatch.core.snapshot import RunSnapshot, State
 from runwatch.engine.build import Request, assemble
 from runwatch.engine.once import read_once
+from runwatch.sources.found import first_of
 
 HEALTHY_STATES = (State.PENDING, State.RUNNING, State.FINISHED)
+# Unreadable files and folders that get a line each.
+MOST_NAMED = 20
 
 
 def report_once(request: Request, arguments: argparse.Namespace) -> int:
@@ -19,7 +22,7 @@ def report_once(request: Request, arguments: argparse.Namespace) -> int:
     with closing(assemble(request).engine) as engine:
         outcome = read_once(engine)
     runs, errors = outcome.snapshots, outcome.errors + outcome.mistakes
-    if arguments.export is not None and not errors:
+    if arguments.export is not None and runs and not errors:
         from runwatch.report.export import export
 
         export(runs, Path(arguments.export))
@@ -27,11 +30,13 @@ def report_once(request: Request, arguments: argparse.Namespace) -> int:
         _print([run for run in runs if arguments.explain or not run.mistakes], arguments)
     except BrokenPipeError:  # the status still counts, as in `runwatch --check | head -1`
         silence_stdout()
-    if errors:
-        complain(errors[0] + (f" (and {len(errors) - 1} more)" if errors[1:] else ""))
+    named, rest = outcome.unreadable[:MOST_NAMED], outcome.unreadable[MOST_NAMED:]
+    complaints = [*named, *([first_of(rest)] if rest else [])]
+    complaints += [first_of(errors)] if errors else outcome.warnings
+    for complaint in complaints:
+        complain(complaint)
+    if errors or outcome.unreadable:
         return EXIT_USAGE
-    for warning in outcome.warnings:
-        complain(warning)
     is_healthy = all(run.state in HEALTHY_STATES for run in runs)
     return EXIT_TROUBLE if arguments.check and not is_healthy else 0
 

@@ -15,7 +15,7 @@ from runwatch.engine.runs.inbox import Inbox
 from runwatch.engine.runs.run_list import RunList
 from runwatch.sources.files.context import SourceContext
 from runwatch.sources.files.threads import CHECK_SECONDS
-from runwatch.sources.found import Finder, FoundRuns
+from runwatch.sources.found import Finder, FoundRuns, first_of
 from runwatch.sources.host.gpu import GpuProbe, Sighting
 
 STEP_SECONDS = 0.02
@@ -94,7 +94,10 @@ class Engine:
         self.snapshots = self.run_list.snapshots(now)
         self._focused_shown = self._focused.snapshot if self._focused else None
         findings = self.run_list.findings.values()
-        self.notices = tuple(printable(notice) for each in findings for notice in each.notices)
+        notices = [notice for each in findings for notice in each.notices]
+        if unreadable := [line for each in findings for line in each.unreadable]:
+            notices.append(first_of(unreadable))
+        self.notices = tuple(map(printable, notices))
         self._probe.ask_about(
             {
                 run.found.key: paths

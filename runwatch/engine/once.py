@@ -19,7 +19,8 @@ GPU_WAIT_SECONDS = 5.0
 class Outcome:
     snapshots: tuple[RunSnapshot, ...]
     errors: tuple[str, ...]  # about what the user asked for
-    warnings: tuple[str, ...]  # about what a search turned up
+    unreadable: tuple[str, ...]  # what a search turned up, and that may hide a run
+    warnings: tuple[str, ...]
 
     @property
     def mistakes(self) -> tuple[str, ...]:
@@ -40,22 +41,25 @@ def read_once(engine: Engine) -> Outcome:
     _refresh_all(engine)
     findings = engine.run_list.findings.values()
     errors = [line for each in findings for line in (*each.refusals, *each.absences)]
-    warnings = list(engine.notices)
+    unreadable = [line for each in findings for line in each.unreadable]
+    warnings = [line for each in findings for line in each.notices]
     unread = set()
     for run in engine.run_list:
         main = run.run_sources.main
         if error := _error_in(run, (Fault.UNREADABLE, Fault.DISCONNECTED, Fault.MISSING)):
             errors.append(error)
             unread.add(run.found.key)
-        elif main is None and run.found.name is None:
+            continue
+        unreadable += _unreadable_files(run)
+        if main is None and run.found.name is None:
             unread.add(run.found.key)
         elif main and main.problem and not (run.is_refused or main.has_fault(Fault.MISSING)):
-            warnings.append(main.problem)
+            warnings += filter(None, [main.refusal])
             unread.add(run.found.key)
     snapshots = tuple(each for each in engine.snapshots if each.key not in unread)
-    if not snapshots and not errors:
+    if not (snapshots or errors or unreadable):
         errors.append(warnings.pop() if warnings else "no log found")
-    return Outcome(snapshots, tuple(errors), tuple(warnings))
+    return Outcome(snapshots, tuple(errors), tuple(dict.fromkeys(unreadable)), tuple(warnings))
 
 
 def take_first_look(engine: Engine) -> None:
@@ -89,6 +93,11 @@ def _has_had_a_look(engine: Engine) -> bool:
             if (index == 0 or first.part.is_named) and not is_seen:
                 return False
     return engine.has_searched
+
+
+def _unreadable_files(run: FollowedRun) -> list[str]:
+    troubles = (each.trouble for each in run.run_sources.source_states if not each.refusal)
+    return [each.reason for each in troubles if each and each.fault is Fault.UNREADABLE]
 
 
 def _error_in(run: FollowedRun, faults: tuple[Fault, ...]) -> str | None:

@@ -1,6 +1,6 @@
 """Which runs there are, and which sources make up each."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -58,6 +58,12 @@ class FoundRuns:
     notices: tuple[str, ...] = ()
     absences: tuple[str, ...] = ()  # errors if we read once, and else worth waiting for
     refusals: tuple[str, ...] = ()  # errors at the start in any case
+    unreadable: tuple[str, ...] = ()  # what a search could not look into; errors if we read once
+
+
+def first_of(complaints: Sequence[str]) -> str:
+    """Any number of them, as one line."""
+    return complaints[0] + (f" (and {len(complaints) - 1:,} more)" if complaints[1:] else "")
 
 
 Report = Callable[[FoundRuns], None]

@@ -5,10 +5,14 @@ import math
 import signal
 import subprocess
 
+import pytest
+
 from support.command import running, runwatch
 from support.logs import append, records, write
 from support.terminal import runwatch_on_terminal
 from support.waiting import wait_until
+
+pytestmark = pytest.mark.slow
 
 OOM = "RuntimeError: CUDA out of memory. $(touch made) `touch made`\n"
 

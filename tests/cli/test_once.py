@@ -48,6 +48,7 @@ def test_with_no_terminal_and_no_source_the_working_folder_is_summarised(log):
     assert "sft.log" in done.stdout and "Running" in done.stdout
 
 
+@pytest.mark.slow
 def test_flags_may_stand_between_sources_and_a_source_may_look_like_a_flag(log):
     write(log.with_name("--odd.log"), records(1, 7))
     found = reports(log, "--total-steps", "100", "--", "--odd.log", cwd=log.parent)
@@ -64,11 +65,13 @@ def test_gzip_and_stdin_give_what_the_plain_file_gives(log):
     assert plain["metrics"]["loss"]["points"] == 50
 
 
+@pytest.mark.slow
 def test_process_substitution_is_read(log):
     script = f'{shlex.join(COMMAND)} --json <(cat "$0")'
     assert '"records": 50' in subprocess.check_output(["bash", "-c", script, log], text=True)
 
 
+@pytest.mark.slow
 def test_joined_files_are_one_run_in_the_state_of_the_last(tmp_path):
     write(tmp_path / "slurm-9.out", records(1, 50) + OOM)
     write(tmp_path / "slurm-10.out", records(41, 70))
@@ -111,6 +114,7 @@ def test_check_is_silent_while_all_is_well_and_else_names_the_run(log):
     ],
     ids=str,
 )
+@pytest.mark.slow
 def test_a_wrong_call_or_source_is_one_line_and_status_2(log, arguments, cause):
     write(log.with_name("model.pt"), b"PK\3\4" + bytes(range(256)) * 50)
     write(log.with_name("broken.gz"), b"\x1f\x8b" + b"x" * 50)
@@ -120,24 +124,28 @@ def test_a_wrong_call_or_source_is_one_line_and_status_2(log, arguments, cause):
     assert cause in line and line.isprintable()
 
 
+@pytest.mark.slow
 def test_one_unreadable_source_does_not_hide_the_others(log):
     done = runwatch("--json", log.with_name("missing.log"), log)
     assert done.returncode == 2
     assert '"records": 50' in done.stdout
 
 
+@pytest.mark.slow
 def test_a_mistake_in_the_file_beside_a_log_is_one_line(log):
     config = write(log.with_name("runwatch.toml"), "total_steps = 'many'")
     assert complaint(log).startswith(f"{config}: total_steps takes")
 
 
 @pytest.mark.parametrize("arguments", [["--json"], ["--summary"], ["--help"]], ids=str)
+@pytest.mark.slow
 def test_a_closed_pipe_is_silent(log, arguments):
     with running(*arguments, log) as process:
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == ("", 0)
 
 
+@pytest.mark.slow
 def test_a_report_loads_nothing_that_only_the_screen_or_a_cluster_needs(log):
     script = "import sys; from runwatch.cli.main import main; main(); print(*sys.modules)"
     output = subprocess.check_output([sys.executable, "-c", script, "--json", log], text=True)
@@ -158,6 +166,7 @@ def test_the_demo_has_a_healthy_job_one_with_dips_and_one_heading_for_oom(tmp_pa
     assert not any(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_export_never_overwrites_what_stdin_reads(tmp_path):
     table = write(tmp_path / "m.csv", "step,loss\n1,2\n")
     with table.open() as stdin:
@@ -165,6 +174,7 @@ def test_export_never_overwrites_what_stdin_reads(tmp_path):
     assert table.read_text() == "step,loss\n1,2\n"
 
 
+@pytest.mark.slow
 def test_join_undoes_the_shells_alphabetical_order(tmp_path):
     later = write(tmp_path / "job-100.out", records(51, 90))
     earlier = write(tmp_path / "job-99.out", records(1, 50))

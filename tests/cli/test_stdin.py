@@ -10,6 +10,8 @@ from support.logs import records, write
 from support.terminal import runwatch_on_terminal
 from support.waiting import PATIENCE_SECONDS
 
+pytestmark = pytest.mark.slow
+
 
 @contextmanager
 def piped_job(tmp_path, *arguments):

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+import runwatch
 from runwatch.core.snapshot import State
 from runwatch.engine.runs.naming import shortest_names
 from runwatch.sources.discovery import search
@@ -131,3 +132,86 @@ def test_an_unusual_name_may_be_a_logs(tmp_path, name):
     write(tmp_path / name, records(1, 5))
     with watching(tmp_path) as watch:
         assert watch.run.records == 5
+
+
+@pytest.mark.parametrize("pattern", ["", "*.log"], ids=["folder", "glob"])
+def test_deleted_logs_give_way_to_new_ones_only_at_the_limit(tmp_path, monkeypatch, pattern):
+    monkeypatch.setattr(search, "MAX_LOGS", 3)
+    logs = [write(tmp_path / f"{index}.log", records(1, 5)) for index in range(4)]
+    with watching(tmp_path / pattern) as watch:
+        assert watch.engine.notices
+        for log in logs[1:3]:
+            log.unlink()
+        assert list(watch.advance().runs) == ["0.log", "2.log", "3.log"]
+        assert watch.engine.notices == ()
+        write(tmp_path / "4.log", records(1, 7))
+        found = {name: run.records for name, run in watch.advance().runs.items()}
+        assert found == {"0.log": 5, "3.log": 5, "4.log": 7}
+
+
+def test_deleted_files_that_were_no_logs_do_not_make_a_folder_a_data_set(tmp_path):
+    write(tmp_path / "other.log", "")
+    samples = [write(tmp_path / f"{index}.txt", "a cat\n") for index in range(DATA_SET_FILES)]
+    with watching(tmp_path) as watch:
+        for sample in samples:
+            sample.unlink()
+        write(tmp_path / "sft.txt", records(1, 5))
+        assert watch.advance().runs["sft.txt"].records == 5
+
+
+@pytest.mark.parametrize(
+    "source",
+    ["x/sweep[a]", "x/sweep[a]/*/train.log", "x/sweep[a]/o[mn]e", "*/sweep[a]/one/train.log"],
+)
+def test_a_folder_with_brackets_comes_before_what_they_would_match(tmp_path, source):
+    write(tmp_path / "x/sweep[a]/one/train.log", records(1, 5))
+    write(tmp_path / "x/sweepa/one/train.log", records(1, 9))
+    with watching(tmp_path / source) as watch:
+        assert watch.run.records == 5
+
+
+@pytest.mark.parametrize("source", ["", "one/train.log", "*/train.log"])
+def test_options_are_not_taken_from_above_a_folder_with_brackets(tmp_path, source):
+    write(tmp_path / "runwatch.toml", "total_steps = 500")
+    write(tmp_path / "sweep[a]/one/train.log", records(1, 5))
+    with watching(tmp_path / "sweep[a]" / source) as watch:
+        assert (watch.run.records, watch.run.progress.total_steps) == (5, None)
+
+
+@pytest.mark.parametrize(
+    "sources",
+    [[""], ["*/train.log"], ["latest.log", "run7"], ["latest", "run7/train.log"]],
+    ids=str,
+)
+def test_a_log_and_the_links_to_it_are_one_run_under_its_own_name(tmp_path, sources):
+    log = write(tmp_path / "run7/train.log", records(1, 5))
+    (tmp_path / "latest.log").symlink_to(log)
+    (tmp_path / "latest").symlink_to("run7")
+    with watching(*(tmp_path / source for source in sources)) as watch:
+        assert [source.name for source in watch.run.sources] == [str(log)]
+
+
+def test_a_link_is_a_run_for_as_long_as_it_leads_out_of_the_folder(tmp_path):
+    inside = write(tmp_path / "runs/alpha.log", records(1, 5))
+    outside = write(tmp_path / "elsewhere.log", records(1, 9))
+    link = tmp_path / "runs/latest.log"
+
+    def runs_with_link_to(target):
+        link.unlink(missing_ok=True)
+        link.symlink_to(target)
+        return {name: run.records for name, run in watch.advance().runs.items()}
+
+    with watching(tmp_path / "runs") as watch:
+        assert runs_with_link_to(inside) == {"alpha.log": 5}
+        assert runs_with_link_to(outside) == {"alpha.log": 5, "latest.log": 9}
+        assert runs_with_link_to(inside) == {"alpha.log": 5}
+        link.unlink()
+        assert list(watch.advance().runs) == ["alpha.log"]
+
+
+def test_the_file_that_is_being_written_comes_first_only_while_following(tmp_path):
+    rotated = write(tmp_path / "train.log.1", records(1, 5))
+    log = write(tmp_path / "train.log", records(6, 9))
+    with watching(tmp_path) as watch:
+        assert [source.name for source in watch.run.sources] == [str(log), str(rotated)]
+    assert [source.name for source in runwatch.read(tmp_path).sources] == [str(rotated), str(log)]

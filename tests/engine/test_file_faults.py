@@ -4,6 +4,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import pytest
 from hypothesis import seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
@@ -11,6 +12,8 @@ from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_s
 from support.logs import append, loss_at, record, steps_of, write
 from support.tailing import rotate
 from support.watching import Watch
+
+pytestmark = pytest.mark.slow
 
 # All lines are equally long, so that a replacement can have the very same size.
 FIRST_STEP = 1000

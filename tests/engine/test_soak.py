@@ -5,11 +5,14 @@ import threading
 import tracemalloc
 
 import psutil
+import pytest
 
 from support.logs import append, record, write
 from support.tailing import rotate
 from support.waiting import wait_until
 from support.watching import watching, watching_live
+
+pytestmark = pytest.mark.slow
 
 RECORDS_PER_HOUR = 120
 COLUMNS = 4  # the step, the loss, the clock and the pace

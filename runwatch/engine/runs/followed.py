@@ -134,6 +134,10 @@ class FollowedRun:
             unmatched_gpus=self.gpu.unmatched,
         )
         snapshot = self.run_sources.snapshot(outside)
+        if self._context.follows and (main := self.run_sources.main):
+            # The screen and the alerts speak of the first file; a report keeps the reading order.
+            sources = sorted(snapshot.sources, key=lambda each: each.name != main.part.name)
+            snapshot = replace(snapshot, sources=tuple(sources))
         self.logged_name = self.run_sources.logged_name
         hints = tuple(map(printable, (*self._config_hints, *snapshot.hints)))
         reason = printable(snapshot.reason)

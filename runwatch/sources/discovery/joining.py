@@ -31,11 +31,11 @@ class JoiningFinder:
             self._findings[index] = findings
             if len(self._findings) < len(self._finders):
                 return
-            runs, notices, absences, refusals = (
+            runs, *remarks = (
                 tuple(chain.from_iterable(getattr(each, name) for each in self._findings.values()))
-                for name in ("runs", "notices", "absences", "refusals")
+                for name in ("runs", "notices", "absences", "refusals", "unreadable")
             )
-            report(FoundRuns((_joined(runs),) if runs else (), notices, absences, refusals))
+            report(FoundRuns((_joined(runs),) if runs else (), *remarks))
 
 
 def _joined(runs: Sequence[FoundRun]) -> FoundRun:

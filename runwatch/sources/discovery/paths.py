@@ -9,6 +9,7 @@ from runwatch.core.axes import MAIN_TRACK
 from runwatch.core.outside import KnownState
 from runwatch.core.snapshot import State
 from runwatch.sources.discovery.grouping import Member, group
+from runwatch.sources.discovery.links import without_links
 from runwatch.sources.discovery.search import Hit, Listing, Search, Via
 from runwatch.sources.files.context import SourceContext
 from runwatch.sources.files.disk import Disk
@@ -65,25 +66,38 @@ class PathFinder:
 
     def _findings(self) -> FoundRuns:
         listings = dict(sorted(self._listings.items()))
-        hits: dict[str, tuple[int, Hit]] = {}
-        for position, listing in listings.items():
-            for hit in listing.hits:
-                full_name = self._disk.full_name(hit.path)
-                self._seen.setdefault(full_name, len(self._seen))
-                hits.setdefault(full_name, (position, hit))
+        hits = self._distinct_hits(listings)
         in_folders = {name for name, (_, hit) in hits.items() if hit.via is Via.FOLDER}
         runs = [self._run(members, hits) for members in group(hits, in_folders)]
         runs.sort(key=lambda run: self._seen[run.key])
         absences: list[str] = []
         refusals: list[str] = []
+        unreadable = [line for listing in listings.values() for line in listing.unreadable]
         for position, listing in listings.items():
             if not listing.hits:
                 placeholder, complaint = self._placeholder(position, listing)
                 runs.append(placeholder)
                 is_refused = listing.trouble and listing.trouble.fault is Fault.UNREADABLE
-                (refusals if is_refused else absences).append(complaint)
+                if listing.trouble or not listing.unreadable:
+                    (refusals if is_refused else absences).append(complaint)
+            elif listing.trouble and listing.trouble.fault is not Fault.MISSING:
+                unreadable.append(listing.trouble.reason)  # the search was cut short
         notices = [listing.notice for listing in listings.values() if listing.notice]
-        return FoundRuns(tuple(runs), tuple(notices), tuple(absences), tuple(refusals))
+        return FoundRuns(
+            tuple(runs), tuple(notices), tuple(absences), tuple(refusals), tuple(unreadable)
+        )
+
+    def _distinct_hits(self, listings: Mapping[int, Listing]) -> dict[str, tuple[int, Hit]]:
+        """By full name, each with its argument's position."""
+        hits: dict[str, tuple[int, Hit]] = {}
+        for position, listing in listings.items():
+            for hit in listing.hits:
+                hits.setdefault(self._disk.full_name(hit.path), (position, hit))
+        kept = without_links({name: hit.real_path for name, (_, hit) in hits.items()})
+        hits = {name: hit for name, hit in hits.items() if name in kept}
+        in_order = dict.fromkeys([*(name for name in self._seen if name in hits), *hits])
+        self._seen = {name: number for number, name in enumerate(in_order)}
+        return hits
 
     def _run(self, members: list[Member], hits: Mapping[str, tuple[int, Hit]]) -> FoundRun:
         main = next(member.path for member in members if not member.is_rotated)

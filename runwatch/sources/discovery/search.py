@@ -1,7 +1,6 @@
 """Looks again and again for the logs that one argument stands for: a file, folder or glob."""
 
 import posixpath
-import re
 import time
 from collections.abc import Callable, Generator, Iterable
 from contextlib import suppress
@@ -9,10 +8,12 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from runwatch.sources.discovery.filenames import natural_order, rotation_of, stderr_twin
+from runwatch.sources.discovery.globs import Glob
+from runwatch.sources.discovery.links import has_link_below
 from runwatch.sources.discovery.sniffing import MAX_REJECTED, Sniffer
 from runwatch.sources.discovery.toml_files import Configs
 from runwatch.sources.files.context import SourceContext
-from runwatch.sources.files.disk import Disk, Entry
+from runwatch.sources.files.disk import Disk, Entry, no_permission
 from runwatch.sources.files.threads import Chore, Turns
 from runwatch.sources.found import ConfigFile
 from runwatch.sources.messages import Fault, Trouble
@@ -25,8 +26,6 @@ MIN_PAUSE_SECONDS = 1
 NAMED_FILE_PAUSE_SECONDS = 4
 MAX_PAUSE_SECONDS = 120
 TURN_SECONDS = 0.05
-
-_WILDCARD = re.compile(r"[*?]|\[.+\]")
 
 
 class Via(Enum):
@@ -41,15 +40,17 @@ class Hit:
     via: Via
     is_pipe: bool = False
     config: ConfigFile | None = None
+    real_path: str = ""
 
 
 @dataclass(frozen=True)
 class Listing:
-    """Every log that was ever found: one that disappears keeps its run."""
+    """Every log that was ever found: one that disappears keeps its run, while there is room."""
 
     hits: tuple[Hit, ...] = ()
     trouble: Trouble | None = None
     notice: str | None = None
+    unreadable: tuple[str, ...] = ()  # a line for each folder or file that may hide a log
 
 
 class Search:
@@ -61,9 +62,13 @@ class Search:
         self._follows = context.follows
         self._report = report
         self._hits: dict[str, Hit] = {}
-        self._sniffer = Sniffer(disk)
+        self._sniffer = Sniffer(disk, self._note_unreadable)
         self._configs = Configs(disk)
+        self._links: set[str] = set()  # the hits that are reached through one
+        # What the latest search met.
         self._files_seen = 0
+        self._present: set[str] = set()
+        self._unreadable: dict[str, str] = {}
         self._notice: str | None = None
         self._listing: Listing | None = None
         self._chore = Chore(self._turns(), disk.first_place(argument), self._on_silence)
@@ -104,29 +109,41 @@ class Search:
         self._publish(Trouble(Fault.DISCONNECTED, reason))
 
     def _publish(self, trouble: Trouble | None) -> None:
-        listing = Listing(tuple(self._hits.values()), trouble, self._notice)
+        unreadable = tuple(sorted(self._unreadable.values()))
+        listing = Listing(tuple(self._hits.values()), trouble, self._notice, unreadable)
         if listing != self._listing:
             self._listing = listing
             self._report(listing)
 
     def _scan(self) -> Turns:
-        self._files_seen = 0
+        self._files_seen, self._notice = 0, None
+        self._present.clear()
+        self._unreadable.clear()
         found: list[Hit] = []
         try:
             entry = Entry.FILE if self._argument in self._hits else self._disk.entry(self._argument)
         except FileNotFoundError:
-            if not _WILDCARD.search(self._argument):
+            glob = Glob(self._disk, self._argument)
+            if glob.pattern is None:
                 raise
-            yield from self._scan_glob(found)
+            top = glob.top
+            for folder in glob.shut_folders():
+                self._note_unreadable(folder, no_permission())
+            yield from self._scan_glob(glob.pattern, found)
         else:
             if entry is Entry.FOLDER:
+                top = self._argument
                 yield from self._scan_folder(self._argument, found)
             else:
+                top = posixpath.dirname(self._argument)
+                self._present.add(self._argument)
                 found.append(Hit(self._argument, Via.NAME, entry is Entry.PIPE))
                 found.extend(self._twin())
+        self._sniffer.forget_all_but(self._present)
         if self._sniffer.has_given_up:
             self._notice = self._limit_notice(f"{MAX_REJECTED:,} text files were looked into")
-        yield from self._admit(found)
+        self._follow_links_again()
+        yield from self._admit(found, top)
 
     def _twin(self) -> Iterable[Hit]:
         twin = stderr_twin(self._argument)
@@ -135,21 +152,26 @@ class Search:
                 return [Hit(twin, Via.GLOB)]
         return []
 
-    def _scan_glob(self, found: list[Hit]) -> Turns:
+    def _scan_glob(self, pattern: str, found: list[Hit]) -> Turns:
         takes_any_name = self._argument.endswith("*")
-        for path, entry in self._disk.glob(self._argument):
+        for path, entry in self._disk.glob(pattern):
             if entry is Entry.FOLDER:
-                with suppress(FileNotFoundError, PermissionError):
+                try:
                     yield from self._scan_folder(path, found)
-            elif entry is Entry.FILE and (not takes_any_name or self._is_new_log(path)):
-                found.append(Hit(path, Via.GLOB))
+                except (FileNotFoundError, PermissionError) as error:
+                    self._note_unreadable(path.rstrip("/"), error)
+            elif entry is Entry.FILE:
+                self._present.add(path)
+                if not takes_any_name or self._is_new_log(path):
+                    found.append(Hit(path, Via.GLOB))
 
     def _scan_folder(self, folder: str, found: list[Hit]) -> Turns:
         since = time.monotonic()
-        for paths in self._disk.walk(folder):
+        for paths in self._disk.walk(folder, self._note_unreadable):
             self._files_seen += len(paths) + 1
             for path in paths:
                 path = path.removeprefix("./")
+                self._present.add(path)
                 if self._is_new_log(path):
                     found.append(Hit(path, Via.FOLDER))
                 if time.monotonic() - since > TURN_SECONDS:
@@ -162,25 +184,59 @@ class Search:
     def _limit_notice(self, what: str) -> str:
         return f"{self._disk.name(self._argument)}: only the first {what}; name a smaller folder"
 
+    def _note_unreadable(self, path: str, error: OSError) -> None:
+        path = path.removeprefix("./")
+        trouble = Trouble.of(self._disk.name(path), error)
+        if trouble.fault is Fault.UNREADABLE:  # and not just deleted under our hands
+            self._unreadable[path] = trouble.reason
+
     def _is_new_log(self, path: str) -> bool:
         return path not in self._hits and self._sniffer.is_log(path)
 
-    def _admit(self, found: list[Hit]) -> Turns:
-        known = set(self._hits)
-        fresh = [hit for hit in found if hit.path not in known]
-        for hit in sorted(fresh, key=lambda hit: natural_order(hit.path)):
-            rotation = rotation_of(hit.path)
-            if rotation and rotation[0] in known:  # we read it under its old name
-                continue
-            if len(self._hits) >= MAX_LOGS:
-                self._notice = self._limit_notice(f"{MAX_LOGS:,} logs are read")
-                return
-            self._hits[hit.path] = hit if hit.is_pipe else self._with_config(hit)
+    def _admit(self, found: list[Hit], top: str) -> Turns:
+        known = self._hits
+        fresh = {hit.path: hit for hit in reversed(found) if hit.path not in known}
+        # We read a rotated file under its old name.
+        paths = [path for path in fresh if not ((old := rotation_of(path)) and old[0] in known)]
+        paths.sort(key=natural_order)
+        yield from self._make_room(len(paths))
+        room = MAX_LOGS - len(self._hits)
+        if len(paths) > room:
+            self._notice = self._limit_notice(f"{MAX_LOGS:,} logs are read")
+            del paths[room:]
+        real_paths = self._disk.real_paths(paths) if paths else []
+        for path, real_path in zip(paths, real_paths, strict=True):
+            hit = fresh[path]
+            # The nearest one, from the log's folder up to the folder that was named.
+            config = None if hit.is_pipe else self._configs.nearest(posixpath.dirname(path), top)
+            self._hits[path] = replace(hit, real_path=real_path, config=config)
+            if has_link_below("" if hit.via is Via.NAME else top, path, real_path):
+                self._links.add(path)
             yield 0
 
-    def _with_config(self, hit: Hit) -> Hit:
-        """The nearest one, from the log's folder up to the folder that was named."""
-        top = posixpath.dirname(_WILDCARD.split(self._argument)[0] + "x")
-        if hit.via is Via.FOLDER and not _WILDCARD.search(self._argument):
-            top = self._argument
-        return replace(hit, config=self._configs.nearest(posixpath.dirname(hit.path), top))
+    def _make_room(self, count: int) -> Turns:
+        """Deleted logs give way to new ones, the oldest first."""
+        if len(self._hits) + count <= MAX_LOGS:
+            return
+        for path in [path for path in self._hits if path not in self._present]:
+            if self._is_gone(path):
+                del self._hits[path]
+                self._links.discard(path)
+            if len(self._hits) + count <= MAX_LOGS:
+                return
+            yield 0
+
+    def _is_gone(self, path: str) -> bool:
+        """A search also misses what lies beyond its limit, or in a folder that was shut."""
+        try:
+            self._disk.entry(path)
+        except ConnectionError:
+            raise
+        except OSError as error:
+            return isinstance(error, FileNotFoundError | NotADirectoryError)
+        return False
+
+    def _follow_links_again(self) -> None:
+        if paths := list(self._links & self._present):
+            for path, real_path in zip(paths, self._disk.real_paths(paths), strict=True):
+                self._hits[path] = replace(self._hits[path], real_path=real_path)

@@ -3,9 +3,10 @@
 import posixpath
 import zlib
 from collections import Counter
+from collections.abc import Container
 from contextlib import closing
 
-from runwatch.sources.files.disk import Disk, Span, Status
+from runwatch.sources.files.disk import Disk, OnError, Span, Status
 from runwatch.sources.is_log import SAMPLE_BYTES, Guess, judge_name, looks_like_log
 
 # A log may open with a long configuration, so a file smaller than this may yet become one.
@@ -15,10 +16,13 @@ UNDECIDED_BELOW_BYTES = 2**20
 DATA_SET_FILES = 100
 MAX_REJECTED = 5_000
 
+_UNREAD = Status(None, 0, None)
+
 
 class Sniffer:
-    def __init__(self, disk: Disk) -> None:
+    def __init__(self, disk: Disk, on_error: OnError) -> None:
         self._disk = disk
+        self._on_error = on_error
         self._rejected: dict[str, Status] = {}
         self._rejections: Counter[tuple[str, str]] = Counter()  # by folder and extension
         self._fruitful: set[tuple[str, str]] = set()
@@ -28,25 +32,34 @@ class Sniffer:
         """From then on, a file that was not seen before counts only by its name."""
         return len(self._rejected) >= MAX_REJECTED
 
+    def forget_all_but(self, paths: Container[str]) -> None:
+        """Files that were deleted count toward no limit."""
+        for path in [path for path in self._rejected if path not in paths]:
+            del self._rejected[path]
+            self._rejections[_kin(path)] -= 1
+
     def is_log(self, path: str) -> bool:
-        folder, name = posixpath.split(path)
-        guess = judge_name(name)
+        guess = judge_name(posixpath.basename(path))
         if guess is not Guess.DEPENDS_ON_CONTENT:
             return guess is Guess.LOG
-        kin, rejected = (folder, posixpath.splitext(name)[1]), self._rejected.get(path)
+        kin, rejected = _kin(path), self._rejected.get(path)
         is_data_set = self._rejections[kin] >= DATA_SET_FILES and kin not in self._fruitful
         if rejected is None and (is_data_set or self.has_given_up):
             return False
         if rejected and rejected.size >= UNDECIDED_BELOW_BYTES:
             return False
         try:
-            return self._has_log_content(path, kin)
+            return self._has_log_content(path)
         except ConnectionError:
             raise
-        except (OSError, zlib.error):
+        except OSError as error:
+            self._on_error(path, error)
+            self._reject(path, _UNREAD)
+            return False
+        except zlib.error:
             return False
 
-    def _has_log_content(self, path: str, kin: tuple[str, str]) -> bool:
+    def _has_log_content(self, path: str) -> bool:
         with closing(self._disk.open(path)) as file:
             if self._rejected.get(path) == file.status:
                 return False
@@ -55,8 +68,16 @@ class Sniffer:
         if path.endswith(".gz"):
             head, tail = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(head, SAMPLE_BYTES), b""
         if looks_like_log(head, tail):
-            self._fruitful.add(kin)
+            self._fruitful.add(_kin(path))
             return True
-        self._rejections[kin] += path not in self._rejected
-        self._rejected[path] = file.status
+        self._reject(path, file.status)
         return False
+
+    def _reject(self, path: str, status: Status) -> None:
+        self._rejections[_kin(path)] += path not in self._rejected
+        self._rejected[path] = status
+
+
+def _kin(path: str) -> tuple[str, str]:
+    folder, name = posixpath.split(path)
+    return folder, posixpath.splitext(name)[1]

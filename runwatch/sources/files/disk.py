@@ -4,7 +4,8 @@ Failures are `OSError`s; a host that cannot be reached raises `ConnectionError`.
 """
 
 import errno
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Callable, Iterator, Sequence
 from enum import Enum, auto
 from typing import NamedTuple, Protocol
 
@@ -26,8 +27,16 @@ class Entry(Enum):
     PIPE = auto()
 
 
+# Is given a path that a search cannot look into, and why.
+OnError = Callable[[str, OSError], None]
+
+
 def not_a_file() -> OSError:
     return OSError(errno.EINVAL, "not a regular file")
+
+
+def no_permission() -> OSError:
+    return OSError(errno.EACCES, os.strerror(errno.EACCES))
 
 
 class File(Protocol):
@@ -40,9 +49,6 @@ class File(Protocol):
 
     def modified_at(self) -> float | None:
         """Unix time on this machine's clock."""
-
-    def keep(self) -> None:
-        """Stay open if that is affordable, so that a rename does not lose the file."""
 
     def close(self) -> None: ...
 
@@ -65,9 +71,15 @@ class Disk(Protocol):
 
     def entry(self, path: str) -> Entry: ...
 
+    def real_paths(self, paths: Sequence[str]) -> list[str]:
+        """Each in full, with every symbolic link followed."""
+
     def glob(self, pattern: str) -> list[tuple[str, Entry]]: ...
 
-    def walk(self, folder: str) -> Iterator[list[str]]:
+    def shut_folders(self, pattern: str, must_list: bool) -> list[str]:
+        """Those matching folders that we may not enter, or else not list."""
+
+    def walk(self, folder: str, on_error: OnError) -> Iterator[list[str]]:
         """The files in and below a folder, some at a time, without the folders never searched."""
 
     def open(self, path: str) -> File: ...

@@ -1,14 +1,15 @@
 """This machine's files."""
 
+import errno
 import glob
 import os
 import resource
 import stat
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
-from runwatch.sources.files.disk import Entry, File, Span, Status, not_a_file
+from runwatch.sources.files.disk import Entry, File, OnError, Span, Status, not_a_file
 from runwatch.sources.files.mounts import Mounts
 from runwatch.sources.files.notify import Waker
 from runwatch.sources.is_log import MAX_DEPTH, is_searched
@@ -18,39 +19,61 @@ _ENTRIES_AT_A_TIME = 2_000
 
 
 class LocalFile:
+    """Stays open, so that a rename does not lose it, while half of all descriptors are free.
+
+    Beyond that it is opened for each read, so any number of files can be read side by side.
+    """
+
     def __init__(self, path: str) -> None:
-        # Opening, unlike stat, refreshes what an NFS client believes about the file.
-        self._descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
-        try:
-            self._facts = facts = os.fstat(self._descriptor)
-            if not stat.S_ISREG(facts.st_mode):
-                raise not_a_file()
-        except OSError:
-            self.close()
-            raise
+        self._path = path
+        self._descriptor, self._facts = _open(path)
+        facts = self._facts
         self.status = Status((facts.st_dev, facts.st_ino), facts.st_size, facts.st_mtime_ns)
+        # Descriptors are handed out lowest first, so the number says how many are in use.
+        limit, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 < limit // 2 < self._descriptor:
+            self.close()
 
     @property
     def is_open(self) -> bool:
         return self._descriptor >= 0
 
     def read(self, *spans: Span) -> list[bytes]:
-        return [os.pread(self._descriptor, span.length, span.offset) for span in spans]
+        if self.is_open:
+            return _read(self._descriptor, spans)
+        descriptor, facts = _open(self._path)
+        try:
+            if not os.path.samestat(facts, self._facts):
+                raise OSError(errno.ESTALE, "it was replaced while it was read")
+            return _read(descriptor, spans)
+        finally:
+            os.close(descriptor)
 
     def modified_at(self) -> float:
         return self._facts.st_mtime
-
-    def keep(self) -> None:
-        # Descriptors are handed out lowest first, so the number says how many are in use.
-        limit, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
-        if 0 < limit // 2 < self._descriptor:
-            self.close()
 
     def close(self) -> None:
         if self.is_open:
             descriptor, self._descriptor = self._descriptor, -1
             with suppress(OSError):
                 os.close(descriptor)
+
+
+def _open(path: str) -> tuple[int, os.stat_result]:
+    # Opening, unlike stat, refreshes what an NFS client believes about the file.
+    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
+    try:
+        facts = os.fstat(descriptor)
+        if not stat.S_ISREG(facts.st_mode):
+            raise not_a_file()
+    except OSError:
+        os.close(descriptor)
+        raise
+    return descriptor, facts
+
+
+def _read(descriptor: int, spans: tuple[Span, ...]) -> list[bytes]:
+    return [os.pread(descriptor, span.length, span.offset) for span in spans]
 
 
 class LocalDisk:
@@ -83,6 +106,9 @@ class LocalDisk:
             raise not_a_file()
         return entry
 
+    def real_paths(self, paths: Sequence[str]) -> list[str]:
+        return [os.path.realpath(self.local_path(path)) for path in paths]
+
     def glob(self, pattern: str) -> list[tuple[str, Entry]]:
         matches = []
         for path in glob.iglob(pattern, recursive=True):
@@ -90,17 +116,23 @@ class LocalDisk:
                 matches.append((path, self.entry(path)))
         return matches
 
-    def walk(self, folder: str) -> Iterator[list[str]]:
+    def shut_folders(self, pattern: str, must_list: bool) -> list[str]:
+        rights = os.X_OK | (os.R_OK if must_list else 0)
+        folders = glob.iglob(os.path.join(pattern, ""), recursive=True)
+        return [each.rstrip("/") for each in folders if not os.access(each, rights)]
+
+    def walk(self, folder: str, on_error: OnError) -> Iterator[list[str]]:
         waiting = deque([(folder, 1)])
         linked = {os.path.realpath(folder)}
         while waiting:
             current, depth = waiting.popleft()
             below: list[os.DirEntry[str]] = []
             try:
-                yield from _list_files(current, below)
-            except OSError:
+                yield from _list_files(current, below, on_error)
+            except OSError as error:
                 if current == folder:
                     raise
+                on_error(current, error)
             if depth < MAX_DEPTH:
                 waiting.extend((sub.path, depth + 1) for sub in below if _is_new(sub, linked))
 
@@ -120,15 +152,20 @@ class LocalDisk:
         self._waker.close()
 
 
-def _list_files(folder: str, subfolders: list[os.DirEntry[str]]) -> Iterator[list[str]]:
+def _list_files(
+    folder: str, subfolders: list[os.DirEntry[str]], on_error: OnError
+) -> Iterator[list[str]]:
     files = []
     with os.scandir(folder) as entries:
         for entry in entries:
-            with suppress(OSError):
+            try:
                 if entry.is_file():
                     files.append(entry.path)
                 elif entry.is_dir() and is_searched(entry.name):
                     subfolders.append(entry)
+            except OSError as error:  # a link that leads into a shut folder, or in a circle
+                if isinstance(error, PermissionError) and is_searched(entry.name):
+                    on_error(entry.path, error)
             if len(files) == _ENTRIES_AT_A_TIME:
                 yield files
                 files = []

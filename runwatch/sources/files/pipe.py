@@ -2,7 +2,7 @@
 
 import logging
 import os
-import select
+import selectors
 import stat
 import threading
 import time
@@ -93,9 +93,11 @@ class PipeSource:
         yield Opened(facts.st_mtime if is_file else None)
         patience = BACKLOG_WAIT_SECONDS if self._context.follows else None
         is_caught_up = False
+        selector = selectors.PollSelector()  # `select` fails on a descriptor beyond 1,023
+        selector.register(descriptor, selectors.EVENT_READ)
         while True:
             waiting_since = time.monotonic()
-            if not select.select([descriptor], [], [], patience)[0]:
+            if not selector.select(patience):
                 is_caught_up, patience = True, None
                 yield CaughtUp()
                 continue

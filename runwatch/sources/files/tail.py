@@ -54,9 +54,7 @@ class Tail:
                 self._checked = None
                 yield from self._changes(file, now)
         finally:
-            if file is self._file:
-                file.keep()
-            else:
+            if file is not self._file:
                 file.close()
 
     def close(self) -> None:

@@ -3,9 +3,10 @@
 import errno
 import os
 import posixpath
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import zip_longest
 
-from runwatch.sources.files.disk import Entry, File, Span, Status
+from runwatch.sources.files.disk import Entry, File, OnError, Span, Status, no_permission
 from runwatch.sources.is_log import MAX_DEPTH
 from runwatch.sources.ssh.link import Link
 from runwatch.sources.ssh.script import call, operand
@@ -16,6 +17,8 @@ SEARCH_SECONDS = 300.0
 # `dd` reads whole blocks: small ones waste less of the link, and large ones less of the host.
 _SMALL_BLOCK_BYTES = 128
 _LARGE_BLOCK_BYTES = 4096
+# A glob also matches a folder that is shut.
+_MATCHES = {**ENTRIES, "x": Entry.FOLDER}
 
 
 class RemoteFile:
@@ -38,9 +41,6 @@ class RemoteFile:
 
     def modified_at(self) -> float | None:
         return self._modified_at and self._modified_at - self._link.clock_lead_seconds
-
-    def keep(self) -> None:
-        """It holds nothing on the host."""
 
     def close(self) -> None:
         self.is_open = False
@@ -112,22 +112,33 @@ class RemoteDisk:
             raise facts.error()
         return ENTRIES[facts.kind]
 
-    def glob(self, pattern: str) -> list[tuple[str, Entry]]:
-        # A POSIX shell has no `**`, so each depth is spelled out.
-        depths = range(MAX_DEPTH if "**/" in pattern else 1)
-        patterns = [operand(pattern.replace("**/", "*/" * depth, 1)) for depth in depths]
-        added = len(operand(pattern)) - len(pattern)
-        found = _split(self._link.ask(call("matches", *patterns), SEARCH_SECONDS)[0])
-        return [(each[1 + added :], ENTRIES[each[0]]) for each in found if each[0] in ENTRIES]
+    def real_paths(self, paths: Sequence[str]) -> list[str]:
+        """A link stands for itself on a host with no `readlink`."""
+        found = _split(self._link.ask(call("real_paths", *map(operand, paths)), SEARCH_SECONDS)[0])
+        return [real or path for path, real in zip_longest(paths, found[: len(paths)])]
 
-    def walk(self, folder: str) -> Iterator[list[str]]:
+    def glob(self, pattern: str) -> list[tuple[str, Entry]]:
+        added = len(operand(pattern)) - len(pattern)
+        found = _split(self._link.ask(call("matches", *_at_each_depth(pattern)), SEARCH_SECONDS)[0])
+        return [(each[1 + added :], _MATCHES[each[0]]) for each in found if each[0] in _MATCHES]
+
+    def shut_folders(self, pattern: str, must_list: bool) -> list[str]:
+        added = len(operand(pattern)) - len(pattern)
+        patterns = _at_each_depth(posixpath.join(pattern, ""))
+        script = call("shut", "-r" if must_list else "-x", *patterns)
+        found = _split(self._link.ask(script, SEARCH_SECONDS)[0])
+        return [each[added:].rstrip("/") for each in found]
+
+    def walk(self, folder: str, on_error: OnError) -> Iterator[list[str]]:
         known_sum, paths = self._listings.get(folder, ("", []))
         script = call("changed_files", operand(folder), known_sum)
         new_sum, listing = self._link.ask(script, SEARCH_SECONDS)
         if new_sum.decode() != known_sum or not new_sum:  # a BusyBox may lack `cksum`
             paths = [posixpath.join(folder, path.removeprefix("./")) for path in _split(listing)]
             self._listings[folder] = new_sum.decode(), paths
-        yield paths
+        for shut in (path for path in paths if path.endswith("/")):
+            on_error(shut.rstrip("/"), no_permission())
+        yield [path for path in paths if not path.endswith("/")]
 
     def open(self, path: str) -> RemoteFile:
         facts = self._survey.of(path)
@@ -144,6 +155,12 @@ class RemoteDisk:
 
     def close(self) -> None:
         self._link.close()
+
+
+def _at_each_depth(pattern: str) -> list[str]:
+    """A POSIX shell has no `**`."""
+    depths = range(MAX_DEPTH if "**/" in pattern else 1)
+    return [operand(pattern.replace("**/", "*/" * depth, 1)) for depth in depths]
 
 
 def _split(listing: bytes) -> list[str]:

@@ -9,10 +9,12 @@ MAX_LISTING_BYTES = 16 * 2**20
 
 _PRUNED = " -o ".join(f"-name {shlex.quote(pattern)}" for pattern in UNSEARCHED_FOLDERS)
 _TOO_DEEP = "." + "/*" * MAX_DEPTH
+_PRINT_SHUT = r'for d do [ -r "$d" ] && [ -x "$d" ] || printf "%s/\0" "$d"; done'
 
 # `facts` prints the inode, size, modification time and a finer stamp of each path that exists.
 # `stat` is not POSIX, so there is a form for GNU and BusyBox, one for BSD, and one without it.
 # `kind` opens a file to test it, which also refreshes what an NFS client believes about it.
+# `files` also lists the folders that it cannot search, each with a slash at its end.
 PRELUDE = rf"""
 LC_ALL=C; export LC_ALL; IFS=; unset CDPATH BLOCK_SIZE LS_BLOCK_SIZE TIME_STYLE
 if stat -L -c %i . >/dev/null; then
@@ -37,8 +39,25 @@ resurvey() {{
 }}
 blocks() {{ dd if="$1" bs="$2" skip="$3" count="$4"; failure=$?; part; printf %s $failure; part; }}
 matches() {{ for pattern do for p in $pattern; do kind "$p"; printf '%s\0' "$p"; done; done; }}
+shut() {{
+    right=$1; shift
+    for pattern do for p in $pattern; do
+        [ ! -d "$p" ] || {{ [ -x "$p" ] && test "$right" "$p"; }} || printf '%s\0' "$p"
+    done; done
+}}
+real_paths() (
+    start=$PWD
+    for p do
+        if [ -L "$p" ]; then printf %s "$(readlink -f "$p")"
+        elif cd -P "${{p%/*}}/"; then printf %s "${{PWD%/}}/${{p##*/}}"; cd "$start"
+        fi
+        printf '\0'
+    done
+)
 files() (
+    [ ! -d "$1" ] || [ -x "$1" ] || printf './\0'
     cd "$1" && find . -type d ! -name . \( {_PRUNED} -o -path '{_TOO_DEEP}' \) -prune \
+        -o -type d -exec sh -c '{_PRINT_SHUT}' sh {{}} + \
         -o \( -type f -o -type l -exec test -f {{}} \; \) -exec printf '%s\0' {{}} + |
         head -c {MAX_LISTING_BYTES}
 )

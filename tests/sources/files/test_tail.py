@@ -13,7 +13,7 @@ from support.tailing import Tailed, rotate
 FIRST, SECOND, THIRD, FOURTH = (records(start, start + 99) for start in (100, 200, 300, 400))
 
 
-@pytest.fixture(params=["local", "ssh"])
+@pytest.fixture(params=["local", pytest.param("ssh", marks=pytest.mark.slow)])
 def disk(request):
     if request.param == "ssh":
         request.getfixturevalue("sshd")

@@ -4,6 +4,7 @@ import os
 import shutil
 import time
 from contextlib import closing, contextmanager, suppress
+from itertools import chain
 
 import pytest
 
@@ -14,6 +15,8 @@ from runwatch.sources.ssh.remote import RemoteDisk
 from support.logs import append, records, write
 from support.tailing import Tailed, rotate
 from support.waiting import wait_until
+
+pytestmark = pytest.mark.slow
 
 ODD_NAMES = [
     "two words.log",
@@ -35,14 +38,8 @@ def disk(sshd):
 
 @contextmanager
 def disk_whose_sessions_begin_with(sshd, shell_code):
-    sshd.stop()
-    sshd.start(shell_code)
-    try:
-        with closing(RemoteDisk("box")) as disk:
-            yield disk
-    finally:
-        sshd.stop()
-        sshd.start()
+    with sshd.sessions_begin_with(shell_code), closing(RemoteDisk("box")) as disk:
+        yield disk
 
 
 def content_of(disk, path):
@@ -66,8 +63,9 @@ def test_a_path_stays_data_whatever_it_holds(sshd, tmp_path):
             disk.watch(name, print)
         assert [content_of(disk, name) for name in ODD_NAMES] == list(map(os.fsencode, ODD_NAMES))
         assert {path for path, _ in disk.glob("*.log")} == set(ODD_NAMES)
+        assert disk.real_paths(ODD_NAMES) == [str(tmp_path / name) for name in ODD_NAMES]
         assert disk.glob("$(touch made) *") == [(ODD_NAMES[2], Entry.FILE)]
-        assert set(*disk.walk(".")) == {f"./{name}" for name in ODD_NAMES}
+        assert set(*disk.walk(".", pytest.fail)) == {f"./{name}" for name in ODD_NAMES}
     assert sorted(os.listdir(tmp_path)) == sorted(ODD_NAMES)  # noqa: PTH208
 
 
@@ -79,7 +77,9 @@ def test_searches_find_what_they_find_on_this_machine(disk, tmp_path):
     (tmp_path / "broken.log").symlink_to("nothing")
     with closing(LocalDisk()) as local:
         for _ in range(2):
-            here, there = ({*sum(each.walk(str(tmp_path)), [])} for each in (local, disk))  # noqa: RUF017
+            here, there = (
+                {*chain(*each.walk(str(tmp_path), pytest.fail))} for each in (local, disk)
+            )
             assert there == here and str(tmp_path / "b/c.log") in there
             write(tmp_path / "b/new.log", "")
         for pattern in ("*", "*/[cn]*.log", "b/**/*.log", "none*"):
@@ -120,7 +120,7 @@ def test_a_few_posix_tools_are_enough_and_a_greeting_does_no_harm(sshd, tmp_path
         (tools / tool).symlink_to(shutil.which(tool))
     log = write(tmp_path / "train.log", records(1, 9))
     with disk_whose_sessions_begin_with(sshd, f"printf Welcome; export PATH={tools};") as disk:
-        assert str(log) in next(disk.walk(str(tmp_path)))
+        assert str(log) in next(disk.walk(str(tmp_path), pytest.fail))
         tailed = Tailed(disk, log).look()
         append(log, records(10, 19))
         write(log.rename(tmp_path / "old").with_name(log.name), records(20, 29))

@@ -1,5 +1,8 @@
 """Runs on another host, through a real sshd."""
 
+import shlex
+import subprocess
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
@@ -7,10 +10,13 @@ import pytest
 from runwatch.core.errors import UsageError
 from runwatch.core.snapshot import State
 from runwatch.sources.discovery.address import host_and_path
-from support.command import complaint, reports
+from runwatch.sources.ssh.link import Link
+from support.command import BOUND_BY_MODES, complaint, reports, runwatch
 from support.logs import append, record, records, steps_of, write
+from support.servers import installed
 from support.tailing import rotate
 from support.terminal import runwatch_on_terminal
+from support.waiting import wait_until
 from support.watching import watching_live
 
 
@@ -36,6 +42,7 @@ def test_a_local_file_with_a_colon_in_its_name_comes_first(tmp_path, monkeypatch
         host_and_path("s3://bucket/train.log")
 
 
+@pytest.mark.slow
 def test_every_record_arrives_once_across_a_killed_connection_and_a_rotation(sshd, tmp_path):
     log = write(tmp_path / "train.log", records(1, 50))
     with watching_live(f"box:{log}") as watch:
@@ -58,6 +65,7 @@ def test_every_record_arrives_once_across_a_killed_connection_and_a_rotation(ssh
         assert Path(watch.run.sources[0].path).read_text() == records(71, 80)
 
 
+@pytest.mark.slow
 def test_a_new_run_in_a_remote_folder_is_found(sshd, tmp_path):
     write(tmp_path / "alpha/train.log", records(1, 5))
     with watching_live(f"box:{tmp_path}") as watch:
@@ -66,6 +74,7 @@ def test_a_new_run_in_a_remote_folder_is_found(sshd, tmp_path):
         watch.until(lambda: [run.records for run in watch.runs.values()] == [5, 7])
 
 
+@pytest.mark.slow
 def test_local_and_remote_runs_mix_and_a_host_gets_one_connection(sshd, tmp_path):
     for last, name in enumerate(("a.out", "b.out", "here.log", "deep/train.log"), 5):
         write(tmp_path / name, records(1, last))
@@ -78,6 +87,7 @@ def test_local_and_remote_runs_mix_and_a_host_gets_one_connection(sshd, tmp_path
     assert sshd.logins == logins + 1
 
 
+@pytest.mark.slow
 def test_ssh_may_ask_before_the_dashboard_opens_but_never_over_it(sshd, tmp_path):
     log = write(tmp_path / "train.log", records(1, 137))
     with runwatch_on_terminal(f"asking:{log}") as terminal:
@@ -90,6 +100,77 @@ def test_ssh_may_ask_before_the_dashboard_opens_but_never_over_it(sshd, tmp_path
         assert terminal.output.count(b"Enter passphrase") == 1
 
 
+@pytest.mark.slow
 def test_a_refused_login_or_a_missing_file_is_one_line(sshd, tmp_path):
     assert "Permission denied (publickey)" in complaint("stranger:train.log")
     assert complaint(f"box:{tmp_path}/a.log") == f"box:{tmp_path}/a.log: no such file or folder"
+
+
+@contextmanager
+def users_own_session(host):
+    """Gives a function that says whether the session still answers."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(["ssh", host, "cat"], bufsize=0, **pipes) as session:
+
+        def answers():
+            session.stdin.write(b"hello\n")
+            return session.stdout.readline() == b"hello\n"
+
+        assert answers()
+        yield answers
+
+
+@pytest.mark.slow
+def test_quitting_leaves_the_users_other_sessions_alone(sshd):
+    with closing(Link("sharing")) as link, users_own_session("sharing") as answers:
+        link.close()
+        assert answers()
+
+
+@pytest.mark.slow
+def test_a_shared_connection_that_the_user_opened_is_used_and_outlives_us(sshd):
+    with users_own_session("sharing") as answers:
+        logins = sshd.logins
+        with closing(Link("sharing")) as link:
+            assert link.ask(b"printf here") == [b"here"]
+        assert sshd.logins == logins and answers()
+
+
+@pytest.mark.slow
+def test_the_users_agent_stays_at_home(sshd, tmp_path_factory, monkeypatch):
+    socket = tmp_path_factory.mktemp("agent") / "socket"
+    monkeypatch.setenv("SSH_AUTH_SOCK", str(socket))
+    question = 'printf %s "${SSH_AUTH_SOCK:+forwarded}"'
+    command = [*installed("ssh-agent"), "-D", "-a", socket]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as agent:
+        try:
+            wait_until(socket.exists)
+            assert subprocess.check_output(["ssh", "sharing", question]) == b"forwarded"
+            with closing(Link("sharing")) as link:
+                assert link.ask(question.encode()) == [b""]
+        finally:
+            agent.terminate()
+
+
+@pytest.mark.slow
+def test_what_is_shut_on_a_host_is_named(sshd, tmp_path):
+    for name in ("open", "shut"):
+        write(tmp_path / name / "train.log", records(1, 5))
+    (tmp_path / "shut").chmod(0)
+    with sshd.sessions_begin_with(f'exec {shlex.join(BOUND_BY_MODES)} sh -c "exec sh";'):
+        for pattern in ("", "/*", "/*/train.log", "/**/*.log"):
+            done = runwatch("--json", f"box:{tmp_path}{pattern}")
+            assert done.stderr == f"runwatch: box:{tmp_path}/shut: Permission denied\n"
+            assert (done.returncode, done.stdout.count('"records": 5')) == (2, 1)
+    (tmp_path / "shut").chmod(0o700)
+
+
+@pytest.mark.slow
+def test_links_and_brackets_on_a_host_mean_what_they_mean_here(sshd, tmp_path):
+    sweep = tmp_path / "sweep[a]"
+    log = write(sweep / "run7/train.log", records(1, 5))
+    write(tmp_path / "sweepa/run7/train.log", records(1, 9))
+    (sweep / "latest.log").symlink_to("run7/train.log")
+    (sweep / "latest").symlink_to("run7")
+    for source in (sweep, sweep / "*/train.log"):
+        assert [run["sources"] for run in reports(f"box:{source}")] == [[f"box:{log}"]]
