@@ -107,9 +107,11 @@ class RemoteDisk:
         return self._host
 
     def entry(self, path: str) -> Entry:
-        facts = facts_in(self._link.ask(call("survey", operand(path)))[0])
+        script = call("survey", operand(path)) + call("part") + call("barred", operand(path))
+        survey, barred = self._link.ask(script)
+        facts = facts_in(survey)
         if facts.kind not in ENTRIES:
-            raise facts.error()
+            raise no_permission() if barred else facts.error()
         return ENTRIES[facts.kind]
 
     def real_paths(self, paths: Sequence[str]) -> list[str]:

@@ -14,6 +14,7 @@ _PRINT_SHUT = r'for d do [ -r "$d" ] && [ -x "$d" ] || printf "%s/\0" "$d"; done
 # `facts` prints the inode, size, modification time and a finer stamp of each path that exists.
 # `stat` is not POSIX, so there is a form for GNU and BusyBox, one for BSD, and one without it.
 # `kind` opens a file to test it, which also refreshes what an NFS client believes about it.
+# What lies below a shut folder looks missing; `barred` prints something if there is one above.
 # `files` also lists the folders that it cannot search, each with a slash at its end.
 PRELUDE = rf"""
 LC_ALL=C; export LC_ALL; IFS=; unset CDPATH BLOCK_SIZE LS_BLOCK_SIZE TIME_STYLE
@@ -44,6 +45,10 @@ shut() {{
     for pattern do for p in $pattern; do
         [ ! -d "$p" ] || {{ [ -x "$p" ] && test "$right" "$p"; }} || printf '%s\0' "$p"
     done; done
+}}
+barred() {{
+    p=$1
+    while [ "${{p%/*}}" != "$p" ]; do p=${{p%/*}}; [ ! -d "$p" ] || [ -x "$p" ] || printf x; done
 }}
 real_paths() (
     start=$PWD

@@ -162,6 +162,8 @@ def test_what_is_shut_on_a_host_is_named(sshd, tmp_path):
             done = runwatch("--json", f"box:{tmp_path}{pattern}")
             assert done.stderr == f"runwatch: box:{tmp_path}/shut: Permission denied\n"
             assert (done.returncode, done.stdout.count('"records": 5')) == (2, 1)
+        named = f"box:{tmp_path}/shut/train.log"
+        assert complaint(named) == f"{named}: Permission denied"
     (tmp_path / "shut").chmod(0o700)
 
 
