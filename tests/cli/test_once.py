@@ -80,6 +80,7 @@ def test_joined_files_are_one_run_in_the_state_of_the_last(tmp_path):
     assert "restart" in [event["kind"] for event in run["events"]]
 
 
+@pytest.mark.slow
 def test_check_is_silent_while_all_is_well_and_else_names_the_run(log):
     done = runwatch("--check", log.parent)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
