@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 
+from runwatch.core.axes import MAIN_TRACK
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import RESULTS
 from runwatch.core.options import Options
@@ -29,7 +30,6 @@ from runwatch.run.track import Track
 
 __all__ = ["Feed", "Run"]
 
-MAIN_TRACK = "log"
 _FEWEST_POINTS_OF_A_BARE_SERIES = 3
 _LABELS_SEARCHED = 32
 

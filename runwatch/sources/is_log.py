@@ -14,6 +14,7 @@ SAMPLE_BYTES = 32 * 2**10
 UNSEARCHED_FOLDERS = (
     ".*",
     "__pycache__",
+    "lost+found",
     "*.egg-info",
     "node_modules",
     "site-packages",
