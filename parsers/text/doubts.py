@@ -131,6 +131,8 @@ def _reports_a_result(pairs: Pairs, message: str) -> bool:
         and pairs.stray_words[1:]
     ):
         return False
+    if len(pairs.fields) == 1 and len(pairs.fields[0].key) == 1:  # `L = 3` may be anything
+        return False
     if len(results) > 1 or results[0].evaluation:
         return True
     return results[0].variant is not Variant.PART and (

@@ -43,7 +43,7 @@ _PHRASES = (
         r"loss (?:is|became|has become|was) (?:nan|inf|not finite)\b|non-finite loss",
         r"\bnan (?:in )?loss\b(?![:=_])|found nan in|nan (?:detected|encountered) in (?:the )?loss",
     )),
-    (NoteKind.BEST_FOLLOWS, (r"early stopping\W+best iteration is:$",)),
+    (NoteKind.BEST_FOLLOWS, (r"stopping\W+best iteration(?: is)?:$",)),
     (NoteKind.FINISHED, (r"did not meet early stopping",)),
     (NoteKind.EARLY_STOP, (
         r"^\W*early stop(?:ping|ped)?(?: triggered| at\b|\W*(?:$|@|best))|: early stopping\s*$",
@@ -96,8 +96,8 @@ _REACH = 1000
 _NOT_SO = re.compile(
     r"\b(?:no|check\w*|if|when|until) (?:for |the )?(?:nan|non-finite|loss is|training)"
     r"|\b(?:warm-?up|tokenizer|stage \S+|phase \S+) training|\bstarting (?:eval|valid)"
-    r"|\b(?:will|would|enabl\w+|disabl\w+|using|use|with|no|without|not?) (?:\w+ )?(?:early"
-    r"|stop)|callback"
+    r"|\b(?:will|would|enabl\w+|disabl\w+|if|for|using|use|with|no|without|not?) (?:\w+ )?(?:early"
+    r"|stop)|callback|\bwill\b"
 )
 _SOURCE_CODE = re.compile(
     r"\s*+(?:#|raise |except |print\(|logger\.|if |assert |return "

@@ -187,7 +187,7 @@ class _Scan:
     def _name(self, value: Value, key: str) -> None:
         meaning = meaning_of(key)
         words = words_of(key)
-        if " " in key and words and (words[0] in TRAINING_WORDS or words[0] in EVALUATION_WORDS):
+        if " " in key and (meaning.evaluation or not TRAINING_WORDS.isdisjoint(words[:2])):
             self._evaluation = meaning.evaluation
         is_marked = meaning.evaluation or not TRAINING_WORDS.isdisjoint(words)
         if self._evaluation and not is_marked and self._belongs_to_phase(meaning.quantity):

@@ -22,11 +22,16 @@ _LEVEL = masked_pattern(
     r"|(?<=\[)(?i:info|debug|warning|error)(?= *\])|(?<=\[)NeMo [IWE]\b"
 )
 _AFTER_LEVEL = masked_pattern(
-    r"(?>(?:[ :|\]>-]*+(?:\[?[\w./<>-]++:#(?::[\w<>]++)?\]?|\[[\w .:-]*+\]"
+    r"(?>(?:[ :|\]>-]*+(?:\[?[\w./<>-]++:(?:[\w<>]++:)?#(?::[\w<>]++)?\]?|\[[\w .:-]*+\]"
     r"|[A-Za-z_][\w.]*+(?= +[-|] )|(?<=:)[A-Za-z_][\w.]*+(?=:)))*)[ :|\]>-]*+"
 )
-_SOURCE_LINE = masked_pattern(r"(?:# )?\[?[\w/.-]{1,80}\.(?:py|cpp|cc|cu):#(?::\w+)?\]?")
+_SOURCE_LINE = masked_pattern(
+    r"(?:# )?\[?[\w/.-]{1,80}\.(?:py|cpp|cc|cu|hpp)(?::#(?::\w+)?\]?"
+    r"|\](?: =>)?)"
+)
 _MESSAGE_WORD = masked_pattern(rf"(?i)\b(?:loss|{COMMON_COUNTER})\b[ :=]*(?:#|\[)")
+# In `INFO:root:val_acc: 0.5` only the first name is the logger's.
+_NAMED_VALUE = masked_pattern(r"(?<=\w:)([A-Za-z_][\w.]*+): #")
 _NAME_PART = re.compile(r"[\w.]+")
 _KEYED = re.compile(r"\w['\"]?\s?[:=]\s*['\"]?$|(?i:eta|elapsed|time|took|remaining|in|left) +$")
 
@@ -54,8 +59,10 @@ def split_prefix(text: str) -> Prefix:
     if not found or _MESSAGE_WORD.search(head, 0, found.start()):
         return Prefix(head + rest, tuple(fields))
     end = after.end() if (after := _AFTER_LEVEL.match(head, found.end())) else found.end()
-    if kept := _MESSAGE_WORD.search(head, found.end(), end):
+    if (kept := _MESSAGE_WORD.search(head, found.end())) and kept.start() < end:
         end = kept.start()
+    elif kept := _NAMED_VALUE.search(head, found.end(), end + 2):
+        end = kept.start(1)
     names = _NAME_PART.findall(head[:end].lower())
     evaluation = evaluation_in(names)
     return Prefix(head[end:] + rest, tuple(fields), found[0].upper(), evaluation)

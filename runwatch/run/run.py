@@ -84,7 +84,7 @@ class Run:
             summary.history,
             ending,
             [feed.write_gaps for track in tracks for feed in track.feeds[-1:]],
-            any(track.summary.has_closing_lines for track in tracks),
+            max(track.summary.closing_lines for track in tracks),
             len(lead.stages),
             stages.left,
             stages.hold_seconds,

@@ -17,7 +17,7 @@ from runwatch.core.snapshot import Progress
 from runwatch.insight.analyst import Analyst, Findings
 from runwatch.insight.eta.progress import Counts, progress_of
 from runwatch.insight.state.endings import Ending, EndingWatch
-from runwatch.run.decide.closing import Wording, has_closing_line, opening_lines
+from runwatch.run.decide.closing import Wording, count_closing_lines, opening_lines
 from runwatch.run.decide.falls import MisjudgedError
 from runwatch.run.decide.layout import Layout, lay_out
 from runwatch.run.decide.score import ScoreJudge
@@ -41,7 +41,7 @@ class Summary:
     roles: Mapping[Role, RoleKey]
     score: Score | None
     result: Result
-    has_closing_lines: bool  # new kinds of line follow its last step, as at the end of a job
+    closing_lines: int  # new kinds of line that follow its last step, as at the end of a job
 
 
 class StageReader:
@@ -121,10 +121,10 @@ class StageReader:
         score, result = self.result_by(roles.get(Role.SCORE), metrics)
         first = timeline.first_progress_row
         opening = opening_lines(table, first) if self._opening is None else self._opening
-        closing = first is not None and has_closing_line(
-            table, first, timeline.last_progress_row, opening
-        )
+        steps = range(len(table) if first is None else first, timeline.last_progress_row + 1)
+        restarts = timeline.breaks
+        closing = count_closing_lines(table, steps, restarts, opening) if steps else 0
         progress = progress_of(counts, history, self._options)
         progress = replace(progress, own_unit=own_unit_of(table, layout.counting))
-        is_closed = bool(closing or result.final)
-        return Summary(layout, history, counts, progress, metrics, roles, score, result, is_closed)
+        closing += bool(result.final)
+        return Summary(layout, history, counts, progress, metrics, roles, score, result, closing)

@@ -41,7 +41,7 @@ class StageList:
     def __init__(self, track: Track) -> None:
         self._track = track
         self._signs = [
-            StageSigns(s.progress, s.history, stage.ending(is_last=False), s.has_closing_lines)
+            StageSigns(s.progress, s.history, stage.ending(is_last=False), s.closing_lines)
             for stage in track.stages
             if (s := stage.summary)
         ]

@@ -55,12 +55,14 @@ class StageStarts:
 
     def advance(self) -> None:
         counting, timeline = self.timeline.layout.counting, self.timeline
-        if not (counting.counter and counting.lead) or timeline.first_progress_row is None:
+        if not (counting.counter and self._points) or timeline.first_progress_row is None:
             return
         rows = self._table.columns[counting.counter].rows
         # What follows the last record may yet open a stage, or not.
         last = int(rows[max(int(rows.searchsorted(np.int32(len(timeline)))) - 1, 0)])
-        stop = max(last, *(each.row for each in timeline.restarts[-1:]), 0) + 1
+        points = self._table.columns[self._points]
+        known = points.rows[: points.index(len(timeline))][-1:].tolist()
+        stop = max(last, *known, *(each.row for each in timeline.restarts[-1:])) + 1
         if stop <= self._judged or stop > len(timeline):
             return
         markers = markers_between(self._table, self._judged, stop)
@@ -79,6 +81,12 @@ class StageStarts:
                 return
         self._judged = stop
 
+    @property
+    def _points(self) -> str | None:
+        """The key of which each stage has a value at least."""
+        layout = self.timeline.layout
+        return layout.counting.lead or layout.key(Role.SCORE)
+
     def _take(self, marker: Marker) -> None:
         if marker.opens:
             known = self.markers.get(marker.word)
@@ -94,7 +102,7 @@ class StageStarts:
     def _epoch_falls(self, start: int, stop: int) -> list[int]:
         """Those that show as no restart, because the step axis does not fall with them."""
         counting, columns = self.timeline.layout.counting, self._table.columns
-        if counting.step or not counting.epoch or not counting.lead:
+        if counting.lead_is_counted or not counting.epoch or not counting.lead:
             return []
         lead = columns[counting.lead]
         rows = lead.rows[max(lead.index(start) - 1, 0) : lead.index(stop)]
@@ -111,8 +119,8 @@ class StageStarts:
 
     def _judge(self, row: int, has_fallen: bool) -> bool:
         """False where an earlier judgement has turned out wrong."""
-        stage, counting = self.starts[-1], self.timeline.layout.counting
-        points = self._table.columns[counting.lead or counting.counter or ""]
+        stage = self.starts[-1]
+        points = self._table.columns[self._points or ""]
         count = points.index(row) - points.index(stage.row)
         if not count:  # a launch that reached no record is no stage
             stage.markers = dict(self.markers)
@@ -170,6 +178,9 @@ class StageStarts:
         """Whether a record could be any training's first, and whether it could be this one's."""
         counting, steps = self.timeline.layout.counting, self.timeline.axes().columns[Axis.STEP]
         rows = self._table.columns[counting.counter or ""].rows
+        is_on_the_axis = self._table.columns[counting.counter or ""].is_in(
+            np.array([row], np.int32)
+        )[0]
         at = int(
             rows.searchsorted(
                 np.int32(max(self.starts[-1].row, self.timeline.first_progress_row or 0))
@@ -179,8 +190,11 @@ class StageStarts:
         rows = rows[rows < row]
         if not len(rows):
             return False, False
-        if counting.mode is Mode.RECORDS:
-            first, now = self._values(counting.epoch, int(rows[0]), row)
+        if counting.mode is Mode.RECORDS or (counting.step and not is_on_the_axis):
+            lead = self._table.columns[self._points or ""]
+            first, now = self._values(
+                counting.epoch, int(lead.rows[lead.index(self.starts[-1].row)]), row
+            )
             return now <= 1, now <= first
         all_rows = self._table.columns[counting.counter or ""].rows
         recent = steps[all_rows[: all_rows.searchsorted(np.int32(row))][-SAMPLE:]]
@@ -188,6 +202,9 @@ class StageStarts:
         # A bar skips its first counts when they come quickly.
         slack = 2 * stride if counting.step == BAR else 0
         is_at_zero = now <= stride + (stride > 2) + slack
+        if totals := self._table.columns.get(total_key(counting.step or counting.epoch or "")):
+            old, new = totals.latest(np.array([rows[-1], row], np.int32))
+            is_at_zero |= old != new and now <= new / 5  # another plan, and hardly begun
         # Another launch may log less often.
         if counting.lead and now <= _EARLY * recent.max():
             is_at_zero |= not goes_on(self._table.columns[counting.lead], row)

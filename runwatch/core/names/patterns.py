@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from runwatch.core.names.made_up_keys import BAR, EPOCHS_DONE, OF, is_nameless, share_key
-from runwatch.core.names.quantities import Meaning, Q, Quantity, Variant
+from runwatch.core.names.quantities import RESULTS, Meaning, Q, Quantity, Variant
 from runwatch.core.names.words import (
     EVALUATION_WORDS,
     TRAINING_WORDS,
@@ -49,7 +49,8 @@ _NAMES = (
     (Q.SETTING, 0, r"\b(?:start|resume|init|initial|limit|per epoch|milestones?|type|fn)\b"),
     (Q.SETTING, 0, r"\b(?:steps|iters|iterations|batches|updates) epoch$"),
     (Q.ETA, 0, r"\beta\b(?! min| max)|\bremain(?:ing)?\b(?! steps)|\btime left\b|^etc$"),
-    (Q.LOSS, 0, V.MAIN, r"^(?:total |tot |lm |reduced |overall )?loss(?: total| all| value)?$"),
+    (Q.LOSS, 0, V.MAIN, r"^(?:total |tot |lm |reduced |overall |all |sum "
+     r"|combined )?loss(?: total| all| value)?$"),
     (Q.LOSS, 1, V.MAIN, rf"^(?:{_AVERAGE} |batch |step |iter |epoch |total )+loss$"),
     (Q.LOSS, 1, V.MAIN, rf"^loss(?: {_AVERAGE}| batch| step| iter| epoch| total)+$"),
     (Q.LOSS, 3, V.PART, r"(?:loss|losses)\b|\bloss"),
@@ -92,7 +93,7 @@ _NAMES = (
     (Q.SCORE, 0, V.MAIN,
      r"^(?:metrics )?(?:accy?|accura\w+|(?:acc|prec|top|top1 acc) ?1?|m ?ap|m ?iou)$"),
     (Q.SCORE, 1, V.MAIN,
-     r"\bmean (?:iou|dice|ap)\b|\bm ap(?:50 95)?(?: b)?$|\b(?:bleu|f1|auc|psnr)$|\bf1? ?(?:score"
+     r"\bmean (?:iou|dice|ap)\b|\bm ap(?:50 95)?(?: b)?$|\b(?:bleu|fb?1|auc|psnr)$|\bf1? ?(?:score"
      r"|measure)$"),
     (Q.SCORE, 2, r"\b(?:accy?|accura\w+|top ?1|score|success|win rate|auroc|rouge\w*)\b"),
     (Q.SCORE, 3, V.PART,
@@ -206,3 +207,10 @@ def round_word(key: str) -> str | None:
     if meaning_of(key).variant is not Variant.ROUND_COUNTER:
         return None
     return _without_phase(words_of(last_part(key))).split()[0].removesuffix("s")
+
+
+def without_best(key: str) -> str | None:
+    """`val acc` for `best_val_acc`; None unless the key is the best of some result."""
+    words = words_of(key)
+    rest = " ".join(word for word in words if word not in ("best", "new", "the"))
+    return rest if "best" in words and meaning_of(rest).quantity in RESULTS else None

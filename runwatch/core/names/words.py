@@ -9,6 +9,7 @@ COMMON_COUNTER_WORDS = ("epoch", "step", "iter", "iteration")
 COUNTER_WORDS = frozenset({*COMMON_COUNTER_WORDS, "batch", "episode", "update"})
 COMMON_COUNTER = f"(?:{'|'.join(COMMON_COUNTER_WORDS)})"
 TRAINING_WORDS = frozenset({"train", "training", "trn", "tr"})
+WHOLE_WORDS = frozenset({"all", "overall", "total", "average", "avg", "mean", "micro", "macro"})
 TEST_WORDS = ("test", "testing")
 # In the order in which they are preferred for the evaluation loss.
 EVALUATION_WORDS = (

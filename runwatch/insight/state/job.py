@@ -20,7 +20,7 @@ class StageSigns(NamedTuple):
     progress: Progress
     history: History
     ending: Ending
-    has_closing_lines: bool
+    closing_lines: int
 
 
 def judge_earlier_stage(
@@ -35,7 +35,7 @@ def judge_earlier_stage(
     left = None if progress.end is None else progress.end - (progress.position or 0)
     if (left is not None and left <= stride) or (progress.fraction or 0) >= _NEARLY_DONE:
         return Judgement(State.FINISHED, "it reached its end", progress.total_is_inferred)
-    if is_next_planned or has_twin or stage.has_closing_lines:
+    if is_next_planned or has_twin or stage.closing_lines:
         return Judgement(State.FINISHED, "the job went on to the next stage", is_inferred=True)
     return Judgement(State.CANCELLED, "another training began before its end", is_inferred=True)
 

@@ -27,6 +27,7 @@ BUFFERS_TO_A_STALL = 1.5
 EVENT_FILE_STALL_SECONDS = 300
 
 _NEARLY_DONE = 0.9
+_MANY_CLOSING_LINES = 4
 _NOTES_SEARCHED = 16
 _BUSY = (NoteKind.EVALUATION, NoteKind.CHECKPOINT, NoteKind.LAUNCH, NoteKind.RESUME)
 _UNBUFFER = "output may be held in a buffer; run the job with `python -u` to see each line"
@@ -41,7 +42,7 @@ class Signs:
     history: History
     ending: Ending
     all_write_gaps: Sequence[WriteGaps]
-    has_closing_lines: bool = False
+    closing_lines: int = 0  # new kinds of line after the last step that sound like an end
     stage_count: int = 1
     stages_left: int | None = None  # that the log has announced
     hold_seconds: float = 0.0  # in which another stage may yet begin
@@ -158,7 +159,7 @@ def _after_silence(signs: Signs, limit: float, has_ended: bool) -> Judgement:
         return Judgement(State.FINISHED, "no more rows are coming", is_inferred=True)
     if left < counts.stride or (left == counts.stride and may_be_at_end):
         return Judgement(State.FINISHED, "fell silent just before its end", is_inferred=True)
-    if signs.has_closing_lines and _has_shown_its_pattern(signs):
+    if signs.closing_lines >= (1 if _has_shown_its_pattern(signs) else _MANY_CLOSING_LINES):
         return Judgement(State.FINISHED, "its last lines are those of an end", is_inferred=True)
     if not has_ended:
         return Judgement(State.STALLED, f"silent for over {duration(limit)}")

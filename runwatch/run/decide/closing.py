@@ -2,13 +2,16 @@
 
 import math
 import re
-from collections.abc import Collection, Set
+from collections.abc import Collection, Sequence, Set
 from functools import lru_cache
+from itertools import takewhile
 
+from runwatch.core.names.made_up_keys import INDEX
 from runwatch.core.names.patterns import is_training_loss, meaning_of
 from runwatch.core.names.quantities import COUNTERS, RESULTS, Quantity
 from runwatch.core.names.words import TEST_WORDS
 from runwatch.core.notes import ENDS, NoteKind
+from runwatch.run.store.column import RawColumn
 from runwatch.run.store.table import Table
 
 Wording = tuple[str, ...]
@@ -21,6 +24,7 @@ _STAMP_WORDS = re.compile(
 # A log that says more different things than this between its steps is never out of its pattern.
 _MOST_WORDINGS = 40
 _NOTES_COMPARED = 2000
+_ROWS_BETWEEN_ATTEMPTS = 8
 _FEWEST_BEFORE_A_TEST = 3
 
 
@@ -34,8 +38,9 @@ def closing_row(table: Table) -> int | None:
     losses = [table.columns[key] for key in table.keys(Quantity.LOSS) if is_training_loss(key)]
     later = max((len(each) - each.index(row) for each in losses), default=0)
     if not losses:  # then only a counter that goes on can take the end back
-        counters = (table.columns[key] for q in COUNTERS for key in table.training_keys(q))
-        later = max((len(each) - each.index(row) - 1 for each in counters), default=0)
+        counters = [key for quantity in COUNTERS for key in table.training_keys(quantity)]
+        columns = (table.columns[key] for key in (*counters, INDEX) if key in table.columns)
+        later = max((len(each) - each.index(row) - 1 for each in columns), default=0)
     has_begun = any(table.columns[key].rows[0] < row for q in RESULTS for key in table.keys(q))
     return row if has_begun and later <= 0 else None
 
@@ -78,10 +83,14 @@ def final_results(table: Table, keys: Collection[str], closed_at: int | None) ->
         column = table.columns[key]
         index = 0 if key in keys else column.index(closed_at) if closed_at else len(column)
         if index < len(column):
-            # A test that reports after each batch ends with its result.
-            is_test = meaning_of(key).evaluation is not None
-            final[key] = float(column.values[-1 if is_test else index])
+            final[key] = float(column.values[-1 if _is_by_batch(table, column) else index])
     return final
+
+
+def _is_by_batch(table: Table, column: RawColumn) -> bool:
+    """A test that reports after each batch ends with its result."""
+    counters = (table.columns[key] for key in table.keys(Quantity.STEP))
+    return any(each.is_in(column.rows[-2:]).any() for each in counters)
 
 
 def opening_lines(table: Table, first_row: int | None) -> frozenset[Wording]:
@@ -90,19 +99,25 @@ def opening_lines(table: Table, first_row: int | None) -> frozenset[Wording]:
     return frozenset(_wording(n.text) for n in notes if first_row is None or n.row <= first_row)
 
 
-def has_closing_line(table: Table, first_row: int, last_row: int, opening: Set[Wording]) -> bool:
-    """Whether a line after the last step sounds like an end, unlike those among the steps."""
+def count_closing_lines(
+    table: Table, steps: range, restarts: Sequence[int], opening: Set[Wording]
+) -> int:
+    """How many lines after the last step sound like an end, unlike those among the steps."""
     notes = table.notes_of(NoteKind.CLOSING)[-_NOTES_COMPARED:]
-    if not notes or notes[-1].row <= last_row:
-        return False
-    known = {_wording(note.text) for note in notes if first_row < note.row <= last_row}
-    launches = (note.line for note in table.notes_of(NoteKind.LAUNCH) if note.row > last_row)
+    if not notes or notes[-1].row < steps.stop:
+        return 0
+    # What an earlier attempt said at its own end is no part of the pattern.
+    among = (note for note in notes if note.row in steps[1:])
+    ends = {
+        row - back for row in restarts[-_MOST_WORDINGS:] for back in range(_ROWS_BETWEEN_ATTEMPTS)
+    }
+    known = {_wording(note.text) for note in among if note.row not in ends}
+    launches = (note.line for note in table.notes_of(NoteKind.LAUNCH) if note.row >= steps.stop)
     next_launch = next(launches, math.inf)
-    for note in (note for note in notes if note.row > last_row and note.line < next_launch):
-        if _wording(note.text) not in known:
-            # The same words as at the start are those of the next launch.
-            return _wording(note.text) not in opening and len(known) <= _MOST_WORDINGS
-    return False
+    tail = (_wording(n.text) for n in notes if n.row >= steps.stop and n.line < next_launch)
+    # The same words as at the start are those of the next launch.
+    new = takewhile(lambda each: each not in opening, (each for each in tail if each not in known))
+    return len(set(new)) if len(known) <= _MOST_WORDINGS else 0
 
 
 @lru_cache(maxsize=_NOTES_COMPARED)

@@ -29,6 +29,7 @@ from runwatch.run.store.table import Table
 _RANK_DRIFT_RECORDS = 3
 _RARE_COUNTER = 20
 _MOST_KEYS_TRIED = 8
+_LEAST_COUNTED = 0.2
 _UNITS = {Quantity.TOKENS: Unit.TOKEN, Quantity.SAMPLES: Unit.SAMPLE}
 
 
@@ -145,7 +146,8 @@ def _step_keys(table: Table, lead: str | None) -> list[str]:
 def _by_steps(table: Table, base: Counting, key: str, is_given: bool) -> Counting | None:
     """How the log would count with this key as its step; None if the key is no counter."""
     column, lead = table.columns[key], table.columns[base.lead] if base.lead else None
-    is_counted = lead is not None and column.covers(lead.sampled_rows())
+    # Other lines may give parts of the loss under the very same name.
+    is_counted = lead is not None and column.is_in(lead.sampled_rows()).mean() >= _LEAST_COUNTED
     if lead and not is_counted and not is_given and not _can_place(table, base, key, lead):
         return None
     rows = column.among(lead.sampled_rows()) if lead and is_counted else column.sampled_rows()
@@ -254,7 +256,9 @@ def _has_one_point_an_epoch(table: Table, epoch: RawColumn, lead: str | None) ->
     if lead is None:
         return True
     rows = table.columns[lead].sampled_rows()
-    if RANK in table.columns and len(set(table.columns[RANK].latest(rows).tolist())) > 1:
+    if (ranks := table.columns.get(RANK)) and len(
+        set(ranks.latest(ranks.among(rows)).tolist())
+    ) > 1:
         return True
     values = epoch.latest(rows)
     repeats = int((values[1:] == values[:-1]).sum())

@@ -36,7 +36,8 @@ def wraps_with_epochs(table: Table, key: str, epoch_key: str, lead: str | None) 
             wrapped.append(counts and first <= last)
     if wrapped:
         return 2 * sum(map(bool, wrapped)) > len(wrapped)
-    return _is_likely_to_wrap(table, key, epoch_key)
+    has_gone_through_epochs = len(epoch.turns()[0]) > 1 and not step.turns()[1]
+    return not has_gone_through_epochs and _is_likely_to_wrap(table, key, epoch_key)
 
 
 def _is_likely_to_wrap(table: Table, key: str, epoch_key: str) -> bool:

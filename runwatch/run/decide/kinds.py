@@ -9,9 +9,14 @@ import numpy as np
 
 from runwatch.core.line_kinds import Doubt, LineKind
 from runwatch.core.names.made_up_keys import BAR, is_nameless, total_key
-from runwatch.core.names.patterns import is_marked_training, is_training_loss, meaning_of
-from runwatch.core.names.quantities import COUNTERS, RESULTS, Quantity, Variant
-from runwatch.core.names.words import TRAINING_WORDS, words_of
+from runwatch.core.names.patterns import (
+    is_marked_training,
+    is_training_loss,
+    meaning_of,
+    without_best,
+)
+from runwatch.core.names.quantities import COUNTERS, RESULTS, SCORES, Quantity, Variant
+from runwatch.core.names.words import EVALUATION_WORDS, TRAINING_WORDS, WHOLE_WORDS, words_of
 from runwatch.run.store.column import SAMPLE
 from runwatch.run.store.evidence import Evidence
 from runwatch.run.store.extract import Change
@@ -20,6 +25,7 @@ FEWEST_RECURRENCES = 3
 # A doubted kind gives a curve beside an undoubted one only if it is this many times as common.
 _OUTNUMBERS = 20
 _TURNS_COMPARED = 8
+_MOSTLY = 0.8
 _NO_CURVES = (Doubt.AFTER_THE_END, Doubt.LOADING_BAR)
 
 
@@ -31,7 +37,14 @@ class Choice(NamedTuple):
 def choose_kinds(evidence: Evidence, named_keys: Collection[str]) -> dict[float, Choice]:
     """Only the kinds that are read otherwise than they were parsed, by their codes."""
     chosen: dict[float, Choice] = {}
-    for rule in (_named(evidence, named_keys), _recurring(evidence), _twins(evidence)):
+    for rule in (
+        _named(evidence, named_keys),
+        _recurring(evidence),
+        _counting(evidence),
+        _only_the_best(evidence),
+        _twins(evidence),
+        _parts(evidence),
+    ):
         chosen = dict(rule) | chosen
     return dict(_unmarked_evaluation(evidence)) | chosen or dict(_lone_bar(evidence))
 
@@ -94,6 +107,65 @@ def _recurring(evidence: Evidence) -> Iterator[tuple[float, Choice]]:
                     reason = f"it recurs, and its {kind.spare[slot][0]} changes"
                     yield code, Choice(_as_record(kind), reason)
                     break
+
+
+def _counting(evidence: Evidence) -> Iterator[tuple[float, Choice]]:
+    """Where no record has a counter, a line that keeps counting up is theirs."""
+    if any(
+        len(evidence.columns[key]) > 1 for quantity in COUNTERS for key in evidence.keys(quantity)
+    ):
+        return
+    results = [
+        len(evidence.columns[key]) for quantity in RESULTS for key in evidence.keys(quantity)
+    ]
+    for code, kind in _kinds(evidence, FEWEST_RECURRENCES) if results else ():
+        for slot, (key, _) in enumerate(kind.spare if kind.doubt not in _NO_CURVES else ()):
+            is_counter = (
+                meaning_of(key).quantity in {*COUNTERS, Quantity.TOTAL_STEPS} and key != BAR
+            )
+            if is_counter and 2 * len(evidence.kind_rows[code]) >= min(max(results), SAMPLE):
+                changes = np.diff(evidence.spare_values(code, slot, slice(SAMPLE)))
+                if (changes > 0).mean() > _MOSTLY:
+                    yield code, Choice(Change((key, total_key(key))), f"its {key} keeps rising")
+                    return
+
+
+def _only_the_best(evidence: Evidence) -> Iterator[tuple[float, Choice]]:
+    """A log may name its score only when it speaks of the best."""
+    keys = (key for quantity in RESULTS for key in evidence.keys(quantity))
+    if not evidence.keys(Quantity.LOSS) or not all(map(is_training_loss, keys)):
+        return
+    for code, kind in _kinds(evidence):
+        if kind.doubt in (Doubt.LOOKS_BACK, Doubt.AFTER_THE_END, Doubt.SENTENCE):
+            names = ((key, without_best(key)) for key, _ in kind.spare)
+            if best := tuple(key for key, rest in names if rest and not is_training_loss(rest)):
+                yield code, Choice(Change(best), "no other line gives a score")
+
+
+def _parts(evidence: Evidence) -> Iterator[tuple[float, Choice]]:
+    """A score for each class or data set, on lines just after that for the whole."""
+    groups: dict[tuple[str, ...], list[tuple[float, LineKind]]] = {}
+    for code, kind in _kinds(evidence):
+        if scores := _scores_with_no_counter(kind):
+            groups.setdefault(scores, []).append((code, kind))
+    for group in (group for group in groups.values() if len(group) > 1):
+        whole, _ = next((e for e in group if WHOLE_WORDS & {*e[1].label.split()}), group[0])
+        rows = evidence.rows_of(whole)[:_TURNS_COMPARED]
+        for code, kind in group:
+            label = " ".join(w for w in kind.label.split() if w not in EVALUATION_WORDS)
+            is_near = np.abs(rows - evidence.rows_of(code)[0]).min() <= 2 * len(group)
+            if code != whole and label and is_near and label != evidence.kinds[whole].label:
+                yield (
+                    code,
+                    Choice(Change(prefix=label), "another kind gives its keys for the whole"),
+                )
+
+
+@lru_cache(maxsize=8192)
+def _scores_with_no_counter(kind: LineKind) -> tuple[str, ...]:
+    if any(meaning_of(key).quantity in COUNTERS for key in kind.keys):
+        return ()
+    return tuple(key for key in kind.keys if meaning_of(key).quantity in SCORES)[-1:]
 
 
 def _with_a_loss(evidence: Evidence) -> list[tuple[float, LineKind]]:

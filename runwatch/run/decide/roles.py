@@ -5,12 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from runwatch.core.names.patterns import counts_episodes, is_marked_training, meaning_of
+from runwatch.core.names.patterns import (
+    counts_episodes,
+    is_marked_training,
+    meaning_of,
+    without_best,
+)
 from runwatch.core.names.quantities import Quantity, Variant
 from runwatch.core.names.words import EVALUATION_WORDS, words_of
 from runwatch.core.roles import Role, RoleKey
 from runwatch.core.units import BYTES, memory_unit_in
 from runwatch.parsers.framework import Format
+from runwatch.run.store.column import SAMPLE
 from runwatch.run.store.table import Table
 
 # A key with the better name still loses to one that is this many times as common.
@@ -172,7 +178,7 @@ def _score(table: Table, eval_loss: RoleKey | None, final: Set[str]) -> RoleKey 
     )
     unmarked = [key for key in scores if not is_marked_training(key)]
     main = [key for key in unmarked if meaning_of(key).variant is Variant.MAIN]
-    held_out = _held_out(scores)
+    held_out = _once_each_time(table, _held_out(scores))
     plain_gains = [key for key in gains if meaning_of(key).preference == 0]
     if eval_loss:  # then other rewards are those of a model of preferences
         gains = plain_gains
@@ -184,7 +190,23 @@ def _score(table: Table, eval_loss: RoleKey | None, final: Set[str]) -> RoleKey 
     if eval_loss:
         return RoleKey(eval_loss.key, "the log has no reward or accuracy")
     key = best_of(table, _held_out(errors)) or best_of(table, scores) or best_of(table, errors)
+    key = key or next((key for key in reversed(table.columns) if without_best(key)), None)
     return RoleKey(key, _reason(table, key)) if key else None
+
+
+def _once_each_time(table: Table, keys: list[str]) -> list[str]:
+    """Without those that come in long runs, as for each class, beside one that does not."""
+    most_runs = min(
+        (len(table.columns[key]) for key in keys if len(table.columns[key]) > 2), default=0
+    )
+
+    def comes_in_runs(key: str) -> bool:
+        column = table.columns[key]
+        return len(column) >= 4 * most_runs > 0 and 2 * (
+            np.diff(column.rows[-SAMPLE:]) == 1
+        ).sum() > min(len(column), SAMPLE)
+
+    return [key for key in keys if not comes_in_runs(key)] or keys
 
 
 def _held_out(keys: list[str]) -> list[str]:

@@ -8,7 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from runwatch.core.arrays import Floats
-from runwatch.core.names.patterns import is_marked_training, is_training_loss, meaning_of
+from runwatch.core.names.patterns import (
+    is_marked_training,
+    is_training_loss,
+    meaning_of,
+    without_best,
+)
 from runwatch.core.names.quantities import RESULTS, Quantity
 from runwatch.core.names.words import last_part, words_of
 from runwatch.core.notes import NoteKind
@@ -19,6 +24,8 @@ from runwatch.run.store.column import RawColumn
 from runwatch.run.store.table import Table
 
 _NUMBER = re.compile(r"(?<![\w.])-?\d{1,9}\.(\d{1,20})(?:[eE]([-+]?\d{1,3}))?(?![\w]|\.\d)")
+_PRAISE = re.compile(r"(?i)best|improved")
+_CHANGE = re.compile(r"\d\W*(?:to\b|->|→)")
 _CLAIMS_JUDGED = 8
 _MOST_KEYS = 120
 # A score comes at most once an evaluation, so a longer column is judged by its latest values.
@@ -39,11 +46,13 @@ class Claim(NamedTuple):
 
 def rises(key: str) -> bool:
     """Whether more is better, by the name alone."""
-    return meaning_of(key).quantity not in (Quantity.LOSS, Quantity.ERROR)
+    return meaning_of(without_best(key) or key).quantity not in (Quantity.LOSS, Quantity.ERROR)
 
 
 def claim_of(note: RawNote) -> Claim:
-    found = _NUMBER.finditer(note.text)
+    praise = _PRAISE.search(note.text)
+    after = list(_NUMBER.finditer(note.text, praise.start() if praise else 0))
+    found = after[: 1 + bool(_CHANGE.search(note.text))] or _NUMBER.finditer(note.text)
     numbers = ((float(n[0]), 0.51 * 10.0 ** min(int(n[2] or 0) - len(n[1]), 9)) for n in found)
     # Fewer than two significant digits fit some value by chance.
     exact = tuple((value, error) for value, error in numbers if 10 * error < abs(value))
@@ -128,6 +137,11 @@ class ScoreJudge:
                 if sides := _sides_named(claim, key, self._table.columns[key]):
                     votes[key] += 1
                     rising[key] += (True in sides) - (False in sides)
+        if any(
+            meaning_of(key).quantity in RESULTS and 2 * votes[key] > max(votes.values())
+            for key in votes
+        ):
+            votes = Counter({k: n for k, n in votes.items() if meaning_of(k).quantity in RESULTS})
         most = max(votes.values(), default=0)
         held_out = [key for key in votes if meaning_of(key).evaluation and 2 * votes[key] >= most]
         named = held_out or [key for key in votes if 2 * votes[key] >= most]
@@ -184,7 +198,9 @@ def _sides_named(claim: Claim, key: str, column: RawColumn) -> set[bool]:
         if not len(values := values[np.isfinite(values)]) or not (is_known or column.varies):
             continue
         for side in [rises(key)] if is_known else [True, False]:
-            if is_named_by(claim, np.array([values.max() if side else values.min()])):
+            if is_named_by(
+                claim, np.array([values.max() if side else values.min(), *values[-1:][:is_known]])
+            ):
                 sides.add(side)
     return sides
 

@@ -12,7 +12,6 @@ from runwatch.core.names.quantities import Quantity, Variant
 from runwatch.insight.eta.progress import Counts
 from runwatch.run.decide.clock import ClockKind
 from runwatch.run.decide.counter import Counting, Mode
-from runwatch.run.decide.layout import Layout
 from runwatch.run.decide.totals import planned_epochs, recorded_steps, step_limits
 from runwatch.run.series.timeline import Timeline
 from runwatch.run.store.column import SAMPLE, RawColumn, resolution_of, usual_rise
@@ -33,7 +32,7 @@ def counts_of(table: Table, timeline: Timeline, axes: Axes) -> Counts:
         counts_from_zero=_counts_from_zero(table, counting, stride),
         totals=list(recorded_steps(table, counting)),
         step_limits=list(step_limits(table, counting)),
-        epoch=_last_epoch(table, timeline.layout, epoch) if epoch else None,
+        epoch=_last_epoch(table, timeline, epoch) if epoch else None,
         first_epoch=counting.first_epoch,
         epoch_is_fractional=epoch is not None and not epoch.is_whole_numbers(),
         epoch_totals=[each for each in planned_epochs(table, counting) if each.amount > 0],
@@ -46,16 +45,16 @@ def counts_of(table: Table, timeline: Timeline, axes: Axes) -> Counts:
     )
 
 
-def _last_epoch(table: Table, layout: Layout, epoch: RawColumn) -> float | None:
-    """A closing test may be filed under an epoch that never ran, or under the best one."""
+def _last_epoch(table: Table, timeline: Timeline, epoch: RawColumn) -> float | None:
+    """A closing test may be filed under an epoch that never ran, or under an earlier one."""
+    layout = timeline.layout
     tests = [int(table.columns[key].rows[0]) for key in layout.final_keys]
-    index = epoch.index(min([*tests, layout.closing_row or len(table)]))
-    is_whole = 0 < index < len(epoch) and epoch.is_whole_numbers()
-    return (
-        float(epoch.values[index - 1])
-        if is_whole and np.isfinite(epoch.values[index - 1])
-        else epoch.last
+    stop = (
+        min([*tests, layout.closing_row or len(table)]) if epoch.is_whole_numbers() else len(table)
     )
+    values = epoch.latest(np.array([max(timeline.last_progress_row, 0), stop - 1], np.int32))
+    last = float(np.fmax.reduce(values))
+    return last if math.isfinite(last) else epoch.last
 
 
 def _may_be_one_epoch(timeline: Timeline, epoch: RawColumn | None) -> bool:
