@@ -4,8 +4,12 @@ from runwatch.parsers.framework import Format
 
 FORMAT = Format(
     name="lightning",
-    line=r"^Epoch #(?:/#)?(?:: {1,3}(?:: +)?#%\|| +━).*v_num",
-    rewrites={r"v_num(?:=|: )[^,\] ]*": "", r"^Epoch (#)/(#) +(?=━)": r"Epoch \1 | last_epoch \2 "},
+    line=r"^Epoch #(?:/#)?(?:: {1,3}(?:: +)?#%\|| +━).*v_num|^Metric \S+ improved.* New best score",
+    rewrites={
+        r"^Metric (\S+) improved.* New best score": r"New best \1",
+        r"v_num(?:=|: )[^,\] ]*": "",
+        r"^Epoch (#)/(#) +(?=━)": r"Epoch \1 | last_epoch \2 ",
+    },
     first_epoch=0,
     examples={
         "Epoch 2:  50%|█████     | 40/80 [00:04<00:04, 10.00it/s, v_num=0, train_loss=0.250]": {

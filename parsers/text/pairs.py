@@ -38,6 +38,12 @@ _SPELLINGS = tuple(
             r" ?(#(?:/#)?)(?: ?[:=]| is:?) +(?=#)",
             r"| \2 \3 | \1: ",
         ),
+        (
+            r"(?i)\b([a-z][\w ]{0,30}) after (#) (epoch|step|iteration)s?(?: ?[:=]"
+            r"| is:?) +(?=#)",
+            r"| \3 \2 | \1: ",
+        ),
+        (r"(?i)^\W*(train|test|val|valid) (#), (?=loss)", r"\1 | epoch \2 | "),
         (r"(#(?:/#)?)-?epoch\b", r"epoch \1"),
         (r" so far\b", ""),
         (r"[：≈]", ": "),

@@ -14,7 +14,7 @@ from runwatch.core.decisions import Fall, FallDecision
 from runwatch.core.names.made_up_keys import BAR, total_key
 from runwatch.core.names.quantities import Quantity
 from runwatch.core.names.words import PHASE_WORDS, SURE_MARKER_WORDS
-from runwatch.core.notes import NoteKind
+from runwatch.core.notes import ENDS, NoteKind
 from runwatch.core.roles import Role
 from runwatch.run.decide.counter import Mode
 from runwatch.run.decide.epochs import goes_on
@@ -27,6 +27,7 @@ from runwatch.run.store.table import Cut, Table
 MOST_STAGES = 1000
 _OPENING = (NoteKind.LAUNCH, NoteKind.RESUME)
 _FEWEST_RECORDS = 2
+_RECENT = 8
 _EARLY = 0.02
 
 
@@ -166,6 +167,8 @@ class StageStarts:
         )
         if marker := next(sure, None):
             return Fall.STAGE, f"{marker.word} {marker.number} begins"
+        if not said.isdisjoint(ENDS) and said.isdisjoint(_OPENING):
+            return Fall.STAGE, "the training before it had ended"
         if not (is_at_zero or is_at_first):
             return Fall.RESUME, "the counter lands beyond its first value"
         if not is_at_zero and not said.isdisjoint(_OPENING):
@@ -198,7 +201,7 @@ class StageStarts:
             return now <= 1, now <= first
         all_rows = self._table.columns[counting.counter or ""].rows
         recent = steps[all_rows[: all_rows.searchsorted(np.int32(row))][-SAMPLE:]]
-        first, now, stride = steps[rows[0]], steps[row], usual_rise(recent)
+        first, now, stride = steps[rows[0]], steps[row], usual_rise(recent[-_RECENT:])
         # A bar skips its first counts when they come quickly.
         slack = 2 * stride if counting.step == BAR else 0
         is_at_zero = now <= stride + (stride > 2) + slack

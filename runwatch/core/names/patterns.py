@@ -41,7 +41,8 @@ _WHOLE_NAMES = (
 )  # fmt: skip
 # Searched in order, in the name without its "train" or "eval".
 _NAMES = (
-    (Q.OTHER, 0, r"\b(?:best|lowest|previous|prev|final|skipped|nan)\b|\b(?:loss|grad) scaler?\b"),
+    (Q.OTHER, 0, r"\b(?:best|lowest|previous|prev|final|skipped|nan)\b|^m(?:in|ax) (?:loss"
+     r"|acc\w*|f1)$|\b(?:loss|grad) scaler?\b"),
     (Q.SETTING, 0, r"\b(?:weights?|coeff?|coefficient|lambda|factor|mult|multiplier|thresh\w*)$"),
     (Q.SETTING, 0, r"^(?:lambda|weight|w|use|coef) .*loss|\b(?:warm ?up|patience|interval)\b"),
     (Q.SETTING, 0, r"\b(?:every|freq|frequency|accum\w*|grad acc|seed|workers)\b"),

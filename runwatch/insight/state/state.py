@@ -9,6 +9,7 @@ from runwatch.core.history import History
 from runwatch.core.notes import SIGNS, NoteKind
 from runwatch.core.options import Options
 from runwatch.core.outside import Outside
+from runwatch.core.roles import Role
 from runwatch.core.snapshot import DEATHS, Kind, Progress, RunSnapshot, State
 from runwatch.insight.eta.progress import Counts
 from runwatch.insight.state.endings import Ending
@@ -76,9 +77,13 @@ def judge_finish(signs: Signs) -> Judgement | None:
     if _says_it_is_over(signs):
         return Judgement(State.FINISHED, _SAYS_SO)
     may_go_on = signs.counts.may_be_one_epoch and progress.total_is_inferred
-    # A bar with nothing beside it may count anything, such as the files of a data set.
-    is_at_end = _steps_left(progress) <= signs.counts.counts_from_zero
-    if is_at_end and signs.snapshot.metrics and not may_go_on:
+    # A bar with no result beside it may count anything, and a first record may name a setting.
+    curves = (signs.snapshot.series_for(role) for role in (Role.LOSS, Role.EVAL_LOSS, Role.SCORE))
+    has_curve = (
+        any(len(curve) > 1 for curve in curves if curve)
+        or progress.end == 1 == progress.total_epochs
+    )
+    if _steps_left(progress) <= signs.counts.counts_from_zero and has_curve and not may_go_on:
         reason = f"reached {progress.unit_name} {count(progress.position or 0)}"
         return Judgement(State.FINISHED, reason, progress.total_is_inferred)
     return None

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from functools import lru_cache
-from itertools import groupby, product
+from itertools import groupby, permutations, product
 from typing import NamedTuple
 
 import numpy as np
@@ -76,7 +76,10 @@ def _results_in(kind: LineKind) -> list[tuple[int, tuple[bool, bool]]]:
         (slot, _sort_of(key))
         for slot, (key, _) in enumerate(kind.spare)
         if (meaning := meaning_of(key)).quantity in RESULTS
-        if meaning.variant is not Variant.PART or "loss" in words_of(key) or meaning.evaluation
+        if meaning.variant is not Variant.PART
+        or not kind.label
+        or meaning.evaluation
+        or "loss" in words_of(key)
     ]
 
 
@@ -133,9 +136,9 @@ def _counting(evidence: Evidence) -> Iterator[tuple[float, Choice]]:
 def _only_the_best(evidence: Evidence) -> Iterator[tuple[float, Choice]]:
     """A log may name its score only when it speaks of the best."""
     keys = (key for quantity in RESULTS for key in evidence.keys(quantity))
-    if not evidence.keys(Quantity.LOSS) or not all(map(is_training_loss, keys)):
+    if not all(map(is_training_loss, keys)):
         return
-    for code, kind in _kinds(evidence):
+    for code, kind in _kinds(evidence, 1 if evidence.keys(Quantity.LOSS) else FEWEST_RECURRENCES):
         if kind.doubt in (Doubt.LOOKS_BACK, Doubt.AFTER_THE_END, Doubt.SENTENCE):
             names = ((key, without_best(key)) for key, _ in kind.spare)
             if best := tuple(key for key, rest in names if rest and not is_training_loss(rest)):
@@ -211,6 +214,15 @@ def _unmarked_evaluation(evidence: Evidence) -> Iterator[tuple[float, Choice]]:
     for first, second in product(marked, plain):
         if _take_turns(evidence, first, second):
             yield second, Choice(Change(prefix="val"), "it answers each line of training")
+    for first, second in permutations(plain, 2) if not marked else ():
+        ones, others = (evidence.kinds[code].keys for code in (first, second))
+        adds_a_score = any(meaning_of(key).quantity in SCORES for key in {*others} - {*ones})
+        has_same_loss = any(map(is_training_loss, {*ones} & {*others}))
+        if adds_a_score and has_same_loss and _take_turns(evidence, first, second):
+            yield (
+                second,
+                Choice(Change(prefix="val"), "it answers each line of training with a score"),
+            )
 
 
 def _lone_bar(evidence: Evidence) -> Iterator[tuple[float, Choice]]:
