@@ -14,12 +14,13 @@ _WIDE_GAP = re.compile(r"\s*[|│┃║\t]\s*|\s{2,}|,(?=[A-Za-z])")
 _NO_NAME = masked_pattern(r"#|[={}]|[:,]$|^\W+$")
 _HAS_VALUE = masked_pattern(rf"#|{NOT_FINITE}")
 _COUNT = masked_pattern(r"#[kKM]?(?: ?/ ?#)?:?")
+_LOOSE_UNIT = masked_pattern(r"(?<=#) +(s|ms|min|%)(?=\s|$)")
 _FRAME = " \t|│┃║#"
 _MOST_COLUMNS = 64
 
 
 def _cuts(text: str) -> Header:
-    text = text.strip(_FRAME)
+    text = _LOOSE_UNIT.sub(r"\1", text.strip(_FRAME))
     return tuple(_WIDE_GAP.split(text)), tuple(_WIDE_GAP.sub(" ", text).split())
 
 

@@ -93,6 +93,7 @@ _ANY_HINT = re.compile(
 )
 # What a line says, it says early.
 _REACH = 1000
+_HEARSAY = ("if you", "to avoid", "may ", "possible", "potential")
 _NOT_SO = re.compile(
     r"\b(?:no|check\w*|if|when|until) (?:for |the )?(?:nan|non-finite|loss is|training)"
     r"|\b(?:warm-?up|tokenizer|stage \S+|phase \S+) training|\bstarting (?:eval|valid)"
@@ -120,7 +121,7 @@ def note_kind(message: str, level: str = "") -> NoteKind | None:
     if (kind is NoteKind.NAN or kind in ENDS) and _NOT_SO.search(lower):
         return None
     if kind in FATAL:
-        is_advice = "warning:" in lower or any(w in lower for w in ("if you", "to avoid", "may "))
+        is_advice = "warning:" in lower or any(w in lower for w in _HEARSAY)
         is_hearsay = kind is NoteKind.OOM and is_advice and "tried to allocate" not in lower
         if is_hearsay or (is_warning and kind is NoteKind.AFTERMATH):
             return None
@@ -163,6 +164,8 @@ def signs_in(message: str, is_record: bool) -> tuple[NoteKind, ...]:
         NoteKind.BEST: _BEST.search(lower),
         NoteKind.PATIENCE: not is_record and _PATIENCE.search(lower),
         NoteKind.MARKER: not is_record and is_short and _MARKER.search(lower),
-        NoteKind.CLOSING: not is_record and _CLOSING.search(lower.replace("_", " ")),
+        NoteKind.CLOSING: not is_record
+        and "warn" not in lower
+        and _CLOSING.search(lower.replace("_", " ")),
     }
     return tuple(kind for kind, match in found.items() if match)

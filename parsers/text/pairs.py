@@ -23,6 +23,7 @@ _NAME_AFTER = masked_pattern(
 _GLUED_COUNTER = re.compile(rf"(?i)(?<![\w/.-])({COMMON_COUNTER})[-_]?(\d{{1,12}})\b(?![./-])")
 _PHASE_AND_MORE = re.compile(r"(?i)\b(train|test|val|valid|eval)-(?=log|set)")
 _NESTING = re.compile(r"""['"]([^'"]{1,60})['"]: ?\{|\{|\}""")
+_PHASE = "|".join(sorted({*TRAINING_WORDS, *EVALUATION_WORDS}))
 # Spellings of one thing, brought to the form that the reader knows.
 _SPELLINGS = tuple(
     (masked_pattern(pattern), plain)
@@ -59,7 +60,19 @@ _SPELLINGS = tuple(
             r"\1 | epoch \2 ",
         ),
         (r"(?i)\b(class) \[?(?:# )?([^\W\d][\w /-]{0,30})\]", r"| \2"),
-        (r"(@\.?\d[\d.]{0,4}):#", r"\1+"),
+        (r"(@\d?\.\d{1,3}):#(?=\W{0,2}[:=] ?#| #)", r"\1+"),
+        (
+            rf"(?i)\b(\w+):? (#%?) \(({_PHASE})\)[, /]{{1,3}}(#%?) \(({_PHASE})\)",
+            r"| \3 \1: \2 | \5 \1: \4 ",
+        ),
+        (
+            rf"(?i)\b({_PHASE}) ?/ ?({_PHASE})[ _](\w+)[ :=]{{1,3}}(#%?) ?/ ?(#)",
+            r"| \1 \3: \4 | \2 \3: \5",
+        ),
+        (
+            rf"(?i)\b(\w+) ?\(({_PHASE}) ?/ ?({_PHASE})\)[ :=]{{1,3}}(#%?) ?/ ?(#)",
+            r"| \2 \1: \4 | \3 \1: \5",
+        ),
         (r"\([-+]?(?:#|nan)z\)", " "),
         (r" ?\([a-z ]{2,30}#[a-z ]{0,20}\)(?= ?[:=])", ""),
         (r"\S{0,12}://\S*+|(?<![^\s'\"=:(])\.{0,2}/[^\s/]++/[^\s'\",)]*+", " | path | "),

@@ -94,16 +94,18 @@ _NAMES = (
     (Q.SCORE, 0, V.MAIN,
      r"^(?:metrics )?(?:accy?|accura\w+|(?:acc|prec|top|top1 acc) ?1?|m ?ap|m ?iou)$"),
     (Q.SCORE, 1, V.MAIN,
-     r"\bmean (?:iou|dice|ap)\b|\bm ap(?:50 95)?(?: b)?$|\b(?:bleu|fb?1|auc|psnr)$|\bf1? ?(?:score"
+     r"\bmean (?:iou|dice|ap)\b|\baverage precis+ion$|\bm ap(?:50 95)?(?: b)?$|\b(?:bleu|fb?1"
+     r"|auc|psnr)$|\bf1? ?(?:score"
      r"|measure)$"),
     (Q.SCORE, 2, r"\b(?:accy?|accura\w+|top ?1|score|success|win rate|auroc|rouge\w*)\b"),
     (Q.SCORE, 3, V.PART,
-     r"\b(?:acc\d|top ?\d|prec|precision|recall|m?ap\d*|io ?u|dice|ssim|r2|f1|auc)\b"),
+     r"\b(?:acc\d|top ?\d|prec|precis+ion|recall|m?ap\d*|io ?u|dice|ssim|r2|f1|auc)\b"),
     (Q.SCORE, 3, V.PART, r"\b(?:bleu ?\d|log likelihood|exact match|m ?f1)$"),
     (Q.SCORE, 3, V.PART, r"\b(?:ndcg|hr|hits?|mrr|mcc|kappa|spearmanr?|pearsonr?|meteor|cider"
      r"|uas|las)\b"),
     (Q.SCORE, 3, V.PART, r"\b(?:\w?sdr|si ?snr|pesq|stoi|nmi|ari|aupr\w?|roc|dsc|jaccard"
      r"|c index)\b"),
+    (Q.ERROR, 1, V.MAIN, r"\b(?:wer|cer|eer|fid)$"),
     (Q.ERROR, 2, r"\b(?:ppl|perplexity|wer|cer|eer|bpb|bpc|fid|n?rmse|mae|mse|s?mape|lpips|mpjpe"
      r"|epe)\b"),
     (Q.ERROR, 3, V.PART, r"\b(?:err|error)(?: rate)?$"),

@@ -175,7 +175,10 @@ def _can_place(table: Table, base: Counting, key: str, lead: RawColumn) -> bool:
         return bar_can_place(table, lead, epoch)
     has_own_epoch = epoch is not None and epoch.covers(lead.sampled_rows())
     least = 2 * len(lead) if has_own_epoch else len(lead) / 2
-    return len(column) >= least and bool(column.rows[0] < lead.rows[-1])
+    is_among_them = column.rows[0] < lead.rows[-1] and (
+        len(lead) < 3 or column.rows[-1] > lead.rows[0]
+    )
+    return len(column) >= least and bool(is_among_them)
 
 
 def _in_steps(table: Table, counting: Counting, rows: Indices, is_given: bool) -> Counting | None:

@@ -184,7 +184,8 @@ def _score(table: Table, eval_loss: RoleKey | None, final: Set[str]) -> RoleKey 
         gains = plain_gains
     elif any(map(counts_episodes, table.keys(Quantity.STEP))):
         gains = plain_gains or [key for key in scores if words_of(key)[-1] == "score"] or gains
-    for keys in (_held_out(gains), gains, held_out, main if eval_loss else unmarked):
+    rates = [key for key in _held_out(errors) if meaning_of(key).variant is Variant.MAIN]
+    for keys in (_held_out(gains), gains, held_out, rates, main if eval_loss else unmarked):
         if key := best_of(table, keys):
             return RoleKey(key, _reason(table, key))
     if eval_loss:
