@@ -93,7 +93,7 @@ _ANY_HINT = re.compile(
 )
 # What a line says, it says early.
 _REACH = 1000
-_HEARSAY = ("if you", "to avoid", "may ", "possible", "potential")
+_HEARSAY = ("if you", "to avoid", "may ", "possible", "common causes", "potential")
 _NOT_SO = re.compile(
     r"\b(?:no|check\w*|if|when|until) (?:for |the )?(?:nan|non-finite|loss is|training)"
     r"|\b(?:warm-?up|tokenizer|stage \S+|phase \S+) training|\bstarting (?:eval|valid)"

@@ -99,16 +99,19 @@ class StageStarts:
         if not (has_fallen or renewed):
             stage.markers = {**self.markers, **stage.markers}
             return True
+        counting = self.timeline.layout.counting
         turn = turns.turn(stage.row, row, changed, renewed)
         if has_fallen or turn.now < turn.before:
             fall, reason = judge_fall(turn)
-        elif turn.now > turn.before and (
-            back := {m.word for m in renewed if m.number < numbers[m.word]}
-        ):
-            self._restless |= back
-            return False
-        elif marker := opening_marker(turn, not np.isnan(turn.now), count):
+        elif marker := opening_marker(turn, bool(counting.step or counting.epoch), count):
             fall, reason = Fall.STAGE, f"{marker.word} {marker.number} begins"
+            if (
+                turn.before < turn.now
+                and turn.before != turn.total
+                and marker.number < numbers[marker.word]
+            ):
+                self._restless.add(marker.word)
+                return False
         else:
             return True
         if fall is Fall.STAGE and len(self.starts) >= MOST_STAGES:

@@ -47,6 +47,9 @@ def _is_likely_to_wrap(table: Table, key: str, epoch_key: str) -> bool:
         return False
     if total.values[-1] in [steps for _, steps in table.stated.totals(Quantity.TOTAL_STEPS)]:
         return False
+    step = table.columns[key]
+    if (falls := step.turns()[1]) and not total.varies:  # it has begun again already
+        return bool(step.values[falls[0] - 1] >= _FULL * total.first_count)
     # Of two counters that are printed together, the outer one comes first.
     comes_first = next((each == key for each in table.key_order if each in (key, epoch_key)), False)
     is_together = 2 * len(table.columns[epoch_key]) >= len(total) > 1

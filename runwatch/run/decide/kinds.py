@@ -37,16 +37,18 @@ class Choice(NamedTuple):
 def choose_kinds(evidence: Evidence, named_keys: Collection[str]) -> dict[float, Choice]:
     """Only the kinds that are read otherwise than they were parsed, by their codes."""
     chosen: dict[float, Choice] = {}
+    for rule in (_named(evidence, named_keys), _recurring(evidence)):
+        chosen = dict(rule) | chosen
+    promoted = [len(evidence.kind_rows[code]) for code in chosen]
     for rule in (
-        _named(evidence, named_keys),
-        _recurring(evidence),
-        _counting(evidence),
+        _counting(evidence, promoted),
         _only_the_best(evidence),
         _twins(evidence),
         _parts(evidence),
+        _unmarked_evaluation(evidence),
     ):
         chosen = dict(rule) | chosen
-    return dict(_unmarked_evaluation(evidence)) | chosen or dict(_lone_bar(evidence))
+    return chosen or dict(_lone_bar(evidence))
 
 
 def _kinds(evidence: Evidence, fewest: int = 1) -> Iterator[tuple[float, LineKind]]:
@@ -112,13 +114,13 @@ def _recurring(evidence: Evidence) -> Iterator[tuple[float, Choice]]:
                     break
 
 
-def _counting(evidence: Evidence) -> Iterator[tuple[float, Choice]]:
+def _counting(evidence: Evidence, promoted: list[int]) -> Iterator[tuple[float, Choice]]:
     """Where no record has a counter, a line that keeps counting up is theirs."""
     if any(
         len(evidence.columns[key]) > 1 for quantity in COUNTERS for key in evidence.keys(quantity)
     ):
         return
-    results = [
+    results = promoted + [
         len(evidence.columns[key]) for quantity in RESULTS for key in evidence.keys(quantity)
     ]
     for code, kind in _kinds(evidence, FEWEST_RECURRENCES) if results else ():

@@ -10,7 +10,7 @@ from runwatch.core.arrays import Floats, Indices
 from runwatch.core.axes import Axis
 from runwatch.core.names.made_up_keys import BAR, RANK, total_key
 from runwatch.core.names.patterns import is_training_loss
-from runwatch.core.names.quantities import Quantity
+from runwatch.core.names.quantities import COUNTERS, Quantity
 from runwatch.core.roles import Role
 from runwatch.run.decide.clock import ClockKind
 from runwatch.run.decide.counter import Mode
@@ -36,8 +36,14 @@ class Turns:
         self._table, self._timeline = table, timeline
         self._counting = timeline.layout.counting
         self.main_key = self._counting.lead or timeline.layout.key(Role.SCORE)
-        losses = [key for key in table.keys(Quantity.LOSS) if is_training_loss(key)]
-        keys = dict.fromkeys([self.main_key, *losses[:_MOST_LOSSES]]) if self.main_key else {}
+        counters = [table.columns[key] for quantity in COUNTERS for key in table.keys(quantity)]
+        losses = [
+            key
+            for key in table.keys(Quantity.LOSS)[:_MOST_LOSSES]
+            if is_training_loss(key)
+            and any(c.is_in(table.columns[key].rows[:1])[0] for c in counters)
+        ]
+        keys = dict.fromkeys([self.main_key, *losses]) if self.main_key else {}
         self._columns = [table.columns[key] for key in keys]
         self._steps = timeline.axes().columns[Axis.STEP]
 
@@ -65,13 +71,17 @@ class Turns:
             firsts = [int(c.rows[0]) for c in self._columns if start <= c.rows[0] < stop]
             befores = np.array([max(self.point_before(row), 0) for row in firsts], np.int32)
             rows.update(self._epoch_falls(befores, np.array(firsts, np.int32)))
-            if counting.mode is not Mode.EPOCHS and not counting.lead_is_counted:
+            is_shown = counting.mode is Mode.EPOCHS or (
+                counting.mode is Mode.STEPS_IN_EPOCHS and counting.lead_is_counted
+            )
+            if not is_shown and self._table.columns[counting.epoch].turns()[1]:
                 rows.update(self._epoch_falls(points[:-1], points[1:]))
         return rows
 
     def _epoch_falls(self, befores: Indices, rows: Indices) -> list[int]:
+        old, new = self._epochs(befores), self._epochs(rows)
         # A rank may lag by one epoch.
-        has_fallen = self._epochs(rows) < self._epochs(befores) - 1
+        has_fallen = new < old - np.where(new % 1 == 0, 1, 0)
         if self._counting.step and self._counting.step != BAR and self._counting.mode is Mode.STEPS:
             # Some methods go through a few epochs at each of their steps.
             step = self._table.columns[self._counting.step]
@@ -124,6 +134,14 @@ class Turns:
             else np.empty(0, np.int32)
         )
         is_on_axis = counter and len(recent) and counter.is_in(np.array([row], np.int32))[0]
+        if (
+            counting.mode is Mode.STEPS
+            and counting.epoch
+            and self._steps[row] >= self._steps[before]
+        ):
+            is_on_axis = (
+                is_on_axis and not np.diff(self._epochs(np.array([before, row], np.int32)))[0] < 0
+            )
         if is_on_axis and counting.mode is not Mode.RECORDS:
             rows = np.array([recent[0], recent[-1], row], np.int32)
             values, key = self._steps[rows], counting.step or counting.epoch
