@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from runwatch.core.axes import Axis
 from runwatch.core.history import Clock, History
 from runwatch.core.series import Series
 from runwatch.core.snapshot import Throughput
@@ -18,23 +17,28 @@ RECENT_RECORDS = 4
 RECENT_SECONDS = 2.0
 RECENT_RESOLUTIONS = 20
 RECENT_STEP_TIMES = 9
+# A rate of tokens is given only over this many ticks of the clock.
+FEWEST_RESOLUTIONS = 10
 
 
 def current_throughput(history: History) -> Throughput:
     """What the last few records tell, with no look at the rest."""
     clock = history.clock
-    rate = _recent_rate(clock, Axis.STEP) if clock else None
+    rate = _recent_rate(clock, clock.resolution_seconds) if clock else None
+    is_rough = bool(
+        clock and rate and not _recent_rate(clock, FEWEST_RESOLUTIONS * clock.resolution_seconds)
+    )
     if rate is None and history.step_time and history.step_unit is Unit.STEP:
         # Any one step may hold an evaluation.
         latest = history.step_time.series.values[-RECENT_STEP_TIMES:]
         seconds = positive(median(latest[np.isfinite(latest)]) * history.step_time.scale)
         rate = positive(1 / seconds) if seconds else None
-    tokens = _recent_rate(clock, Axis.TOKENS) if clock else None
+    exact_rate = None if is_rough else rate
     tokens_per_step = 1.0 if history.step_unit is Unit.TOKEN else history.tokens_per_step
     samples_per_step = 1.0 if history.step_unit is Unit.SAMPLE else history.samples_per_step
     return Throughput(
         steps_per_second=rate,
-        tokens_per_second=tokens or _item_rate(rate, tokens_per_step, history.token_rate),
+        tokens_per_second=_item_rate(exact_rate, tokens_per_step, history.token_rate),
         samples_per_second=_item_rate(rate, samples_per_step, history.sample_rate),
         is_timed_on_arrival=clock is not None and clock.is_arrival_time,
     )
@@ -62,10 +66,10 @@ def with_history(current: Throughput, pace: Pace) -> Throughput:
     )
 
 
-def _recent_rate(clock: Clock, axis: Axis) -> float | None:
-    """Units of an axis per second, over the last records of the latest launch."""
+def _recent_rate(clock: Clock, shortest_seconds: float) -> float | None:
+    """Steps per second, over the last records of the latest launch."""
     series = clock.seconds
-    if len(series) < 2 or axis not in series.axes.columns:
+    if len(series) < 2:
         return None
     last, times = len(series) - 1, series.values
     span_seconds = max(RECENT_SECONDS, RECENT_RESOLUTIONS * clock.resolution_seconds)
@@ -73,11 +77,9 @@ def _recent_rate(clock: Clock, axis: Axis) -> float | None:
     launch = bisect_left(series.rows, max(clock.breaks, default=0))
     # The first interval of a launch holds its warm-up, and counts only while it is alone.
     first = max(first, launch + 1 if launch + 1 < last else launch)
-    if first >= last or not times[last] - times[first] >= clock.resolution_seconds:
+    if first >= last or not times[last] - times[first] >= shortest_seconds:
         return None
-    return positive(
-        (series.x_at(last, axis) - series.x_at(first, axis)) / (times[last] - times[first])
-    )
+    return positive((series.x_at(last) - series.x_at(first)) / (times[last] - times[first]))
 
 
 def _item_rate(rate: float | None, per_step: float | None, logged: Series | None) -> float | None:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from runwatch.core.arrays import Floats
 from runwatch.core.axes import Axes
 from runwatch.core.history import Clock, History, Scaled
 from runwatch.core.names.made_up_keys import BAR, BAR_REMAINING, share_key, total_key
@@ -11,6 +12,8 @@ from runwatch.core.names.patterns import counts_episodes
 from runwatch.core.names.quantities import Quantity
 from runwatch.core.roles import Role, RoleKey
 from runwatch.core.series import Series
+from runwatch.insight.common.stats import positive
+from runwatch.insight.pace.throughput import RECENT_RECORDS
 from runwatch.run.decide.clock import ClockKind, resolution_seconds, seconds_per_unit, step_time_key
 from runwatch.run.decide.counter import Mode
 from runwatch.run.decide.layout import Layout
@@ -21,6 +24,8 @@ from runwatch.run.store.table import Table
 _TOKENS_PER_STEP = ("tokens_per_iteration", "tokens_per_iter", "tokens_per_step")
 # Below this a rounded percentage says too little about the whole.
 _LEAST_PERCENTAGE = 5
+_FEWEST_ROUNDINGS = 20
+_VALUES_JUDGED = 16
 
 
 def history_of(
@@ -99,10 +104,33 @@ def _whole_run_eta(layout: Layout, key: str | None) -> str | None:
 
 
 def _per_step(total: Series) -> float | None:
-    if len(total) < 2:
+    """Over the latest records in which a running total rose by far more than its rounding."""
+    values, last = total.values, len(total) - 1
+    if last < 1 or not np.isfinite(values[-1]):
         return None
-    amount = float(total.values[-1] - total.values[-2]) / (total.x_at(-1) - total.x_at(-2))
-    return amount if 0 < amount < np.inf else None
+    least, back = _FEWEST_ROUNDINGS * _rounding(values[-_VALUES_JUDGED:]), RECENT_RECORDS
+    while back < last and 0 <= values[last] - values[last - back] < least:
+        back *= 2
+    first = max(last - back, 0)
+    rise, steps = float(values[last] - values[first]), total.x_at(last) - total.x_at(first)
+    # Round numbers that are the same multiple of every step were never rounded.
+    if not rise >= least and not _is_proportional(total):
+        return None
+    return positive(rise / steps) if steps > 0 else None
+
+
+def _rounding(values: Floats) -> float:
+    """The last place of the latest value, if it has as many significant digits as any of these."""
+    spelt = [f"{abs(value):.11e}".partition("e") for value in values[np.isfinite(values)]]
+    decimals = max(len(digits.rstrip("0")) - 2 for digits, _, _ in spelt)
+    return 10.0 ** (int(spelt[-1][2]) - decimals)
+
+
+def _is_proportional(total: Series) -> bool:
+    recent = slice(-_VALUES_JUDGED, None)
+    values, steps = total.values[recent], total.x(at=recent)
+    counts = (steps, steps + 1)  # from one, or from zero
+    return any(np.allclose(values * n[-1], values[-1] * n, rtol=1e-9, atol=0) for n in counts)
 
 
 def _tokens_per_step(table: Table, tokens: Series | None, samples: float | None) -> float | None:

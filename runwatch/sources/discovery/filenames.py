@@ -26,6 +26,13 @@ _CONTAINER_FOLDERS = frozenset(
     {"events", "log", "logs", "summaries", "tb", "tb_logs", "tensorboard", "vis_data"}
 )
 
+# Lightning gives each logger a folder, which is named after the logger or else the experiment.
+_LOGGER_FOLDER = re.compile(r"(?:tb|tensorboard|csv|lightning)(?:[-_]?log(?:s|ger)?)?|logs?")
+_VERSION_FOLDER = re.compile(r"version_(\d{1,9})")
+# What PyTorch's writer and the Trainer call the folder of one launch.
+_LAUNCH_FOLDER = re.compile(r"[A-Z][a-z]{2}\d\d_\d\d-\d\d-\d\d_.+")
+_EVENT_WRITER = re.compile(r"tfevents\.\d+\.(.+?\.\d+)\.\d+(?:\.v2)?$")
+
 
 class Content(IntEnum):
     """In the order in which a run's files are read: the first is its main one."""
@@ -81,6 +88,30 @@ def _without_rank(folder: str, name: str) -> tuple[str, str, int | None]:
     if rank := _RANK.fullmatch(last.lower()) or _TORCHRUN_RANK_FOLDER.search(folder):
         return parent, name, int(rank[1])
     return folder, name, None
+
+
+def version_of(folder: str) -> tuple[str, int] | None:
+    """The experiment, whichever logger wrote it, and the number of a `version_N` folder."""
+    parent, last = posixpath.split(folder)
+    if not (version := _VERSION_FOLDER.fullmatch(last)):
+        return None
+    names = (name for name in parent.split("/") if not _LOGGER_FOLDER.fullmatch(name.lower()))
+    return "/".join(names), int(version[1])
+
+
+def is_of_a_logger(folder: str) -> bool:
+    name = posixpath.basename(folder).lower()
+    return bool(_LOGGER_FOLDER.fullmatch(name) or _VERSION_FOLDER.fullmatch(name))
+
+
+def is_of_a_launch(folder: str) -> bool:
+    return bool(_LAUNCH_FOLDER.fullmatch(posixpath.basename(folder)))
+
+
+def writer_of(path: str) -> str | None:
+    """The host and the process in the name of an event file."""
+    writer = _EVENT_WRITER.search(posixpath.basename(path))
+    return writer and writer[1]
 
 
 def rotation_of(path: str) -> tuple[str, int] | None:

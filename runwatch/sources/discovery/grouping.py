@@ -2,19 +2,20 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from runwatch.core.axes import MAIN_TRACK
 from runwatch.sources.discovery.filenames import (
     Content,
     LogName,
+    is_of_a_launch,
     natural_order,
     read_name,
     rotation_of,
 )
-
-Family = dict[str, LogName]  # by path
+from runwatch.sources.discovery.launches import Launch
+from runwatch.sources.discovery.neighbours import Family, is_held_out, tie_neighbours
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,11 @@ class Member:
     is_rotated: bool = False  # an earlier version of another member, to be read only once
 
 
-def group(paths: Collection[str], in_folders: Collection[str]) -> list[list[Member]]:
+def group(
+    paths: Collection[str],
+    in_folders: Collection[str],
+    launches: Mapping[str, Launch] | None = None,
+) -> list[list[Member]]:
     """The runs, each with its files in reading order.
 
     Names alone tie a log to its stderr, ranks and rotated versions. Files that were found by
@@ -39,7 +44,8 @@ def group(paths: Collection[str], in_folders: Collection[str]) -> list[list[Memb
         else:
             current.append(path)
     families = _families(_names(current), in_folders)
-    _attach_side_files([family for family in families if next(iter(family)) in in_folders])
+    searched = [family for family in families if next(iter(family)) in in_folders]
+    tie_neighbours(searched, launches or {})
     return [list(_members(family, earlier)) for family in families if family]
 
 
@@ -67,63 +73,38 @@ def _families(names: Family, in_folders: Collection[str]) -> list[Family]:
     return [family for namesakes in by_stem.values() for family in namesakes]
 
 
-def _attach_side_files(families: list[Family]) -> None:
-    """Move event files, `metrics.csv` and the like into the family of the log beside them."""
-    logs: defaultdict[str, list[Family]] = defaultdict(list)
-    sides: defaultdict[str, list[Family]] = defaultdict(list)
-    for family in families:
-        main = _main(family)
-        is_side = main.is_bland and main.content is not Content.TEXT
-        (sides if is_side else logs)[main.home].append(family)
-    strays: defaultdict[str, list[Family]] = defaultdict(list)
-    for home, (first, *others) in sides.items():
-        owners = logs.get(home, [])
-        if len(owners) > 1:
-            owners = [family for family in owners if _main(family).is_bland]
-        if len(owners) == 1:
-            _merge(owners[0], [first, *others])
-            continue
-        _merge(first, others)
-        if home not in logs and _main(first).content is Content.EVENTS:
-            strays[_nearest_above(home, logs.keys() | sides.keys())].append(first)
-    for home, below in strays.items():
-        owners = logs.get(home) or [family for family in sides.get(home, []) if family]
-        if len(below) == len(owners) == 1 and owners[0] is not below[0]:
-            _merge(owners[0], below)
-
-
-def _nearest_above(folder: str, homes: Collection[str]) -> str:
-    while folder != (folder := posixpath.dirname(folder)) and folder not in homes:
-        pass
-    return folder
-
-
-def _merge(owner: Family, others: Iterable[Family]) -> None:
-    for family in others:
-        owner.update(family)
-        family.clear()
-
-
-def _main(family: Family) -> LogName:
-    return min(family.values(), key=lambda name: name.content)
-
-
 def _in_reading_order(family: Family) -> list[str]:
     def order(path: str) -> tuple[object, ...]:
         name = family[path]
-        return name.content, -1 if name.rank is None else name.rank, natural_order(path)
+        rank = -1 if name.rank is None else name.rank
+        if name.content is not Content.EVENTS:
+            return name.content, rank, natural_order(path)
+        # An event file's name begins with its time, which a launch's folder has without the year.
+        place, time = _events_folder(name), posixpath.basename(path)
+        return name.content, is_held_out(name.folder), natural_order(place), natural_order(time)
 
     return sorted(family, key=order)
 
 
+def _events_folder(name: LogName) -> str:
+    """The launches of one run follow one another, as the files of one folder do."""
+    return posixpath.dirname(name.folder) + "/*" if is_of_a_launch(name.folder) else name.folder
+
+
 def _members(family: Family, earlier: dict[str, list[tuple[int, str]]]) -> Iterator[Member]:
-    tracks = {
-        path: family[path].folder + "/events" if family[path].content is Content.EVENTS else path
-        for path in _in_reading_order(family)
-    }
-    main_track = next(iter(tracks.values()))
-    for path, track in tracks.items():
-        track = MAIN_TRACK if track == main_track else "beside " + track
+    paths = _in_reading_order(family)
+    tracks = [
+        _events_folder(family[path]) + "/events" if family[path].content is Content.EVENTS else path
+        for path in paths
+    ]
+    # A track's name may tell its phase, so it leaves out the folders that the whole run lies in.
+    top = posixpath.dirname(tracks[0])
+    for path, track in zip(paths, tracks, strict=True):
+        name = MAIN_TRACK if track == tracks[0] else "beside " + _from(top, track)
         for _, rotated in sorted(earlier.get(path, ())):
-            yield Member(rotated, track, is_rotated=True)
-        yield Member(path, track)
+            yield Member(rotated, name, is_rotated=True)
+        yield Member(path, name)
+
+
+def _from(folder: str, path: str) -> str:
+    return posixpath.relpath("/" + path, "/" + folder)

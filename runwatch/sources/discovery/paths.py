@@ -68,7 +68,8 @@ class PathFinder:
         listings = dict(sorted(self._listings.items()))
         hits = self._distinct_hits(listings)
         in_folders = {name for name, (_, hit) in hits.items() if hit.via is Via.FOLDER}
-        runs = [self._run(members, hits) for members in group(hits, in_folders)]
+        launches = {name: hit.launch for name, (_, hit) in hits.items() if hit.launch}
+        runs = [self._run(members, hits) for members in group(hits, in_folders, launches)]
         runs.sort(key=lambda run: self._seen[run.key])
         absences: list[str] = []
         refusals: list[str] = []

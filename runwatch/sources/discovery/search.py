@@ -9,6 +9,7 @@ from enum import Enum, auto
 
 from runwatch.sources.discovery.filenames import natural_order, rotation_of, stderr_twin
 from runwatch.sources.discovery.globs import Glob
+from runwatch.sources.discovery.launches import Launch, Launches
 from runwatch.sources.discovery.links import has_link_below
 from runwatch.sources.discovery.sniffing import MAX_REJECTED, Sniffer
 from runwatch.sources.discovery.toml_files import Configs
@@ -41,6 +42,7 @@ class Hit:
     is_pipe: bool = False
     config: ConfigFile | None = None
     real_path: str = ""
+    launch: Launch | None = None
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,7 @@ class Search:
         self._hits: dict[str, Hit] = {}
         self._sniffer = Sniffer(disk, self._note_unreadable)
         self._configs = Configs(disk)
+        self._launches = Launches(disk)
         self._links: set[str] = set()  # the hits that are reached through one
         # What the latest search met.
         self._files_seen = 0
@@ -144,6 +147,17 @@ class Search:
             self._notice = self._limit_notice(f"{MAX_REJECTED:,} text files were looked into")
         self._follow_links_again()
         yield from self._admit(found, top)
+        yield from self._compare_launches()
+
+    def _compare_launches(self) -> Turns:
+        since = time.monotonic()
+        paths = [path for path, hit in self._hits.items() if hit.via is Via.FOLDER]
+        for path, launch in self._launches.among(paths):
+            if launch != self._hits[path].launch:
+                self._hits[path] = replace(self._hits[path], launch=launch)
+            if time.monotonic() - since > TURN_SECONDS:
+                yield 0
+                since = time.monotonic()
 
     def _twin(self) -> Iterable[Hit]:
         twin = stderr_twin(self._argument)
