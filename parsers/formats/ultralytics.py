@@ -1,4 +1,4 @@
-"""Ultralytics YOLO. Up to version 8.3 its G is 10^9 bytes."""
+"""Ultralytics YOLO. Its G is GiB from version 8.3.76 on."""
 
 from runwatch.parsers.framework import Format
 
@@ -11,7 +11,6 @@ FORMAT = Format(
         r"(?<=  )R(?=  )": "recall",
         r"(?<=95)\)": "",
     },
-    units={"GPU_mem": "GB (decimal)"},
     examples={
         "      Epoch    GPU_mem   box_loss   cls_loss   dfl_loss  Instances       Size\n"
         "       3/50       2.5G       1.25        1.5        1.1         40        640: "

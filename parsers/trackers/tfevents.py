@@ -40,7 +40,7 @@ FORMAT_NAME = "tensorboard"
 # Larger records hold images or graphs, and are passed over without being kept.
 LARGEST_RECORD_BYTES = 2**20
 # Megatron and Keras write copies of their scalars, with another count in place of the step.
-_ON_ANOTHER_AXIS = re.compile(r" vs (?:samples|tokens)$|^evaluation_.+_vs_iterations$")
+_ON_ANOTHER_AXIS = re.compile(r"[ _]vs[ _]samples$| vs tokens$|^evaluation_.+_vs_iterations$")
 
 # Field numbers in the TensorProto message.
 _DTYPE, _CONTENT, _FLOATS, _DOUBLES, _INTS, _STRINGS, _INT64S = 1, 4, 5, 6, 7, 8, 10

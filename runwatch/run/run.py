@@ -12,18 +12,23 @@ from runwatch.core.snapshot import DEATHS, Eta, Kind, Progress, RunSnapshot, Sta
 from runwatch.core.text import printable
 from runwatch.core.units import Unit
 from runwatch.insight.eta.progress import Counts
-from runwatch.insight.state.endings import Ending, run_ending
+from runwatch.insight.state.endings import Ending
 from runwatch.insight.state.state import Judgement, Signs, judge_finish, judge_state
 from runwatch.run.checks import conflicts_in, mistakes_in
 from runwatch.run.explanation import fall_decisions, kind_decisions, spare_metrics
 from runwatch.run.feed import MOST_SKIPS_SHOWN, Feed
-from runwatch.run.side_files import (
-    lead_first,
-    shared_history,
-    shared_metrics,
-    shared_result,
+from runwatch.run.side_files.curves import shared_history, shared_metrics
+from runwatch.run.side_files.ends import (
+    findings_towards,
+    has_last_word,
+    paced_by,
+    shared_ending,
+    shared_progress,
     track_with_bar,
+    with_early_stop,
 )
+from runwatch.run.side_files.kinship import kin_of, lead_first, stranger_hints
+from runwatch.run.side_files.results import shared_result
 from runwatch.run.stage import Summary
 from runwatch.run.stage_list import StageList
 from runwatch.run.track import Track
@@ -69,12 +74,13 @@ class Run:
         for track in self._tracks.values():
             track.update()
         lead, *others = tracks = lead_first(list(self._tracks.values()))
+        kin = kin_of(lead, others)
         snapshot, ending = self._as_read(tracks, outside), Ending()
         if lead.sweep:
             snapshot = replace(snapshot, kind=Kind.SWEEP, sweep=lead.sweep)
         else:
-            snapshot = _with_training(snapshot, lead, others, outside)
-            ending = run_ending([track.ending(lead.modified_at) for track in tracks])
+            snapshot = _with_training(snapshot, lead, kin, self._options, outside)
+            ending = shared_ending(lead, others, kin)
         if outside.loading is None:
             snapshot = replace(snapshot, events=snapshot.events + ending.events)
         stages, summary = StageList(lead), lead.summary
@@ -84,7 +90,9 @@ class Run:
             summary.history,
             ending,
             [feed.write_gaps for track in tracks for feed in track.feeds[-1:]],
-            max(track.summary.closing_lines for track in tracks),
+            max(
+                t.summary.closing_lines for t in tracks if t is lead or has_last_word(t, lead, kin)
+            ),
             len(lead.stages),
             stages.left,
             stages.hold_seconds,
@@ -102,13 +110,17 @@ class Run:
             reason=judgement.reason,
             state_is_inferred=judgement.is_inferred,
             stalls_at=judgement.stalls_at,
-            hints=(*conflicts_in(self._options, snapshot), *judgement.hints),
+            hints=(
+                *conflicts_in(self._options, snapshot),
+                *stranger_hints(lead, others),
+                *judgement.hints,
+            ),
             progress=_completed(snapshot.progress, summary.counts)
             if own.state is State.FINISHED
             else snapshot.progress,
             eta=Eta() if _has_nothing_left(own, snapshot) else snapshot.eta,
         )
-        return stages.added_to(snapshot, own)
+        return with_early_stop(stages.added_to(snapshot, own), lead, kin)
 
     def _as_read(self, tracks: list[Track], outside: Outside) -> RunSnapshot:
         line_kinds, rare_lines = kind_decisions(tracks[0])
@@ -149,27 +161,23 @@ def _has_nothing_left(judgement: Judgement, snapshot: RunSnapshot) -> bool:
 
 
 def _with_training(
-    snapshot: RunSnapshot, lead: Track, others: list[Track], outside: Outside
+    snapshot: RunSnapshot, lead: Track, kin: list[Track], options: Options, outside: Outside
 ) -> RunSnapshot:
-    findings = lead.stages[-1].findings(shared_history(lead, others), outside)
+    progress = shared_progress(lead, kin, options)
+    findings = findings_towards(progress, lead, shared_history(lead, kin), options, outside)
     if not _is_training(lead.summary):
         return replace(snapshot, memory=findings.memory, records=0)
-    progress, eta = lead.summary.progress, findings.eta
-    if paced := track_with_bar(lead, others):
-        share, source = paced.summary.progress.fraction, paced.summary.progress.total_source
-        progress = replace(progress, fraction=share, total_source=source)
-        # Its steps are not those of the charts.
-        eta = replace(
-            paced.stages[-1].findings(paced.summary.history, outside).eta, cutoff_step=None
-        )
-    metrics, roles = shared_metrics(lead, others)
-    score, result = shared_result(lead, others, roles, metrics)
+    eta, throughput = findings.eta, findings.throughput
+    if bar := track_with_bar(lead, kin):
+        progress, eta, throughput = paced_by(bar, progress, throughput, outside)
+    metrics, roles = shared_metrics(lead, kin)
+    score, result = shared_result(lead, kin, roles, metrics)
     return replace(
         snapshot,
         kind=Kind.TRAINING,
         progress=progress,
         eta=eta,
-        throughput=findings.throughput,
+        throughput=throughput,
         memory=findings.memory,
         events=findings.events if metrics else (),  # a bar alone may count a download
         roles=roles,

@@ -108,7 +108,7 @@ def _per_step(total: Series) -> float | None:
     values, last = total.values, len(total) - 1
     if last < 1 or not np.isfinite(values[-1]):
         return None
-    least, back = _FEWEST_ROUNDINGS * _rounding(values[-_VALUES_JUDGED:]), RECENT_RECORDS
+    least, back = _FEWEST_ROUNDINGS * _rounding(values), RECENT_RECORDS
     while back < last and 0 <= values[last] - values[last - back] < least:
         back *= 2
     first = max(last - back, 0)
@@ -120,8 +120,9 @@ def _per_step(total: Series) -> float | None:
 
 
 def _rounding(values: Floats) -> float:
-    """The last place of the latest value, if it has as many significant digits as any of these."""
-    spelt = [f"{abs(value):.11e}".partition("e") for value in values[np.isfinite(values)]]
+    """The last place of the latest value, if it has as many significant digits as any other."""
+    judged = np.append(values[:: len(values) // _VALUES_JUDGED + 1], values[-_VALUES_JUDGED:])
+    spelt = [f"{abs(value):.11e}".partition("e") for value in judged[np.isfinite(judged)]]
     decimals = max(len(digits.rstrip("0")) - 2 for digits, _, _ in spelt)
     return 10.0 ** (int(spelt[-1][2]) - decimals)
 

@@ -8,6 +8,7 @@ from tensorboardX.proto.tensor_pb2 import TensorProto
 
 from runwatch.parsers.trackers.tfevents import LARGEST_RECORD_BYTES
 from support.parsing import parse
+from support.runs import read
 
 
 @pytest.fixture
@@ -78,3 +79,22 @@ def test_damage_costs_one_record_and_is_counted(written, offset):
 def test_half_written_record_waits(written):
     found = parse(written(add_losses)[:-9])
     assert (found.records, found.skipped) == (losses(range(1, 5)), [])
+
+
+@pytest.mark.parametrize("copy", ["train/loss vs samples", "evaluation_loss_vs_iterations"])
+def test_copies_on_another_axis_are_left_out(written, copy):
+    def fill(writer):
+        for step in range(1, 6):
+            add_losses(writer, [step])
+            writer.add_scalar(copy, step / 4, step * 256)
+
+    assert parse(written(fill)).records == losses()
+
+
+@pytest.mark.parametrize(("tag", "ends"), [("runtime", False), ("samples_per_second", True)])
+def test_only_the_trainers_summary_ends_a_run(written, tag, ends):
+    def fill(writer):
+        add_losses(writer)
+        writer.add_scalar(f"train/train_{tag}", 9.5, 5)
+
+    assert (read(written(fill)).state == "finished") is ends
