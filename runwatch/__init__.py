@@ -11,9 +11,19 @@ if TYPE_CHECKING:
     from runwatch.core.errors import UsageError
     from runwatch.core.roles import Role
     from runwatch.core.series import Series
-    from runwatch.core.snapshot import RunSnapshot, State
+    from runwatch.core.snapshot import RunSnapshot, Stage, State
 
-__all__ = ["Axis", "Role", "RunSnapshot", "Series", "State", "UsageError", "read", "read_all"]
+__all__ = [
+    "Axis",
+    "Role",
+    "RunSnapshot",
+    "Series",
+    "Stage",
+    "State",
+    "UsageError",
+    "read",
+    "read_all",
+]
 __version__ = VERSION
 
 # Imported on first use, so that the command decides how numpy is loaded.
@@ -22,6 +32,7 @@ _HOMES = {
     "Role": "core.roles",
     "RunSnapshot": "core.snapshot",
     "Series": "core.series",
+    "Stage": "core.snapshot",
     "State": "core.snapshot",
     "UsageError": "core.errors",
     "read": "api",

@@ -286,7 +286,22 @@ class RunSnapshot(WithFrozenMappings):
         role_key = self.roles.get(role)
         return self.metrics.get(role_key.key) if role_key else None
 
+    def is_of_last_stage(self, event: Event) -> bool:
+        return event.stage >= len(self.stages) - 1
+
+    @property
+    def last_stage_events(self) -> tuple[Event, ...]:
+        """Those that belong with its curves and its figures."""
+        return tuple(filter(self.is_of_last_stage, self.events))
+
     @property
     def worst_event(self) -> Event | None:
-        """The most severe event, and of those the latest."""
-        return max(reversed(self.events), key=lambda event: event.severity.rank, default=None)
+        """The most severe event of the last stage, and of those the latest."""
+        events = reversed(self.last_stage_events)
+        return max(events, key=lambda event: event.severity.rank, default=None)
+
+    @property
+    def is_between_stages(self) -> bool:
+        """Whether the job runs on, though its last stage is over."""
+        is_over = bool(self.stages) and self.stages[-1].state is State.FINISHED
+        return is_over and self.state is State.RUNNING

@@ -1,16 +1,19 @@
 """`--explain`: how a log was understood, and how to say otherwise."""
 
-import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from runwatch.core import formatting
+from runwatch.core.decisions import KindDecision
 from runwatch.core.roles import Role
 from runwatch.core.snapshot import Kind, RunSnapshot
 from runwatch.core.text import shortened
 from runwatch.report.columns import aligned, page
-from runwatch.wording import events, figures
+from runwatch.wording import events, figures, stages
 
 _WIDTH = 100
+# Beyond these, what is left is counted.
+MOST_KINDS, MOST_FALLS, MOST_STAGES, MOST_SPARE_NAMES = 40, 30, 30, 60
+_MOST_NAMES_OF_A_KIND = 24
 _OVERRIDES = (
     ("--map ROLE=KEY", "give a role to another key"),
     ("--pattern REGEX", "read lines by named groups, as in 'it (?P<step>\\d+) L=(?P<loss>\\S+)'"),
@@ -26,6 +29,12 @@ def explanation(snapshot: RunSnapshot) -> str:
         "Mistakes in the settings": [f"  {mistake}" for mistake in snapshot.mistakes],
         "Roles": aligned(list(_roles(snapshot))) if snapshot.kind is Kind.TRAINING else [],
         "Keys": _wrapped(list(snapshot.metrics)),
+        "Spare numbers, which can be charted or given a role": _wrapped(
+            _first(list(snapshot.spare_metrics), MOST_SPARE_NAMES)
+        ),
+        "Kinds of line": list(_kinds(snapshot)),
+        "Falls of a counter": _falls(snapshot),
+        "Stages": _stages(snapshot),
         "Skipped lines": aligned(list(_skips(snapshot))),
         "Notes": [f"  {hint}" for hint in snapshot.hints],
         "To override, by flag or in runwatch.toml": aligned(_OVERRIDES),
@@ -57,7 +66,7 @@ def _total(run: RunSnapshot) -> str:
     if progress.end is None:
         return "unknown; give --total-steps"
     total = f"{figures.about(progress.total_is_inferred)}{formatting.count(progress.end)}"
-    return f"{total} {progress.unit}s{_origin(progress.total_source)}"
+    return f"{total} {figures.plural_of(progress.unit_name)}{_origin(progress.total_source)}"
 
 
 def _capacity(run: RunSnapshot) -> str:
@@ -84,6 +93,54 @@ def _roles(run: RunSnapshot) -> Iterator[tuple[str, str, str, str]]:
             yield role, "-", "", "no key fits"
 
 
+def _kinds(run: RunSnapshot) -> Iterator[str]:
+    """In the log's order. Where there are too many, records and the commonest are kept."""
+    ranked = sorted(run.line_kinds, key=lambda kind: (not kind.is_record, -kind.count))
+    kept = set(ranked[:MOST_KINDS])
+    shown = [kind for kind in run.line_kinds if kind in kept]
+    headings = aligned([_kind_heading(kind, run) for kind in shown], [1])
+    for kind, heading in zip(shown, headings, strict=True):
+        yield heading
+        names = _first(kind.names, _MOST_NAMES_OF_A_KIND)
+        yield from (f"    {line}" for line in _wrapped(names))
+    if rest := ranked[MOST_KINDS:]:
+        lines = formatting.plural(sum(kind.count for kind in rest), "line")
+        yield f"  and {formatting.plural(len(rest), 'more kind')}, of {lines}"
+    if run.rare_lines:
+        yield f"  and {formatting.plural(run.rare_lines, 'line')} with numbers that do not recur"
+
+
+def _kind_heading(kind: KindDecision, run: RunSnapshot) -> tuple[str, str, str]:
+    verdict = f"{'a record' if kind.is_record else 'no record'}: {kind.reason}"
+    label = f" (“{shortened(kind.label, _WIDTH // 2)}”)" if kind.label else ""
+    return events.line_of(kind.place, run), f"{kind.count:,}×", verdict + label
+
+
+def _falls(run: RunSnapshot) -> list[str]:
+    rows = [
+        (events.line_of(fall.place, run), f"{fall.count:,}×", f"{fall.fall}: {fall.reason}")
+        for fall in run.falls[:MOST_FALLS]
+    ]
+    rest = sum(fall.count for fall in run.falls[MOST_FALLS:])
+    return aligned(rows, [1]) + ([f"  and {rest:,} more"] if rest else [])
+
+
+def _stages(run: RunSnapshot) -> list[str]:
+    if len(run.stages) < 2:
+        return []
+    rows = []
+    for stage in run.stages[:MOST_STAGES]:
+        row = stages.row(stage)
+        state = f"{row.state.text}: {stage.reason}" if stage.reason else row.state.text
+        rows.append((events.line_of(stage.place, run), stage.name, row.length, state))
+    rest = len(run.stages) - MOST_STAGES
+    return aligned(rows) + ([f"  and {rest:,} more"] if rest > 0 else [])
+
+
+def _first(names: Sequence[str], most: int) -> list[str]:
+    return [*names[:most], *([f"and {len(names) - most:,} more"] if names[most:] else [])]
+
+
 def _skips(run: RunSnapshot) -> Iterator[tuple[str, str, str]]:
     for skip in run.skips:
         yield events.line_of(skip.place, run), skip.reason, shortened(skip.text, _WIDTH)
@@ -92,5 +149,11 @@ def _skips(run: RunSnapshot) -> Iterator[tuple[str, str, str]]:
 
 
 def _wrapped(names: list[str]) -> list[str]:
-    lines = textwrap.wrap(", ".join(names), _WIDTH, break_long_words=False, break_on_hyphens=False)
-    return [f"  {line}" for line in lines]
+    """Broken only between names, so that each can be copied whole."""
+    lines: list[str] = []
+    for name in (*(f"{name}," for name in names[:-1]), *names[-1:]):
+        if lines and len(lines[-1]) + len(name) < _WIDTH:
+            lines[-1] += f" {name}"
+        else:
+            lines.append(f"  {name}")
+    return lines

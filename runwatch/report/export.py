@@ -2,8 +2,9 @@
 
 import csv
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import repeat
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from runwatch.core.errors import UsageError
 from runwatch.core.series import Series
 from runwatch.core.snapshot import RunSnapshot, Sweep
 from runwatch.core.text import printable
+from runwatch.insight.compare.stages import stages_as_runs
 
 Value = str | float | None
 Label = dict[str, str | None]
@@ -35,10 +37,15 @@ def export(snapshots: Sequence[RunSnapshot], path: Path) -> None:
         raise UsageError(f"cannot export to {shown}: the name must end in .csv or .jsonl")
     if any(_is_source_of(run, path) for run in snapshots):
         raise UsageError(f"will not export to {shown}: it is one of the logs being read")
-    if not any(run.metrics or run.sweep for run in snapshots):
+    runs = list(_one_for_each_stage(snapshots))
+    if not any(run.metrics or run.sweep for run in runs):
         raise UsageError("nothing to export: no metrics were found")
+    fields = _fields(runs)
+    # A sweep's parameter of that name keeps its column.
+    stage_field = _unused("stage", fields)
+    batches = (batch for run in runs for batch in _batches(run, stage_field))
     try:
-        write(path, _fields(snapshots), (batch for run in snapshots for batch in _batches(run)))
+        write(path, [*fields, stage_field], batches)
     except OSError as error:
         raise UsageError(f"cannot export to {shown}: {error.strerror or error}") from error
 
@@ -50,6 +57,23 @@ def _is_source_of(run: RunSnapshot, target: Path) -> bool:
             if Path(name).resolve() == target.resolve() or target.samefile(name):
                 return True
     return False
+
+
+def _one_for_each_stage(runs: Sequence[RunSnapshot]) -> Iterator[RunSnapshot]:
+    """Stages repeat their steps, so each earlier one gets a name that no other run has."""
+    taken = {run.name for run in runs}
+    for run in runs:
+        for stage in stages_as_runs(run)[:-1]:
+            name = _unused(f"{run.name} ({stage.name})", taken)
+            taken.add(name)
+            yield replace(stage, name=name)
+        yield run
+
+
+def _unused(name: str, taken: Container[str]) -> str:
+    while name in taken:
+        name += "_"
+    return name
 
 
 def _fields(runs: Sequence[RunSnapshot]) -> list[str]:
@@ -65,15 +89,16 @@ def _field_of(parameter: str) -> str:
     return f"{parameter}_" if parameter in _OWN_FIELDS else parameter
 
 
-def _batches(run: RunSnapshot) -> Iterator[Batch]:
+def _batches(run: RunSnapshot, stage_field: str) -> Iterator[Batch]:
     if run.sweep:
         yield from _sweep_batches(run.name, run.sweep)
         return
     clocks = (series.x_at(0, Axis.TIME) for series in run.metrics.values() if _is_timed(series))
     start = min(clocks, default=0.0)
+    label: Label = {"run": run.name, stage_field: run.stages[-1].name if run.stages else None}
     for series in run.metrics.values():
         for first in range(0, len(series), _BATCH_POINTS):
-            yield {"run": run.name, "metric": series.name}, _points(series, first, start)
+            yield {**label, "metric": series.name}, _points(series, first, start)
 
 
 def _is_timed(series: Series) -> bool:

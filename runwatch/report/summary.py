@@ -7,7 +7,7 @@ from runwatch.core.roles import Role
 from runwatch.core.snapshot import Kind, RunSnapshot, Sweep
 from runwatch.core.text import shortened
 from runwatch.report.columns import aligned, page
-from runwatch.wording import events, figures, panes
+from runwatch.wording import events, figures, panes, result, stages
 from runwatch.wording.clauses import sentence
 from runwatch.wording.grid import grid
 from runwatch.wording.verdict import verdict
@@ -15,6 +15,7 @@ from runwatch.wording.verdict import verdict
 # A summary is read at a glance; `--json` has everything.
 MOST_METRICS = 8
 MOST_EVENTS = 12
+MOST_STAGES = 10
 _LONGEST_NAME = 40
 
 
@@ -23,27 +24,44 @@ def summary(snapshot: RunSnapshot, now: float) -> str:
     if snapshot.sweep is not None:
         lines += ["", *_sweep(snapshot.sweep)]
     elif snapshot.kind is Kind.TRAINING:
-        lines += ["", *aligned(list(_figures(snapshot, now))), "", *_metrics(snapshot)]
+        for table in (
+            aligned(list(_figures(snapshot, now))),
+            _stages(snapshot),
+            _metrics(snapshot),
+        ):
+            lines += ["", *table] if table else []
     for section in (_events(snapshot), list(_remarks(snapshot))):
         lines += ["", *section] if section else []
     return page(lines)
 
 
 def _figures(run: RunSnapshot, now: float) -> Iterator[tuple[str, str]]:
-    for title, text in (
-        ("Progress", panes.progress(run, now)),
-        ("Throughput", panes.throughput(run)),
-        (panes.memory_title(run), panes.memory(run)),
-    ):
+    texts = {"Progress": panes.progress(run, now), "Throughput": panes.throughput(run)}
+    if panes.is_memory_worth_showing(run):
+        texts[panes.memory_title(run)] = panes.memory(run)
+    for title, text in texts.items():
         yield title, sentence(text.headline + text.details)
-    if score := run.score:
-        yield (
-            "Score",
-            f"{score.key} {formatting.value(score.latest)} · best {formatting.value(score.best)}",
-        )
+    for title, clauses in result.rows(run):
+        yield title, sentence(clauses)
+
+
+def _stages(run: RunSnapshot) -> list[str]:
+    if len(run.stages) < 2:
+        return []
+    rows = [["Stage", "state", "reached", "score", "best", "at"]]
+    for stage in run.stages[-MOST_STAGES:]:
+        row = stages.row(stage)
+        name, key = (shortened(text, _LONGEST_NAME) for text in (stage.name, row.score_key))
+        rows.append([name, row.state.text, row.length, key, row.best, row.best_place])
+    if not any(stage.score for stage in run.stages[-MOST_STAGES:]):
+        rows = [row[:3] for row in rows]
+    rest = len(run.stages) - MOST_STAGES
+    return aligned(rows, [4]) + ([f"  and {rest:,} before these"] if rest > 0 else [])
 
 
 def _metrics(run: RunSnapshot) -> list[str]:
+    if not run.metrics:
+        return []
     leading = (run.series_for(role) for role in (Role.LOSS, Role.EVAL_LOSS, Role.SCORE))
     ordered = list(dict.fromkeys([*filter(None, leading), *run.metrics.values()]))
     rows = [["Metric", "last", "min", "max", "points"]]
@@ -58,13 +76,13 @@ def _metrics(run: RunSnapshot) -> list[str]:
 
 
 def _events(run: RunSnapshot) -> list[str]:
-    worst = events.worst_first(run)[:MOST_EVENTS]
+    worst = events.pressing_first(run)[:MOST_EVENTS]
     rows = []
     for event in (event for event in run.events if event in worst):
-        step = "" if event.step is None else figures.at_step(event.step, run.progress.unit)
+        step = "" if event.step is None else figures.at_step(event.step, events.unit_of(event, run))
         line = events.line_of(event.place, run)
         message = f"{event.message} ({line})" if line else event.message
-        rows.append([events.mark(event), step, message])
+        rows.append([events.mark(event), events.stage_of(event, run), step, message])
     rest = len(run.events) - len(rows)
     return aligned(rows) + ([f"  and {formatting.plural(rest, 'lesser event')}"] if rest else [])
 

@@ -26,12 +26,18 @@ NOUNS = {
 
 
 def of_kind(run: RunSnapshot, *kinds: EventKind) -> Sequence[Event]:
-    return [event for event in run.events if event.kind in kinds]
+    """In the last stage."""
+    return [event for event in run.last_stage_events if event.kind in kinds]
 
 
-def worst_first(run: RunSnapshot) -> Sequence[Event]:
+def worst_first(events: Sequence[Event]) -> Sequence[Event]:
     """By severity, and within one severity the latest first."""
-    return sorted(run.events, key=lambda event: event.severity.rank)[::-1]
+    return sorted(events, key=lambda event: event.severity.rank)[::-1]
+
+
+def pressing_first(run: RunSnapshot) -> Sequence[Event]:
+    """The worst first, and those of earlier stages, which are past mending, after all others."""
+    return sorted(worst_first(run.events), key=lambda event: not run.is_of_last_stage(event))
 
 
 def is_momentary(event: Event) -> bool:
@@ -53,6 +59,16 @@ def label(event: Event) -> str:
 
 def located(event: Event, unit: str) -> str:
     return label(event) + ("" if event.step is None else f" at {at_step(event.step, unit)}")
+
+
+def stage_of(event: Event, run: RunSnapshot) -> str:
+    """Its stage's name, where the run has several."""
+    return run.stages[event.stage].name if len(run.stages) > 1 else ""
+
+
+def unit_of(event: Event, run: RunSnapshot) -> str:
+    """What its step counts."""
+    return (run if run.is_of_last_stage(event) else run.stages[event.stage]).progress.unit_name
 
 
 def step_of(event: Event) -> str:

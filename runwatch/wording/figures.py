@@ -46,6 +46,13 @@ def is_finite(series: Series) -> bool:
     return math.isfinite(series.values[-1])
 
 
+def plural_of(unit: str) -> str:
+    """Units are the log's own words: steps, batches, queries."""
+    if unit.endswith("y") and unit[-2:-1] not in "aeiou":
+        return unit[:-1] + "ies"
+    return unit + ("es" if unit.endswith(("s", "x", "sh", "tch")) else "s")
+
+
 def at_step(step: float, unit: str) -> str:
     return f"{unit} {formatting.count(step)}"
 
@@ -63,7 +70,7 @@ def position(progress: Progress) -> str | None:
 def rate(per_second: float, unit: str, like: float | None = None) -> str:
     """Steps a second, or the time a step if that is the easier figure for it, or for `like`."""
     if not per_second or (like or per_second) >= 1:
-        return f"{compact(per_second)} {_RATE_UNITS.get(unit, unit + 's')}/s"
+        return f"{compact(per_second)} {_RATE_UNITS.get(unit, plural_of(unit))}/s"
     if per_second < 1 / 60:
         return f"{formatting.duration(1 / per_second)}/{unit}"
     return f"{1 / per_second:.3g} s/{unit}"
@@ -77,7 +84,7 @@ def pace(run: RunSnapshot) -> float | None:
 
 def speed(run: RunSnapshot, like: float | None = None) -> str | None:
     per_second = pace(run)
-    return rate(per_second, run.progress.unit, like) if per_second else None
+    return rate(per_second, run.progress.unit_name, like) if per_second else None
 
 
 def lateness(run: RunSnapshot, now: float) -> str:

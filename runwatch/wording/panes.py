@@ -6,7 +6,7 @@ from typing import NamedTuple
 from runwatch.core import formatting
 from runwatch.core.snapshot import EventKind, Memory, RunSnapshot, State
 from runwatch.core.units import Unit
-from runwatch.wording import events, figures, times
+from runwatch.wording import events, figures, job, result, times
 from runwatch.wording.clauses import Clause, Tone
 
 # The typical pace is named beside the present one only if they differ by more than this share.
@@ -19,34 +19,53 @@ class PaneText(NamedTuple):
 
 
 def progress(run: RunSnapshot, now: float) -> PaneText:
-    done, unit = figures.position(run.progress), run.progress.unit
+    done, unit = figures.position(run.progress), run.progress.unit_name
     if done is None:
         return PaneText([Clause("no steps yet", Tone.QUIET)], [])
     headline = [Clause(f"{unit} {done}", brief=done if run.progress.end is not None else None)]
-    if unit is Unit.TOKEN:
+    if run.progress.unit is Unit.TOKEN:
         headline = [Clause(f"{done} tokens", brief=f"{done} tok")]
     if run.progress.fraction is not None:
         share = figures.percent(run.progress.fraction)
         headline.append(Clause(figures.about(run.progress.total_is_inferred) + share))
-    return PaneText(headline, [*_eta(run, now), *_so_far(run)])
+    return PaneText(headline, [*_job(run, now), *_outcome(run, now), *_so_far(run)])
+
+
+def _job(run: RunSnapshot, now: float) -> Iterator[Clause]:
+    if run.job is None or (share := job.share(run)) is None:
+        return
+    wait = job.wait(run, now)
+    if wait and wait.seconds and not wait.is_partial:
+        yield Clause(f"job {share}, ETA {wait.text}", brief=f"job {share}, {wait.text}")
+    else:
+        yield Clause(f"job {share}")
+
+
+def _outcome(run: RunSnapshot, now: float) -> Iterator[Clause]:
+    if early := result.early_stop(run):
+        yield Clause(early)
+    elif run.is_between_stages:
+        yield Clause(f"this {job.stage_word(run)} is done", Tone.QUIET)
+    else:
+        yield from _eta(run, now)
 
 
 def _eta(run: RunSnapshot, now: float) -> Iterator[Clause]:
+    part = f"{job.stage_word(run)} " if run.job else ""
     left, low, high = (
         figures.seconds_left(run, now, seconds)
         for seconds in (run.eta.seconds, run.eta.low, run.eta.high)
     )
     if left:
-        brief = f"ETA {figures.about(run.progress.total_is_inferred)}{times.rough(left)}"
+        brief = f"{part}ETA {figures.about(run.progress.total_is_inferred)}{times.rough(left)}"
         if low is None or high is None or times.rough(low) == times.rough(high):
             yield Clause(brief)
             return
         spread = times.rough(max(left - low, high - left))
-        yield Clause(
-            f"{brief} ({times.rough(low)}–{times.rough(high)})", brief=f"{brief} ±{spread}"
-        )
+        text = f"{brief} ({times.rough(low)}–{times.rough(high)})"
+        yield Clause(text, brief=brief if part else f"{brief} ±{spread}")
     elif left is not None:
-        yield Clause(figures.lateness(run, now))
+        yield Clause(part + figures.lateness(run, now))
     elif run.loading is not None:
         yield Clause("ETA once the log is read", Tone.QUIET, "ETA once read")
     elif run.state is State.RUNNING and run.progress.end is None:
@@ -61,7 +80,14 @@ def _so_far(run: RunSnapshot) -> Iterator[Clause]:
     epoch, epochs = run.progress.epoch, run.progress.total_epochs
     if run.progress.elapsed_seconds:
         spent = formatting.duration(run.progress.elapsed_seconds)
-        text = f"took {spent}" if run.state is State.FINISHED else f"{spent} elapsed"
+        is_over = run.state is State.FINISHED or run.is_between_stages
+        text = f"took {spent}" if is_over else f"{spent} elapsed"
+        if run.job:
+            text = (
+                f"{job.stage_word(run)} {text}"
+                if is_over
+                else f"{spent} in this {job.stage_word(run)}"
+            )
         yield Clause(text, Tone.QUIET)
     if epoch is not None and run.progress.unit is not Unit.EPOCH:
         total = "" if epochs is None else f" of {formatting.count(epochs)}"
@@ -87,7 +113,7 @@ def throughput(run: RunSnapshot) -> PaneText:
 
 
 def _pace(run: RunSnapshot) -> Iterator[Clause]:
-    figure, unit = run.throughput, run.progress.unit
+    figure, unit = run.throughput, run.progress.unit_name
     slowdowns, dips = (events.of_kind(run, kind) for kind in (EventKind.SLOWDOWN, EventKind.DIP))
     for event in (*slowdowns[-1:], *dips[-1:]):
         last = "last " if event.kind is EventKind.DIP and len(dips) > 1 else ""
@@ -126,12 +152,17 @@ def memory(run: RunSnapshot) -> PaneText:
     return PaneText([Clause(f"peak {used}", brief=used), Clause(share)], details)
 
 
+def is_memory_worth_showing(run: RunSnapshot) -> bool:
+    """A job with nothing but a bar is not asked for a figure that it would never log."""
+    return bool(run.metrics or run.memory.unmatched_gpus) or run.memory.peak_bytes is not None
+
+
 def memory_title(run: RunSnapshot) -> str:
     return "Memory (device)" if run.memory.is_from_device else "Memory"
 
 
 def _outlook(run: RunSnapshot) -> Iterator[Clause]:
-    figure, unit = run.memory, run.progress.unit
+    figure, unit = run.memory, run.progress.unit_name
     if figure.headroom_bytes is None:
         yield Clause("capacity unknown: give --gpu-memory", Tone.QUIET, "headroom: --gpu-memory")
     else:

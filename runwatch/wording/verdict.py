@@ -6,7 +6,7 @@ from typing import NamedTuple
 from runwatch.core import formatting
 from runwatch.core.snapshot import DEATHS, Event, EventKind, Kind, RunSnapshot, Severity, State
 from runwatch.core.text import shortened
-from runwatch.wording import events, figures, times
+from runwatch.wording import events, figures, job, result, times
 from runwatch.wording.clauses import Clause, Tone
 
 
@@ -65,7 +65,8 @@ def verdict(run: RunSnapshot, now: float) -> list[Clause]:
         return list(_sweep(run))
     if run.loading is not None:
         return [state(run), *_last_line(run, now)]
-    clauses = [state(run), *_cause(run), *_last_line(run, now), *_troubles(run), *_finish(run, now)]
+    clauses = [state(run), *_stage(run), *_cause(run), *_last_line(run, now)]
+    clauses += [*_troubles(run), *_earlier_troubles(run), *_finish(run, now)]
     if run.kind is Kind.TEXT and run.state is not State.PENDING:
         clauses.append(Clause("no metrics found", Tone.QUIET, weight=_WARNING))
     return clauses
@@ -82,11 +83,23 @@ def _sweep(run: RunSnapshot) -> Iterator[Clause]:
         yield Clause(f"{others:,} failed", Tone.WARNING)
 
 
+def _stage(run: RunSnapshot) -> Iterator[Clause]:
+    place, early = job.place(run), result.early_stop(run)
+    if place is None:
+        yield from [Clause(early, weight=_CRITICAL)] if early else []
+    elif run.is_between_stages:
+        yield Clause(f"{place} {early or 'done'}", brief=f"{place} done", weight=_CRITICAL)
+        if run.job and run.job.total_stages is None:
+            yield Clause("another may follow", Tone.QUIET, weight=_FINISH)
+    else:
+        yield Clause(f"{place} {early}" if early else place, brief=place, weight=_CRITICAL)
+
+
 def _cause(run: RunSnapshot) -> Iterator[Clause]:
     if run.state is State.RUNNING:
         return
     if run.state in DEATHS and run.progress.position is not None:
-        where = figures.at_step(run.progress.position, run.progress.unit)
+        where = figures.at_step(run.progress.position, run.progress.unit_name)
         yield Clause(f"at {where}", weight=_WARNING)
     if run.reason and run.reason.lower() != STATES[run.state].name.lower():
         yield Clause(run.reason, brief=shortened(run.reason, _BRIEF_REASON), weight=_CAUSE)
@@ -103,9 +116,9 @@ def _last_line(run: RunSnapshot, now: float) -> Iterator[Clause]:
 
 
 def _troubles(run: RunSnapshot) -> Iterator[Clause]:
-    """One clause for each kind of incident, the worst first."""
+    """One clause for each kind of incident in the last stage, the worst first."""
     kinds: dict[EventKind, list[Event]] = {}
-    for event in events.worst_first(run):
+    for event in events.worst_first(run.last_stage_events):
         kinds.setdefault(event.kind, []).append(event)
     for kind, alike in kinds.items():
         if kind not in (DEATHS.get(run.state), EventKind.PERIODIC_PAUSE):
@@ -120,9 +133,23 @@ def _troubles(run: RunSnapshot) -> Iterator[Clause]:
         yield Clause(f"regular pauses take {share:.0%}", brief=f"pauses {share:.0%}")
 
 
+def _earlier_troubles(run: RunSnapshot) -> Iterator[Clause]:
+    """The job has gone on, so these are only counted."""
+    word = job.stage_word(run)
+    dead = [stage for stage in run.stages[:-1] if stage.state in (State.FAILED, State.OOM)]
+    if dead:
+        which = dead[0].name if len(dead) == 1 else f"{len(dead):,} {figures.plural_of(word)}"
+        yield Clause(f"{which} failed", Tone.WARNING, weight=_WARNING)
+    earlier = (event for event in run.events if not run.is_of_last_stage(event))
+    if count := sum(event.count for event in earlier if event.severity is not Severity.INFO):
+        incidents = formatting.plural(count, "incident")
+        text = f"{incidents} in earlier {figures.plural_of(word)}"
+        yield Clause(text, Tone.QUIET, f"{incidents} earlier")
+
+
 def _trouble(run: RunSnapshot, alike: list[Event]) -> tuple[str, str]:
     """Incidents of one kind, in full and briefly."""
-    worst, unit = alike[0], run.progress.unit
+    worst, unit = alike[0], run.progress.unit_name
     count = sum(event.count for event in alike)
     if worst.kind is EventKind.DIP:
         dips = formatting.plural(count, "dip")
@@ -143,25 +170,27 @@ def _trouble(run: RunSnapshot, alike: list[Event]) -> tuple[str, str]:
 
 
 def _finish(run: RunSnapshot, now: float) -> Iterator[Clause]:
-    left = figures.seconds_left(run, now, run.eta.seconds)
-    if left is None:
+    wait = job.wait(run, now)
+    if wait is None:
         return
     if run.eta.deadline is not None and run.eta.deadline < now:
         yield Clause("the deadline has passed", Tone.BAD, "past deadline", _CRITICAL)
     elif run.eta.cutoff_step is not None:
         near = formatting.count(round(run.eta.cutoff_step))
         total = "" if run.progress.end is None else f" of {formatting.count(run.progress.end)}"
-        text = f"will be cut off near {run.progress.unit} {near}{total}"
+        text = f"will be cut off near {run.progress.unit_name} {near}{total}"
         yield Clause(text, Tone.BAD, f"cut off near {near}", _CRITICAL)
+    left, part = wait.seconds, f"this {job.stage_word(run)} " if wait.is_partial else ""
     if not left:
-        yield Clause(figures.lateness(run, now), weight=_FINISH)
+        yield Clause(part + figures.lateness(run, now), weight=_FINISH)
         return
-    wait = figures.about(run.progress.total_is_inferred) + times.rough(left)
     if run.eta.cutoff_step is not None or run.memory.runs_out_before_end:
-        yield Clause(f"needs {wait}", weight=_AGE)
+        yield Clause(f"{part}needs {wait.text}", weight=_AGE)
         return
-    yield Clause(f"done in {wait}, {times.time_of_day(now + left, now)}", weight=_FINISH)
-    if run.eta.deadline is not None:
+    done = f"{part or ('all ' if run.job else '')}done in {wait.text}"
+    text = f"{done}, {times.time_of_day(now + left, now)}"
+    yield Clause(text, brief=done if run.job else None, weight=_FINISH)
+    if run.eta.deadline is not None and not wait.is_partial:
         yield _in_time(run.eta.deadline - now, left, figures.seconds_left(run, now, run.eta.high))
 
 

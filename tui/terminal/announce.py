@@ -6,7 +6,7 @@ from runwatch.core import formatting
 from runwatch.core.snapshot import RunSnapshot
 from runwatch.core.text import printable, shortened
 from runwatch.core.watcher import Alert
-from runwatch.wording import figures
+from runwatch.wording import job
 from runwatch.wording.clauses import Tone
 from runwatch.wording.verdict import badge
 
@@ -40,12 +40,9 @@ def window_title(runs: Sequence[RunSnapshot], shown: RunSnapshot | None) -> str:
     """The progress of the run on screen, and how many others are in trouble."""
     if shown is None:
         return "runwatch"
-    progress = shown.progress
     parts = [badge(shown).text, shortened(printable(shown.name), _LONGEST_TEXT)]
-    if progress.fraction is not None:
-        parts.insert(
-            1, figures.about(progress.total_is_inferred) + figures.percent(progress.fraction)
-        )
+    if share := job.share(shown):
+        parts.insert(1, share)
     troubled = sum(badge(run).tone is Tone.BAD for run in runs if run is not shown)
     others = f" · {formatting.plural(troubled, 'other')} in trouble" if troubled else ""
     return f"{' '.join(parts)}{others} · runwatch"

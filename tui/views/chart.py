@@ -44,13 +44,13 @@ def metric_chart(
     if is_small:
         viewport = replace(viewport, is_log=False)
     back_to_front = sorted(traces, key=lambda trace: bool(trace.symbol))
-    drawn = figure(back_to_front, viewport, inside(size), run.events, ascii_only)
+    drawn = figure(back_to_front, viewport, inside(size), run.last_stage_events, ascii_only)
     legend = _legend(run, traces, viewport, size[0] - SIDES)
     if is_small:
         lines = box(drawn.lines if drawn else [], size, (legend, []), (off_chart(drawn), []))
         return Chart(lines, drawn)
     reading = _reading(run, traces[0], viewport)
-    return framed(drawn, traces, viewport, run.progress.unit, size, legend, reading)
+    return framed(drawn, traces, viewport, run.progress.unit_name, size, legend, reading)
 
 
 def framed(
@@ -127,10 +127,12 @@ def _reading(run: RunSnapshot, trace: StyledTrace, viewport: Viewport) -> Line:
     if viewport.cursor is None:
         return []
     step = trace.series.x_at(trace.nearest(viewport.cursor, viewport.axis))
-    parts = [[Span(place_on_axis(viewport.cursor, viewport.axis, run.progress.unit), Ink.ACCENT)]]
+    parts = [
+        [Span(place_on_axis(viewport.cursor, viewport.axis, run.progress.unit_name), Ink.ACCENT)]
+    ]
     if viewport.axis is not Axis.STEP:
-        parts.append(aside(place_on_axis(step, Axis.STEP, run.progress.unit)))
-    for event in events.worst_first(run):
+        parts.append(aside(place_on_axis(step, Axis.STEP, run.progress.unit_name)))
+    for event in events.worst_first(run.last_stage_events):
         if event.step == step:
             parts.append([Span(events.label(event), TONE_INKS[events.TONES[event.severity]])])
     return joined(parts)

@@ -48,7 +48,7 @@ def entries(runs: Sequence[RunSnapshot], page: range, name: str, axis: Axis) -> 
         if not series:
             absence = "not logged"
         elif not comparable[at]:
-            absence = f"counts {run.progress.unit}s"
+            absence = f"counts {figures.plural_of(run.progress.unit_name)}"
         elif at in page:
             ink, letter = CURVE_INKS[at - page.start], LETTERS[at - page.start]
             trace = StyledTrace(series, ink, letter, shows_range=len(runs) == len(page))

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from runwatch.core import formatting
 from runwatch.core.snapshot import Event, RunSnapshot
 from runwatch.tui.drawing.box import ENDS, SIDES, aside, box, title
-from runwatch.tui.drawing.line import TONE_INKS, Ink, Line, Span, joined, spread, wrapped
+from runwatch.tui.drawing.line import TONE_INKS, Ink, Line, Span, abridged, joined, spread, wrapped
 from runwatch.tui.drawing.table import Column, full_width, table
-from runwatch.wording import events, figures
+from runwatch.wording import events, figures, job
 
 _MOST_DIGEST_LINES = 4
 _LEAST_MESSAGE_WIDTH = 36
@@ -22,7 +22,7 @@ def why_none(run: RunSnapshot) -> str:
 def digest(run: RunSnapshot, size: tuple[int, int]) -> list[Line]:
     """The worst events that fit, latest first, with their messages where there is room."""
     width, rows = size[0] - SIDES, max(0, size[1] - ENDS)
-    worst = events.worst_first(run)[:rows]
+    worst = events.pressing_first(run)[:rows]
     spare = rows - len(worst)
     messages: dict[str, list[str]] = {}
     for at, event in enumerate(worst):
@@ -31,7 +31,9 @@ def digest(run: RunSnapshot, size: tuple[int, int]) -> list[Line]:
         spare -= len(messages[event.id])
     lines: list[Line] = []
     for event in (event for event in reversed(run.events) if event.id in messages):
-        lines.append(spread(_heading(event), aside(events.step_of(event)), width))
+        is_here = run.is_of_last_stage(event)
+        where = events.step_of(event) if is_here else events.stage_of(event, run)
+        lines.append(spread(_heading(event), aside(abridged(where, width // 3)), width))
         lines += [aside(f"  {part}") for part in messages[event.id]]
     rest = len(run.events) - len(worst)
     bottom = aside(f"+{rest} more" if rest else "")
@@ -51,9 +53,10 @@ def are_whole_in_list(run: RunSnapshot, width: int) -> bool:
 
 def detail(run: RunSnapshot, event: Event, width: int, most_height: int) -> list[Line]:
     parts = wrapped(event.message, width - SIDES, most_height - ENDS)
-    where = "" if event.step is None else figures.at_step(event.step, run.progress.unit)
+    where = "" if event.step is None else figures.at_step(event.step, events.unit_of(event, run))
     cost = f"cost {formatting.duration(event.lost_seconds)}" if event.lost_seconds else ""
-    top = joined([_heading(event), aside(event.severity), aside(where), aside(cost)])
+    facts = event.severity, events.stage_of(event, run), where, cost
+    top = joined([_heading(event), *map(aside, facts)])
     bottom = aside(events.line_of(event.place, run))
     return box(
         [[Span(part)] for part in parts], (width, len(parts) + ENDS), (top, []), ([], bottom)
@@ -62,8 +65,16 @@ def detail(run: RunSnapshot, event: Event, width: int, most_height: int) -> list
 
 def _columns(run: RunSnapshot, shown: Sequence[Event]) -> list[Column]:
     messages = [[Span(event.message)] for event in shown]
+    units = {events.unit_of(event, run) for event in shown}
+    stages = [[Span(events.stage_of(event, run))] for event in shown]
     return [
-        Column(run.progress.unit, [[Span(events.step_of(e))] for e in shown], 3, to_right=True),
+        *([Column(job.stage_word(run), stages, 3)] if len(run.stages) > 1 else []),
+        Column(
+            units.pop() if len(units) == 1 else "at",
+            [[Span(events.step_of(e))] for e in shown],
+            3,
+            to_right=True,
+        ),
         Column("event", [_heading(event) for event in shown], 4),
         Column("what happened", messages, 2, least=_LEAST_MESSAGE_WIDTH),
         Column("where", [aside(events.line_of(event.place, run)) for event in shown]),

@@ -22,7 +22,7 @@ from runwatch.tui.drawing.line import (
 )
 from runwatch.tui.drawing.table import Column, table
 from runwatch.tui.views.fleet_order import Order
-from runwatch.wording import events, figures, times
+from runwatch.wording import events, figures, job
 from runwatch.wording.clauses import Clause, Tone
 from runwatch.wording.verdict import STATES, Standing, badge, standing
 
@@ -32,7 +32,7 @@ PICK_MARGIN = 4
 _WIDE = 130
 _LEAST_INCIDENT_WIDTH = 13
 _NEED_A_REASON = (State.PENDING, State.DISCONNECTED, State.FAILED, State.OOM, State.CANCELLED)
-_UNIT_SUFFIXES = {"token": " tok", "epoch": " ep", "sample": " smp", "record": " rec"}
+_UNIT_SUFFIXES = {"step": "", "token": " tok", "epoch": " ep", "sample": " smp", "record": " rec"}
 
 
 @dataclass(frozen=True)
@@ -93,6 +93,7 @@ def _columns(listing: Listing, now: float, width: int) -> list[Column]:
     return [
         column("  run", name, 20, Order.NAME, to_right=False),
         column("state", _state, 14, Order.TROUBLE, to_right=False),
+        column("stage", _stage, 7),
         column("step", _step, 13),
         column("done", _share, 10, Order.PROGRESS),
         column("", lambda run: _bar(run, 10 if is_wide else 6), 1),
@@ -119,25 +120,31 @@ def _word(found: Standing) -> str:
     return "OOM" if found is STATES[State.OOM] else found.name.lower()
 
 
+def _stage(run: RunSnapshot) -> Line:
+    if run.job is None:
+        return []
+    total = run.job.total_stages
+    return [Span(f"{run.job.stage:,}"), *aside(f"/{total:,}" if total else "")]
+
+
 def _step(run: RunSnapshot) -> Line:
-    position, unit = run.progress.position, run.progress.unit
+    position, unit = run.progress.position, run.progress.unit_name
     if position is None:
         return []
-    return [Span(formatting.count(position)), *aside(_UNIT_SUFFIXES.get(unit, ""))]
+    suffix = _UNIT_SUFFIXES.get(unit, f" {figures.plural_of(unit)}")
+    return [Span(formatting.count(position)), *aside(suffix)]
 
 
 def _bar(run: RunSnapshot, width: int) -> Line:
-    if run.progress.fraction is None:
+    fraction = job.fraction(run)
+    if fraction is None:
         return []
     ink = Ink.BLUE if run.state is State.RUNNING else Ink.QUIET
-    return progress_bar(run.progress.fraction, width, ink)
+    return progress_bar(fraction, width, ink)
 
 
 def _share(run: RunSnapshot) -> Line:
-    if run.progress.fraction is None:
-        return []
-    about = figures.about(run.progress.total_is_inferred)
-    return [Span(about + figures.percent(run.progress.fraction))]
+    return [Span(job.share(run) or "")]
 
 
 def _loss(run: RunSnapshot) -> Line:
@@ -155,11 +162,11 @@ def _value(number: float) -> Line:
 
 
 def _eta(run: RunSnapshot, now: float) -> Line:
-    left = figures.seconds_left(run, now, run.eta.seconds)
-    if left is None:
+    wait = job.wait(run, now)
+    if wait is None or (wait.is_partial and not wait.seconds):
         return []
-    wait = figures.about(run.progress.total_is_inferred) + times.rough(left) if left else "due"
-    return [Span(wait)] if run.eta.cutoff_step is None else [Span(f"! {wait}", Ink.WARNING)]
+    text = ("≥" if wait.is_partial else "") + wait.text if wait.seconds else "due"
+    return [Span(text)] if run.eta.cutoff_step is None else [Span(f"! {text}", Ink.WARNING)]
 
 
 def _headroom(run: RunSnapshot) -> Line:

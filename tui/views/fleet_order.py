@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from runwatch.core.roles import Role
 from runwatch.core.snapshot import RunSnapshot, Severity, State
-from runwatch.wording import events, figures
+from runwatch.wording import events, figures, job
 from runwatch.wording.clauses import Tone
 from runwatch.wording.verdict import badge, standing
 
@@ -73,7 +73,8 @@ def _rank(run: RunSnapshot, order: Order, now: float) -> float | None:
         case Order.PROGRESS:
             return _furthest(run)
         case Order.ETA:
-            return figures.seconds_left(run, now, run.eta.seconds)
+            wait = job.wait(run, now)
+            return wait.seconds if wait else None
         case Order.SPEED:
             pace = figures.pace(run)
             return pace and -pace
@@ -84,8 +85,8 @@ def _rank(run: RunSnapshot, order: Order, now: float) -> float | None:
 
 def _furthest(run: RunSnapshot) -> float | None:
     """Runs with a total by their share of it, then the others by their step."""
-    if run.progress.fraction is not None:
-        return -run.progress.fraction
+    if (fraction := job.fraction(run)) is not None:
+        return -fraction
     return None if run.progress.position is None else 1 / (1 + abs(run.progress.position))
 
 

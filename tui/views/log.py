@@ -44,7 +44,7 @@ def panel(
     source, digits = request.source, _number_width(page)
     incidents = {
         event.place.line: event
-        for event in reversed(events.worst_first(run))
+        for event in reversed(events.worst_first(run.events))
         if event.place and event.place.is_current and event.place.source == source.name
     }
     lines = []

@@ -27,7 +27,7 @@ _MOST_UNSMOOTHED_RATES = 500
 
 def pace_name(run: RunSnapshot) -> str:
     """Marked as inferred, since the pace is worked out from the clock rather than logged."""
-    return f"~{run.progress.unit}s/s"
+    return f"~{figures.plural_of(run.progress.unit_name)}/s"
 
 
 @lru_cache(2)

@@ -79,7 +79,7 @@ def _pace_gauge(run: RunSnapshot, rates: Series, width: int, rows: int) -> list[
         if dip.step is not None:
             column = min(((rates.index_of(dip.step) + 1) * width - 1) // len(rates), width - 1)
             pace[column] = low[column]
-    has_fallen = any(event.depth for event in run.events)
+    has_fallen = any(event.depth for event in run.last_stage_events)
     inks = [Ink.STRAIN if has_fallen and one < good * _SLOW_SHARE else Ink.PACE for one in pace]
     return _coloured(bars(pace / (good or 1) * _GOOD_PACE_HEIGHT, rows), inks)
 
@@ -91,7 +91,7 @@ def _shares_of_peak(usage: Series, width: int) -> Floats:
 def _milestones(run: RunSnapshot, width: int) -> Line:
     """Each incident's mark, above its place on the progress bar."""
     marks = [Span(" ")] * width
-    for event in reversed(events.worst_first(run)):
+    for event in reversed(events.worst_first(run.last_stage_events)):
         if event.step is not None and run.progress.end and events.is_momentary(event):
             column = int(min(max(event.step / run.progress.end, 0) * width, width - 1))
             marks[column] = Span(events.mark(event), TONE_INKS[events.TONES[event.severity]])
