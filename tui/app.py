@@ -205,7 +205,8 @@ class RunwatchApp(App[None], inherit_bindings=False):
         if selection.chosen != self._focused_run:
             self._focused_run = selection.chosen
             self._watcher.focus(selection.chosen)
-        title = announce.window_title(selection.runs, selection.run if selection.runs else None)
+        shown = selection.whole_run if selection.runs else None
+        title = announce.window_title(selection.runs, shown)
         if title != self._window_title:
             self._window_title = title
             self._write(announce.title_sequence(title, os.environ))

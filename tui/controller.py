@@ -58,7 +58,7 @@ class Controller:
         if not self._has_user_acted and now < self._opening_ends_at and len(runs) >= MANY_RUNS:
             selection.view_stack = [View.FLEET]
             selection.chosen = self._screens.fleet.rows()[0].key
-        selection.chosen = selection.run.key
+        selection.chosen = selection.whole_run.key
 
     def press(self, key: str) -> None:
         self._note_user_action()
@@ -111,6 +111,7 @@ class Controller:
 
     def choose_run(self, index: int) -> None:
         if index < len(self.selection.runs):
+            self.selection.close_stage()
             self.selection.chosen = self.selection.runs[index].key
             if self.selection.view_stack[-1] in (View.FLEET, View.COMPARISON, View.HELP):
                 self.selection.open(View.RUN)
@@ -124,11 +125,17 @@ class Controller:
     def open_log(self) -> None:
         self.selection.open(View.LOG)
 
+    def open_stages(self) -> None:
+        self.selection.open(View.STAGES)
+
     def open_fleet(self) -> None:
         self.selection.open(View.FLEET)
 
     def open_comparison(self) -> None:
-        self.selection.open(View.COMPARISON)
+        """A run that has no other beside it is compared with itself, stage by stage."""
+        runs = self.selection.runs
+        is_of_stages = self.selection.open_stage or (len(runs) == 1 and len(runs[0].stages) > 1)
+        self.selection.open(View.STAGE_COMPARISON if is_of_stages else View.COMPARISON)
 
     def open_help(self) -> None:
         if self.selection.view_stack[-1] is View.HELP:

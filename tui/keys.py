@@ -11,6 +11,7 @@ class Scope(StrEnum):
     CHART = "Charts"
     DASHBOARD = "Dashboard"
     FLEET = "Fleet"
+    STAGES = "Stages"
     EVENTS = "Events"
     LOG = "Raw log"
     SWEEP = "Sweep grid"
@@ -42,6 +43,7 @@ BINDINGS: Mapping[Scope, Sequence[Binding]] = {
         _one("open_dashboard", "d", "d", "dashboard"),
         _one("open_events", "e", "e", "events"),
         _one("open_log", "l", "l", "raw log"),
+        _one("open_stages", "s", "s", "stages: folds, seeds, trials"),
         _one("open_fleet", "f", "f", "fleet: one row per run"),
         _one("open_comparison", "o", "o", "overlay picked runs, or all"),
         _one("switch_theme", "t", "t", "light or dark theme"),
@@ -74,6 +76,11 @@ BINDINGS: Mapping[Scope, Sequence[Binding]] = {
         _two("sort", "s", "S", "s/S", "next or previous order"),
         _one("reverse", "r", "r", "reverse the order"),
         _one("filter_runs", "/", "/", "filter by name or state"),
+    ),
+    Scope.STAGES: (
+        _one("show_stage", "enter", "Enter", "open the stage"),
+        _one("pick", "space", "Space", "pick it for the overlay"),
+        _one("overlay_stages", "o", "o", "overlay picked ones, or all"),
     ),
     Scope.EVENTS: (
         _one("show_line", "enter", "Enter", "go there, in log and chart"),

@@ -6,6 +6,7 @@ from enum import Enum, auto
 
 from runwatch.core.snapshot import RunSnapshot
 from runwatch.core.text import printable
+from runwatch.insight.compare.stages import stages_as_runs
 from runwatch.wording.clauses import Clause, Tone
 
 _MESSAGE_SECONDS = 10
@@ -18,7 +19,14 @@ class View(Enum):
     LOG = auto()
     FLEET = auto()
     COMPARISON = auto()
+    STAGES = auto()
+    STAGE = auto()  # the dashboard of one; the views opened from it show that stage too
+    STAGE_COMPARISON = auto()
     HELP = auto()
+
+
+# These are about whole runs, so the way to them leads out of an open stage.
+_BEYOND_A_STAGE = (View.RUN, View.FLEET, View.COMPARISON, View.STAGES)
 
 
 @dataclass
@@ -56,15 +64,29 @@ class Selection:
     notices: Sequence[str] = ()
     chosen: str | None = None
     picked: set[str] = field(default_factory=set)
+    picked_stages: set[str] = field(default_factory=set)
     view_stack: list[View] = field(default_factory=lambda: [View.RUN])
     prompt: Prompt | None = None
+    _stage_index: int = 0
     _message: Clause | None = None
     _message_expires_at: float = 0.0
 
     @property
     def run(self) -> RunSnapshot:
-        """The run on screen. There must be one."""
+        """What is on screen: the chosen run, or its open stage."""
+        return self.open_stage or self.whole_run
+
+    @property
+    def whole_run(self) -> RunSnapshot:
+        """The chosen run. There must be one."""
         return self.runs[self.run_index]
+
+    @property
+    def open_stage(self) -> RunSnapshot | None:
+        if View.STAGE not in self.view_stack or not self.runs:
+            return None
+        stages = stages_as_runs(self.whole_run)
+        return stages[self._stage_index] if self._stage_index < len(stages) else None
 
     @property
     def run_index(self) -> int:
@@ -83,6 +105,18 @@ class Selection:
         self._message = None
 
     def open(self, view: View) -> None:
+        if view in _BEYOND_A_STAGE:
+            self.close_stage()
+        self._leave(view)
+        self.view_stack.append(view)
+
+    def show_stage(self, index: int) -> None:
+        self._stage_index = index
+        self.open(View.STAGE)
+
+    def close_stage(self) -> None:
+        self._leave(View.STAGE)
+
+    def _leave(self, view: View) -> None:
         if view in self.view_stack:
             del self.view_stack[self.view_stack.index(view) :]
-        self.view_stack.append(view)

@@ -38,13 +38,12 @@ class Screen(ABC):
 
     def heading(self, width: int) -> list[Line]:
         selection = self.selection
+        if not selection.runs:
+            return []
         # The events and the log show the cause themselves.
-        is_brief = selection.view_stack[-1] is not View.RUN
-        return (
-            header.verdict_lines(selection.run, selection.now, width, is_brief)
-            if selection.runs
-            else []
-        )
+        is_brief = selection.view_stack[-1] not in (View.RUN, View.STAGE)
+        is_stage = selection.open_stage is not None
+        return header.verdict_lines(selection.run, selection.now, width, is_brief, is_stage)
 
     def banners(self) -> list[Clause]:
         """Warnings and advice, for the lines below the heading."""

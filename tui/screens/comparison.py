@@ -25,13 +25,13 @@ class ComparisonScreen(ChartedScreen):
     """The runs of one page of the table have a colour and a letter; the rest lie behind, faint."""
 
     scopes = (Scope.CHART, Scope.LIST)
+    _noun = "run"
+    _way_to_list: Hint = ("open_fleet", "fleet")
 
-    def __init__(
-        self, selection: Selection, fleet_order: Callable[[], Sequence[RunSnapshot]]
-    ) -> None:
+    def __init__(self, selection: Selection, in_order: Callable[[], Sequence[RunSnapshot]]) -> None:
         super().__init__(selection)
         self._viewport = Viewport(opening_share=_OPENING_SHARE)
-        self._fleet_order = fleet_order
+        self._in_order = in_order
         self._ranks: dict[str, int] = {}
         self._first = 0
         self._runs_per_page = len(comparison.LETTERS)
@@ -39,7 +39,11 @@ class ComparisonScreen(ChartedScreen):
     def tiles(self, region: Region) -> list[Tile]:
         runs, name = self._runs(), self._name()
         if name is None:
-            why = f"no metric matches “{self._filter}”" if self._filter else "no run has a curve"
+            why = (
+                f"no metric matches “{self._filter}”"
+                if self._filter
+                else f"no {self._noun} has a curve"
+            )
             return [Tile(region, notice("Overlay", why, region.size))]
         room = int(region.height * _TABLE_SHARE) - ENDS - 1
         self._runs_per_page = min(max(room, 1), len(comparison.LETTERS))
@@ -51,16 +55,22 @@ class ComparisonScreen(ChartedScreen):
         chart = comparison.chart(
             entries, name, place, viewport, above.size, self.selection.ascii_only
         )
-        table = comparison.legend(entries, page, self._all_names(), name, viewport, below.size)
+        table = comparison.legend(
+            entries, page, self._all_names(), name, viewport, self._noun, below.size
+        )
         return [self._chart_tile(above, chart), Tile(below, table, on_wheel=self.turn)]
 
     def heading(self, width: int) -> list[Line]:
-        return [comparison.heading(len(self._runs()), bool(self._picked()))]
+        return [
+            comparison.heading(
+                len(self._runs()), bool(self._picked()), self._noun, self._way_to_list[1]
+            )
+        ]
 
     def hints(self) -> list[Hint]:
-        more = [("turn", "more runs")] if len(self._runs()) > self._runs_per_page else []
+        more = [("turn", f"more {self._noun}s")] if len(self._runs()) > self._runs_per_page else []
         back = self._back_hint() if self._viewport.is_whole else [("back", "reset")]
-        return [*back, ("move", "metric"), *more, *self._chart_hints(), ("open_fleet", "fleet")]
+        return [*back, ("move", "metric"), *more, *self._chart_hints(), self._way_to_list]
 
     def turn(self, pages: int) -> None:
         self._first = max(0, self._page().start + pages * self._runs_per_page)
@@ -69,10 +79,10 @@ class ComparisonScreen(ChartedScreen):
         return [run for run in self.selection.runs if run.key in self.selection.picked]
 
     def _runs(self) -> list[RunSnapshot]:
-        """In the fleet's order, which is then held so that no run changes its colour."""
-        runs = [run for run in self._picked() or self._fleet_order() if run.sweep is None]
+        """In their list's order, which is then held so that no run changes its colour."""
+        runs = [run for run in self._picked() or self._in_order() if run.sweep is None]
         if {run.key for run in runs} != self._ranks.keys():
-            places = {run.key: place for place, run in enumerate(self._fleet_order())}
+            places = {run.key: place for place, run in enumerate(self._in_order())}
             self._ranks = {run.key: places.get(run.key, len(places)) for run in runs}
             self._first, self._viewport = 0, self._viewport.whole()
         return sorted(runs, key=lambda run: self._ranks[run.key])

@@ -7,13 +7,13 @@ from textual.geometry import Region
 from runwatch.core.axes import Place
 from runwatch.core.snapshot import Event
 from runwatch.plot.viewport import Trace
-from runwatch.tui.drawing.box import ENDS, Tile, notice, side_by_side
+from runwatch.tui.drawing.box import ENDS, Tile, notice
 from runwatch.tui.drawing.table import window
 from runwatch.tui.keys import Scope
 from runwatch.tui.screens.base import Hint
 from runwatch.tui.screens.charted import ChartedScreen
 from runwatch.tui.selection import Selection, View
-from runwatch.tui.views import events, metrics, panes
+from runwatch.tui.views import events, metrics, panes, result
 from runwatch.tui.views.chart import metric_chart
 from runwatch.tui.views.layout import dashboard_layout
 from runwatch.wording.clauses import Clause
@@ -27,7 +27,7 @@ class DashboardScreen(ChartedScreen):
         self._show_place = show_place
         self._is_maximised = False
         self._rows = range(0)
-        self._run_key: str | None = None
+        self._shown: tuple[str, int] | None = None
 
     def tiles(self, region: Region) -> list[Tile]:
         self._follow_run()
@@ -35,14 +35,16 @@ class DashboardScreen(ChartedScreen):
             return [self._main_chart(region)]
         run = self.selection.run
         others = metrics.others(run, self._names(), self._name())
-        layout = dashboard_layout(region, len(self._all_names()), len(run.events), len(others))
-        left, middle, right = side_by_side(layout.panes, 3)
+        achieved, count = result.panel(run, region.size), len(self._all_names())
+        is_bare = not run.metrics
+        layout = dashboard_layout(
+            region, len(achieved), count, len(run.events), len(others), is_bare
+        )
         digest = events.digest(run, layout.events.size)
         return [
-            Tile(left, panes.progress(run, left.size, self.selection.now)),
-            Tile(middle, panes.throughput(run, middle.size)),
-            Tile(right, panes.memory(run, right.size)),
-            self._main_chart(layout.chart),
+            *panes.row(run, layout.panes, self.selection.now),
+            Tile(layout.result, achieved),
+            Tile(layout.chart, []) if is_bare and not count else self._main_chart(layout.chart),
             *map(self._small_chart, others, layout.small_charts),
             self._metric_list(layout.metrics),
             Tile(layout.events, digest, lambda *_: self.selection.open(View.EVENTS)),
@@ -50,13 +52,15 @@ class DashboardScreen(ChartedScreen):
 
     def hints(self) -> list[Hint]:
         several = [("open_fleet", "fleet"), ("open_comparison", "overlay")]
-        screens = [("open_events", "events"), ("open_log", "log")]
+        screens = [("open_stages", "stages")] if self.selection.run.job else []
+        screens += [("open_events", "events"), ("open_log", "log")]
         screens += several if len(self.selection.runs) > 1 else []
         maximise = ("maximise", "restore" if self._is_maximised else "maximise")
         if not self._viewport.is_whole:
             line = [("show_line", "log line")] if self._viewport.cursor is not None else []
             return [("back", "reset"), *line, *self._chart_hints(), maximise, *screens]
-        return [*self._run_hint(), ("move", "metric"), *screens, *self._chart_hints(), maximise]
+        first = self._back_hint() if self.selection.open_stage else self._run_hint()
+        return [*first, ("move", "metric"), *screens, *self._chart_hints(), maximise]
 
     def banners(self) -> list[Clause]:
         return self._run_banners()
@@ -88,8 +92,10 @@ class DashboardScreen(ChartedScreen):
             self._change(lambda viewport, traces: viewport.with_cursor_at_step(step, traces))
 
     def _follow_run(self) -> None:
-        if self._run_key != self.selection.chosen:
-            self._run_key, self._viewport = self.selection.chosen, self._viewport.whole()
+        run = self.selection.run
+        shown = run.key, len(run.stages)  # a new stage counts its steps anew
+        if self._shown != shown:
+            self._shown, self._viewport = shown, self._viewport.whole()
 
     def _all_names(self) -> Sequence[str]:
         return list(metrics.listed(self.selection.run))

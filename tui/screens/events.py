@@ -2,7 +2,8 @@
 
 from textual.geometry import Region
 
-from runwatch.core.snapshot import Event
+from runwatch.core.snapshot import Event, RunSnapshot
+from runwatch.insight.compare.stages import stages_as_runs
 from runwatch.plot.viewport import Viewport
 from runwatch.tui.drawing.box import ENDS, Tile, notice
 from runwatch.tui.drawing.table import window
@@ -15,6 +16,7 @@ from runwatch.tui.selection import Selection, View
 from runwatch.tui.views import events, metrics
 from runwatch.tui.views.chart import metric_chart
 from runwatch.tui.views.layout import events_layout
+from runwatch.wording.events import pressing_first
 
 
 class EventsScreen(ListScreen):
@@ -32,7 +34,8 @@ class EventsScreen(ListScreen):
         if event is None:
             return [Tile(region, notice("Events", events.why_none(run), region.size))]
         index, count = self._place()
-        name = metrics.showing(run, event) or next(iter(metrics.listed(run)), None)
+        stage = self._stage_of(event)
+        name = metrics.showing(stage, event) or next(iter(metrics.listed(stage)), None)
         source = readable_source(run, event.place)
         detail = events.detail(run, event, region.width, max(ENDS + 1, region.height // 3))
         if events.are_whole_in_list(run, region.width):
@@ -64,16 +67,27 @@ class EventsScreen(ListScreen):
         if event is None or event.place is None:
             self.show_chart()
         else:
-            self._dashboard.point_at(event)
+            if self.selection.run.is_of_last_stage(event):
+                self._dashboard.point_at(event)
             self._log.show(event.place)
 
     def show_chart(self) -> None:
-        if event := self._event():
-            self._dashboard.point_at(event)
-            self.selection.open(View.RUN)
+        selection, event = self.selection, self._event()
+        if event is None:
+            return
+        if selection.run.is_of_last_stage(event):
+            selection.open(View.STAGE if selection.open_stage else View.RUN)
+        else:
+            selection.show_stage(event.stage)
+        self._dashboard.point_at(event)
+
+    def _stage_of(self, event: Event) -> RunSnapshot:
+        """That which has the curves to go with it."""
+        run = self.selection.run
+        return run if run.is_of_last_stage(event) else stages_as_runs(run)[event.stage]
 
     def _chart(self, name: str, event: Event, region: Region) -> Tile:
-        run, viewport = self.selection.run, Viewport()
+        run, viewport = self._stage_of(event), Viewport()
         if event.step is not None:
             viewport = viewport.with_cursor_at_step(event.step, metrics.traces(run, name))
         chart = metric_chart(run, name, viewport, region.size, self.selection.ascii_only)
@@ -82,7 +96,7 @@ class EventsScreen(ListScreen):
     def _event(self) -> Event | None:
         run = self.selection.run
         chosen = (event for event in run.events if (run.key, event.id) == self._chosen)
-        return next(chosen, run.worst_event)
+        return next(chosen, None) or next(iter(pressing_first(run)), None)
 
     def _place(self) -> tuple[int, int]:
         events, event = self.selection.run.events, self._event()

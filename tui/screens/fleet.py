@@ -6,20 +6,17 @@ from functools import partial
 from textual.geometry import Region
 
 from runwatch.core.snapshot import RunSnapshot
-from runwatch.plot.viewport import Viewport
 from runwatch.tui.drawing.box import ENDS, Tile, notice
 from runwatch.tui.drawing.line import Line
 from runwatch.tui.drawing.table import window
 from runwatch.tui.keys import Scope
 from runwatch.tui.screens.base import Hint, ListScreen
+from runwatch.tui.screens.previews import LEAST_PREVIEW_HEIGHT, previews
 from runwatch.tui.selection import Prompt, Selection, View
-from runwatch.tui.views import fleet, fleet_order, header, metrics
-from runwatch.tui.views.chart import metric_chart
+from runwatch.tui.views import fleet, fleet_order, header
 from runwatch.tui.views.fleet_order import Order
-from runwatch.tui.views.layout import preview_regions
 
 _VERDICT_HEIGHT = 4
-_LEAST_CHART_HEIGHT = 9
 
 
 class FleetScreen(ListScreen):
@@ -43,7 +40,7 @@ class FleetScreen(ListScreen):
         index = self._index_in(rows)
         self.selection.chosen = rows[index].key
         height = max(0, region.height - _VERDICT_HEIGHT)
-        if height - (len(rows) + ENDS + 1) >= _LEAST_CHART_HEIGHT and rows[index].metrics:
+        if height - (len(rows) + ENDS + 1) >= LEAST_PREVIEW_HEIGHT and rows[index].metrics:
             height = len(rows) + ENDS + 1
         above, rest = region.split_horizontal(height)
         verdict, charts = rest.split_horizontal(min(_VERDICT_HEIGHT, rest.height))
@@ -62,7 +59,7 @@ class FleetScreen(ListScreen):
         return [
             Tile(above, lines, self._click, self.move),
             Tile(verdict, header.verdict_box(rows[index], self.selection.now, verdict.size)),
-            *self._previews(rows[index], charts),
+            *previews(rows[index], charts, self.selection.ascii_only),
         ]
 
     def heading(self, width: int) -> list[Line]:
@@ -135,15 +132,3 @@ class FleetScreen(ListScreen):
             self.selection.picked ^= {self.selection.run.key}
         elif self.selection.chosen == before:
             self.show_run()
-
-    def _previews(self, run: RunSnapshot, region: Region) -> list[Tile]:
-        names = list(metrics.listed(run))
-        if not region.height or not names:
-            return []
-        names = [names[0], *metrics.others(run, names, names[0])]
-        places = preview_regions(region, len(names))
-        draw = partial(metric_chart, ascii_only=self.selection.ascii_only, is_small=True)
-        return [
-            Tile(place, draw(run, name, Viewport(), place.size).lines)
-            for name, place in zip(names, places, strict=False)
-        ]

@@ -27,7 +27,7 @@ class Registry:
         if view is not View.HELP and not self._selection.runs:
             return self.waiting
         match view:
-            case View.RUN:
+            case View.RUN | View.STAGE:
                 return self._for_run()
             case View.EVENTS:
                 return self.events
@@ -37,6 +37,10 @@ class Registry:
                 return self.fleet
             case View.COMPARISON:
                 return self.comparison
+            case View.STAGES:
+                return self.stages
+            case View.STAGE_COMPARISON:
+                return self.stage_comparison
             case View.HELP:
                 return self.help
 
@@ -76,6 +80,18 @@ class Registry:
         from runwatch.tui.screens.comparison import ComparisonScreen
 
         return ComparisonScreen(self._selection, self.fleet.rows)
+
+    @cached_property
+    def stages(self) -> Screen:
+        from runwatch.tui.screens.stages import StagesScreen
+
+        return StagesScreen(self._selection)
+
+    @cached_property
+    def stage_comparison(self) -> Screen:
+        from runwatch.tui.screens.stages import StageComparisonScreen
+
+        return StageComparisonScreen(self._selection)
 
     @cached_property
     def sweep(self) -> Screen:

@@ -64,9 +64,9 @@ def traces(compared: Sequence[Entry]) -> list[StyledTrace]:
     return sorted(drawn, key=lambda trace: bool(trace.symbol))
 
 
-def heading(count: int, are_picked: bool) -> Line:
-    runs = formatting.plural(count, "picked run" if are_picked else "run")
-    advice = "" if are_picked or count < 3 else "pick a few with Space in the fleet"
+def heading(count: int, are_picked: bool, noun: str, list_name: str) -> Line:
+    runs = formatting.plural(count, f"picked {noun}" if are_picked else noun)
+    advice = "" if are_picked or count < 3 else f"pick a few with Space in the {list_name}"
     return [Span(" "), *joined([title(f"Overlay of {runs}"), aside(advice)])]
 
 
@@ -81,7 +81,7 @@ def chart(
     curves, unit = traces(compared), _unit(compared)
     top = joined([title(name), aside(f"metric {place[0] + 1} of {place[1]}")])
     if not curves:
-        return Chart(box([aside("none of the listed runs has it")], size, (top, [])), None)
+        return Chart(box([aside("none of those listed has it")], size, (top, [])), None)
     drawn = figure(curves, viewport, inside(size), ascii_only=ascii_only)
     reading = []
     if viewport.cursor is not None:
@@ -95,6 +95,7 @@ def legend(
     names: Sequence[str],
     name: str,
     viewport: Viewport,
+    noun: str,
     size: tuple[int, int],
 ) -> list[Line]:
     """The values at the cursor, or else at the latest place that the listed runs share."""
@@ -103,7 +104,7 @@ def legend(
     ends = [entry.trace.x_at(-1, axis) for entry in listed if entry.trace]
     x = min(ends, default=0.0) if viewport.cursor is None else viewport.cursor
     others = [other for other in names if other != name][: len(_METRIC_WEIGHTS) - 1]
-    columns = [Column("    run", [_name(entry, size[0] // 3) for entry in listed], 9)]
+    columns = [Column(f"    {noun}", [_name(entry, size[0] // 3) for entry in listed], 9)]
     for rank, metric in enumerate([name, *others]):
         series = series_named([entry.run for entry in compared], metric)[page.start : page.stop]
         heading = short_name(metric, _LONGEST_HEADING)
@@ -125,7 +126,7 @@ def legend(
         columns.append(Column(heading, [[Span(text)] for text in texts], weight))
     why = "the latest that they share" if viewport.cursor is None and len(ends) > 1 else ""
     top = joined([title(f"At {place_on_axis(x, axis, _unit(listed))}"), aside(why)])
-    part = f"runs {page.start + 1}–{page.stop} of {len(compared)}"
+    part = f"{noun}s {page.start + 1}–{page.stop} of {len(compared)}"
     bottom = aside(part if len(page) < len(compared) else "")
     return box(table(columns, size[0] - SIDES), size, (top, []), ([], bottom))
 

@@ -11,6 +11,7 @@ from runwatch.tui.drawing.line import (
     Ink,
     Line,
     Span,
+    abridged,
     cells,
     clause_line,
     cropped,
@@ -25,9 +26,13 @@ _LOADING_BAR_WIDTH = 24
 _SCREEN_ROWS_PER_BANNER = 12
 
 
-def verdict_lines(run: RunSnapshot, now: float, width: int, is_brief: bool) -> list[Line]:
-    lines = _verdict(run, now, width - 2, 0 if is_brief else _MOST_CAUSE_LINES)
-    return [[Span(" "), *line] for line in lines]
+def verdict_lines(
+    run: RunSnapshot, now: float, width: int, is_brief: bool, is_stage: bool
+) -> list[Line]:
+    """That of a stage begins with its name, lest it be taken for the whole job's."""
+    name = f"{abridged(run.name, width // 4)} › " if is_stage else ""
+    first, *rest = _verdict(run, now, width - 2 - cells(name), 0 if is_brief else _MOST_CAUSE_LINES)
+    return [[Span(" "), Span(name, Ink.ACCENT), *first], *([Span(" "), *line] for line in rest)]
 
 
 def verdict_box(run: RunSnapshot, now: float, size: tuple[int, int]) -> list[Line]:

@@ -19,6 +19,7 @@ _LEAST_EVENT_ROWS, _LEAST_EVENT_CHART, _EXCERPT_HEIGHTS = 4, 9, (5, 14)
 
 class DashboardLayout(NamedTuple):
     panes: Region
+    result: Region
     chart: Region
     small_charts: list[Region]
     metrics: Region
@@ -32,12 +33,18 @@ class EventsLayout(NamedTuple):
     chart: Region
 
 
-def dashboard_layout(region: Region, metrics: int, events: int, others: int) -> DashboardLayout:
-    """For so many metrics and events, and `others` that are worth a small chart."""
+def dashboard_layout(
+    region: Region, result_height: int, metrics: int, events: int, others: int, is_bare: bool
+) -> DashboardLayout:
+    """For so many metrics and events, and `others` that are worth a small chart.
+
+    A job that `is_bare` has only a progress bar, and gets no list that would be empty.
+    """
     pane_height = next(height for least, height in _PANE_HEIGHTS if region.height >= least)
     panes, rest = region.split_horizontal(min(pane_height, region.height))
+    result, rest = rest.split_horizontal(min(result_height, rest.height))
     side_width = min(max(int(region.width * _SIDE_SHARE), _SIDE_WIDTHS[0]), _SIDE_WIDTHS[1])
-    if region.width < _LEAST_WIDTH_FOR_SIDE:
+    if region.width < _LEAST_WIDTH_FOR_SIDE or (is_bare and metrics < 2 and not events):
         side_width = 0
     upper, small = _small_charts(rest, others)
     if metrics + 2 * max(events, 1) + 2 * ENDS <= upper.height:
@@ -49,8 +56,8 @@ def dashboard_layout(region: Region, metrics: int, events: int, others: int) -> 
     for_events = min(max(2 * events, 1) + ENDS, max(side.height // 3, ENDS + 1))
     for_metrics = min(max(metrics + ENDS, side.height // 3), side.height - for_events)
     if not events:
-        for_metrics = side.height - for_events
-    return DashboardLayout(panes, chart, small, *side.split_horizontal(max(0, for_metrics)))
+        for_metrics = side.height - (0 if is_bare else for_events)
+    return DashboardLayout(panes, result, chart, small, *side.split_horizontal(max(0, for_metrics)))
 
 
 def events_layout(

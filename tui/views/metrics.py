@@ -1,7 +1,7 @@
 """Which metrics a run lists and charts, and the list itself."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -30,15 +30,35 @@ def pace_name(run: RunSnapshot) -> str:
     return f"~{figures.plural_of(run.progress.unit_name)}/s"
 
 
+class _WithSpares(Mapping[str, Series]):
+    """A spare number is worked out only when it is looked up, so the two are not merged."""
+
+    def __init__(self, own: Mapping[str, Series], spare: Mapping[str, Series]) -> None:
+        self._homes = dict.fromkeys(own, own) | {name: spare for name in spare if name not in own}
+
+    def __getitem__(self, name: str) -> Series:
+        return self._homes[name][name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._homes)
+
+    def __len__(self) -> int:
+        return len(self._homes)
+
+
 @lru_cache(2)
 def listed(run: RunSnapshot) -> Mapping[str, Series]:
-    """The metrics that have points, with the measured pace after the most telling ones."""
+    """The metrics that have points, the measured pace after the most telling, then the spares."""
     items = [(name, series) for name, series in run.metrics.items() if len(series)]
     if run.throughput.rates:
         telling = _keys(run, _TELLING)
         at = next((at for at, (name, _) in enumerate(items) if name not in telling), len(items))
         items.insert(at, (pace_name(run), replace(run.throughput.rates, name=pace_name(run))))
-    return dict(items)
+    return _WithSpares(dict(items), run.spare_metrics)
+
+
+def is_spare(run: RunSnapshot, name: str) -> bool:
+    return name in run.spare_metrics and name not in run.metrics
 
 
 def traces(run: RunSnapshot, name: str) -> list[StyledTrace]:
@@ -65,6 +85,7 @@ def others(run: RunSnapshot, names: Sequence[str], chosen: str | None) -> list[s
     if run.series_for(Role.LOSS):
         dull |= _keys(run, [Role.EVAL_LOSS])
     after = [name for name in (*names[at + 1 :], *names[:at]) if name not in dull]
+    after = [name for name in after if not is_spare(run, name)]
     most_charts = 16  # more than any screen holds; looking at every metric would cost too much
     return [name for name in after[:most_charts] if series[name].min != series[name].max]
 
@@ -96,7 +117,8 @@ def panel(
     lines = []
     for at, value in values.items():
         is_chosen = at == chosen
-        name = Span(short_name(names[at], name_width, names), Ink.STRONG if is_chosen else Ink.TEXT)
+        ink = Ink.QUIET if is_spare(run, names[at]) else Ink.TEXT
+        name = Span(short_name(names[at], name_width, names), Ink.STRONG if is_chosen else ink)
         line = [
             Span("▸" if is_chosen else " ", Ink.ACCENT),
             *padded([name], name_width),

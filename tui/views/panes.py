@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
+from textual.geometry import Region
 
 from runwatch.core.arrays import Floats
 from runwatch.core.series import Series
 from runwatch.core.snapshot import EventKind, RunSnapshot, State
-from runwatch.tui.drawing.box import ENDS, SIDES, box, title
+from runwatch.tui.drawing.box import ENDS, SIDES, Tile, box, side_by_side, title
 from runwatch.tui.drawing.gauges import bars, profile, progress_bar
 from runwatch.tui.drawing.line import (
     TONE_INKS,
@@ -34,6 +35,15 @@ _GOOD_PACE_QUANTILE, _GOOD_PACE_HEIGHT = 0.8, 6 / 7
 _SLOW_SHARE = 0.8
 # With no capacity to measure it by, the peak must not look like a full gauge.
 _SHARE_WITHOUT_CAPACITY = 0.6
+
+
+def row(run: RunSnapshot, region: Region, now: float) -> list[Tile]:
+    places = side_by_side(region, 3 if panes.is_memory_worth_showing(run) else 2)
+    return [
+        Tile(places[0], progress(run, places[0].size, now)),
+        Tile(places[1], throughput(run, places[1].size)),
+        *(Tile(place, memory(run, place.size)) for place in places[2:]),
+    ]
 
 
 def progress(run: RunSnapshot, size: Size, now: float) -> list[Line]:
