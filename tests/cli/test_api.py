@@ -7,7 +7,17 @@ from support.logs import loss_at, records, write
 
 
 def test_the_public_names_are_these():
-    names = ["Axis", "Role", "RunSnapshot", "Series", "State", "UsageError", "read", "read_all"]
+    names = [
+        "Axis",
+        "Role",
+        "RunSnapshot",
+        "Series",
+        "Stage",
+        "State",
+        "UsageError",
+        "read",
+        "read_all",
+    ]
     assert runwatch.__all__ == names
     assert [getattr(runwatch, name).__name__ for name in names] == names
 
@@ -36,3 +46,14 @@ def test_a_mistake_is_an_exception(tmp_path):
         runwatch.read(log, map={"loss": "nll"})
     with pytest.raises(TypeError, match="on_event"):
         runwatch.read(log, on_event="true")
+
+
+def test_each_stage_has_its_own_curve(tmp_path):
+    log = tmp_path / "cv.log"
+    epochs = "".join(f"epoch {n}/3 loss {{0}}.{9 - n}\n" for n in (1, 2, 3))
+    log.write_text("".join(f"Fold {fold}/4\n" + epochs.format(fold) for fold in (1, 2)))
+    run = runwatch.read(log)
+    assert (run.job.stage, run.job.total_stages) == (2, 4)
+    assert all(isinstance(stage, runwatch.Stage) for stage in run.stages)
+    curves = {s.name: list(s.series_for(runwatch.Role.LOSS).values) for s in run.stages}
+    assert curves == {"fold 1": [1.8, 1.7, 1.6], "fold 2": [2.8, 2.7, 2.6]}

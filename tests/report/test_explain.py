@@ -1,10 +1,11 @@
 import re
 
 from runwatch.core.axes import Place
+from runwatch.core.decisions import Fall, FallDecision, KindDecision
 from runwatch.core.roles import Role, RoleKey
 from runwatch.core.snapshot import Progress, Skip
-from runwatch.report.explain import explanation
-from support.snapshots import training
+from runwatch.report.explain import MOST_FALLS, MOST_KINDS, explanation
+from support.snapshots import scored, staged, training
 
 
 def test_each_role_has_its_key_unit_and_reason():
@@ -33,3 +34,31 @@ def test_a_mistake_is_shown_with_the_keys_that_exist():
 
 def test_a_file_name_cannot_act_on_a_terminal():
     assert "\x1b" not in explanation(training("a\x1b[2Jb"))
+
+
+def kind(line, count, is_record=False, names=("a",)):
+    return KindDecision("", names, count, is_record, f"reason {line}", Place("run.log", line))
+
+
+def test_each_kind_of_line_has_its_count_line_names_and_reason():
+    kinds = kind(3, 120, True, ("it", "val loss")), kind(9, 4)
+    text = explanation(training(line_kinds=kinds, rare_lines=7, spare_metrics={"queue #1": None}))
+    assert re.search("line 3 +120× +a record: reason 3\n +it, val loss\n", text)
+    assert re.search("line 9 +4× +no record: reason 9\n", text)
+    assert "7 lines with numbers that do not recur" in text
+    assert re.search("Spare numbers.*\n  queue #1", text)
+
+
+def test_of_too_many_kinds_the_records_stay_and_the_rest_are_counted():
+    kinds = *(kind(line, 5) for line in range(1, MOST_KINDS + 3)), kind(900, 1, True)
+    text = explanation(training(line_kinds=kinds))
+    assert "a record: reason 900" in text
+    assert "and 3 more kinds, of 15 lines" in text
+
+
+def test_each_fall_and_each_stage_has_its_line():
+    falls = (FallDecision(Fall.RESUME, "it loaded a checkpoint", Place("run.log", 40), 2),)
+    run = staged(scored(0.5, reason="it said so"), training(), falls=falls * (MOST_FALLS + 2))
+    text = explanation(run)
+    assert re.search("line 40 +2× +a resume: it loaded a checkpoint\n +and 4 more", text)
+    assert re.search("line 1 +fold 1 +step 3 / 3 +✓ finished: it said so\n +line 101 +fold 2", text)

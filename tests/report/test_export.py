@@ -6,7 +6,7 @@ import pytest
 from runwatch.core.errors import UsageError
 from runwatch.core.snapshot import RunSnapshot
 from runwatch.report.export import export
-from support.snapshots import SECONDS_PER_STEP, sweep, training
+from support.snapshots import SECONDS_PER_STEP, scored, staged, sweep, training
 
 both_formats = pytest.mark.parametrize("name", ["out.csv", "out.jsonl"])
 
@@ -77,3 +77,22 @@ def test_what_cannot_be_exported_is_refused_with_the_reason(tmp_path, run, name,
     with pytest.raises(UsageError, match=complaint):
         export([run], tmp_path / name)
     assert not list(tmp_path.iterdir())
+
+
+@both_formats
+def test_each_stage_is_a_run_of_its_own_so_that_the_table_pivots(tmp_path, name):
+    namesake = training("run (fold 1)", {"acc": [0.25]})
+    table = exported(tmp_path / name, staged(scored(0.5), scored(0.75)), namesake)
+    assert table.columns[-1] == "stage"
+    wide = table.pivot(index=["run", "step"], columns="metric", values="value")
+    assert wide["acc"].groupby("run").max().to_dict() == {
+        "run": 0.75,
+        "run (fold 1)_": 0.5,
+        "run (fold 1)": 0.25,
+    }
+    assert set(table[table["run"] == "run"]["stage"]) == {"fold 2"}
+
+
+def test_a_parameter_called_stage_keeps_its_column(tmp_path):
+    table = exported(tmp_path / "out.csv", sweep([({"stage": "3"}, {"ms": 1.5})]))
+    assert table["stage"].tolist() == [3]

@@ -1,8 +1,8 @@
 import re
 
 from runwatch.core.snapshot import EventKind, State
-from runwatch.report.summary import MOST_EVENTS, MOST_METRICS, summary
-from support.snapshots import NOW, event, sweep, training
+from runwatch.report.summary import MOST_EVENTS, MOST_METRICS, MOST_STAGES, summary
+from support.snapshots import NOW, event, replace, scored, staged, sweep, training
 
 
 def test_it_has_the_verdict_the_figures_and_the_line_of_each_event():
@@ -36,3 +36,16 @@ def test_skipped_lines_are_counted():
 def test_nothing_in_it_acts_on_a_terminal():
     run = training("a\x1b[2Jb", state=State.FAILED, reason="x\x1b]0;title\ay")
     assert summary(run, NOW).replace("\n", "").isprintable()
+
+
+def test_the_latest_stages_are_listed_and_an_event_names_its_own():
+    first = scored(0.01, events=(event(EventKind.DIP, 2, "it slowed"),))
+    text = summary(staged(first, *(scored(0.5) for _ in range(MOST_STAGES + 1))), NOW)
+    assert re.search(r"fold 3 +✓ finished +step 3 / 3 +acc +0\.5000 +step 2", text)
+    assert "and 2 before these" in text
+    assert re.search("fold 1 +step 2 +it slowed", text)
+
+
+def test_a_bar_alone_has_no_empty_parts():
+    text = summary(replace(training(total=200), metrics={}), NOW)
+    assert [line.split()[0] for line in text.splitlines()[3:]] == ["Progress", "Throughput"]

@@ -1,21 +1,25 @@
 """Snapshots made by hand, for tests of what is said and drawn about them."""
 
+from dataclasses import fields as dataclass_fields
 from dataclasses import replace
 
 import numpy as np
 
 from runwatch.core.arrays import counting
 from runwatch.core.axes import Axes, Axis, Place, Stretch
+from runwatch.core.result import Score
 from runwatch.core.roles import Role, RoleKey
 from runwatch.core.series import SeriesBuilder
 from runwatch.core.snapshot import (
     Event,
     EventKind,
+    Job,
     Kind,
     Progress,
     RunSnapshot,
     Severity,
     SourceInfo,
+    Stage,
     State,
     Sweep,
     SweepRow,
@@ -69,6 +73,35 @@ def event(kind, step, message="", severity=None, *, run="run", **fields):
     severity = severity or (Severity.CRITICAL if is_critical else Severity.WARNING)
     place = Place(f"{run}.log", step)
     return Event(f"{kind}-{step}", kind, severity, step, place, message or f"a {kind}", **fields)
+
+
+def scored(best, key="acc", **fields):
+    """A finished training whose score peaks at `best`, in the second of three steps."""
+    metrics = {"loss": [3, 2, 1 - best], key: [0, best, best / 2]}
+    score = Score(key, best / 2, best, higher_is_better=True, best_step=2)
+    return training(metrics=metrics, total=3, **{"score": score, "state": State.FINISHED, **fields})
+
+
+def staged(*trainings, total=None, fraction=None, eta=None, **fields):
+    """A running job with these as `fold 1`, `fold 2`... The figures are those of the last."""
+    shared = [
+        each.name
+        for each in dataclass_fields(Stage)
+        if each.name not in ("name", "place", "events")
+    ]
+    stages = tuple(
+        Stage(
+            name=f"fold {at + 1}",
+            place=Place("run.log", 100 * at + 1),
+            events=tuple(replace(each, id=f"{each.id}-{at}", stage=at) for each in run.events),
+            **{name: getattr(run, name) for name in shared},
+        )
+        for at, run in enumerate(trainings)
+    )
+    job = Job(len(stages), total, fraction, eta, "fold")
+    events = tuple(each for stage in stages for each in stage.events)
+    fields = {"state": State.RUNNING, "stages": stages, "job": job, "events": events, **fields}
+    return replace(trainings[-1], **fields)
 
 
 def sweep(rows, name="sweep", deviations=None):

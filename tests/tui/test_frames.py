@@ -11,10 +11,11 @@ from pathlib import Path
 
 import pytest
 
+from runwatch.core.result import Result, Score
 from runwatch.core.series import Series
 from runwatch.core.snapshot import Eta, EventKind, Memory, State, Throughput
 from support.screens import frame
-from support.snapshots import GIB, NOW, SECONDS_PER_STEP, event, sweep, training
+from support.snapshots import GIB, NOW, SECONDS_PER_STEP, event, staged, sweep, training
 
 FRAMES = Path(__file__).parent / "frames"
 TOTAL, SPIKE, DIP = 1000, 240, range(400, 420)
@@ -27,6 +28,14 @@ SCREENS = {
     "log": ("l", "step=600 "),
     "sweep": ("4", ""),
     "help": ("?", ""),
+}
+# The same for a job of several stages, and for one that has only a progress bar.
+OTHER_SCREENS = {
+    "job": ("folds", ""),
+    "stages": ("folds", "s"),
+    "stage": ("folds", "s g enter"),
+    "stage-comparison": ("folds", "s o"),
+    "bar": ("bar", ""),
 }
 
 
@@ -100,12 +109,46 @@ def runs(tmp_path_factory):
     return troubled, job(folder, "high-lr", 800, 1e-3), failed, sweep(grid)
 
 
-@pytest.mark.parametrize("size", [(80, 24), (160, 45)], ids="{0[0]}x{0[1]}".format)
+@pytest.fixture(scope="module")
+def folds(tmp_path_factory):
+    """The third of five is under way, and the first was troubled and stopped early."""
+    folder, made = tmp_path_factory.mktemp("folds"), []
+    for fold, (steps, lr) in enumerate([(700, 3e-4), (TOTAL, 4e-4), (600, 5e-4)], 1):
+        run = job(folder, "cv", steps, lr, has_trouble=fold == 1)
+        best = run.metrics["eval_loss"].last
+        run = replace(run, score=Score("eval_loss", best, best, False, best_step=steps))
+        result = Result(f"out/fold{fold}/best.pt", patience_left=3, stopped_early=fold == 1)
+        made.append(replace(run, result=result, state=State.FINISHED if fold < 3 else run.state))
+    left = (400 + 2 * TOTAL) * SECONDS_PER_STEP
+    return staged(*made, total=5, fraction=2.6 / 5, eta=left)
+
+
+@pytest.fixture(scope="module")
+def bar(tmp_path_factory):
+    run = job(tmp_path_factory.mktemp("bar"), "resample", 600, 0)
+    progress = replace(run.progress, own_unit="file")
+    return replace(run, metrics={}, roles={}, memory=Memory(), progress=progress)
+
+
+both_sizes = pytest.mark.parametrize("size", [(80, 24), (160, 45)], ids="{0[0]}x{0[1]}".format)
+
+
+@both_sizes
 @pytest.mark.parametrize("screen", SCREENS)
 def test_a_screen_looks_as_it_did(runs, screen, size):
     keys, until = SCREENS[screen]
-    lines = frame(*runs, keys=keys, size=size, until=until).splitlines()
-    drawn = "".join(f"{line.rstrip()}\n" for line in lines)
+    compare(frame(*runs, keys=keys, size=size, until=until), screen, size)
+
+
+@both_sizes
+@pytest.mark.parametrize("screen", OTHER_SCREENS)
+def test_a_screen_of_another_kind_of_job_looks_as_it_did(request, screen, size):
+    run, keys = OTHER_SCREENS[screen]
+    compare(frame(request.getfixturevalue(run), keys=keys, size=size), screen, size)
+
+
+def compare(text, screen, size):
+    drawn = "".join(f"{line.rstrip()}\n" for line in text.splitlines())
     path = FRAMES / f"{screen}-{size[0]}x{size[1]}.txt"
     if os.environ.get("RUNWATCH_REWRITE_FRAMES"):
         path.write_text(drawn, encoding="utf-8")

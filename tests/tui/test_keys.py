@@ -9,7 +9,7 @@ import pytest
 from runwatch.core.snapshot import EventKind, SourceInfo
 from runwatch.tui.keys import BINDINGS, Scope
 from support.screens import frame, piloted
-from support.snapshots import event, replace, sweep, training
+from support.snapshots import event, replace, staged, sweep, training
 
 # Their effects are not in the text of the screen, and have tests of their own.
 UNSEEN = {"switch_theme", "suspend", "quit"}
@@ -20,6 +20,7 @@ WAYS_IN = {
     Scope.CHART: "d left left z z [ left",
     Scope.DASHBOARD: "d",
     Scope.FLEET: "f",
+    Scope.STAGES: "s",
     Scope.EVENTS: "e",
     Scope.LOG: "l / 7 enter",
     Scope.SWEEP: "1 p",
@@ -35,6 +36,7 @@ def runs(tmp_path_factory):
         name, losses = f"job{number}", [number + 1 / step + step % 3 for step in range(1, 401)]
         spike = event(EventKind.LOSS_SPIKE, 200, run=name)
         run = training(name, {"loss": losses, "lr": losses}, path=log, events=(spike,))
+        run = staged(run, run) if number == 0 else run
         made.append(replace(run, sources=(*run.sources, SourceInfo("stderr.txt", str(log)))))
     cube = [
         ({"a": a, "b": b, "c": c}, {"ms": float(a + b + c)})

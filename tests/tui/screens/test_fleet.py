@@ -4,6 +4,7 @@ import pytest
 
 from runwatch.core.result import Score
 from runwatch.core.snapshot import Eta, EventKind, Memory, Progress, State, Throughput
+from runwatch.core.units import Unit
 from runwatch.tui.controller import MANY_RUNS
 from support.screens import BRAILLE, frame, piloted
 from support.snapshots import GIB, event, training
@@ -127,7 +128,7 @@ def test_a_value_from_an_earlier_step_is_marked_as_near():
 
 
 def test_a_run_that_counts_tokens_joins_the_overlay_only_on_the_time_axis():
-    runs = job(1), job(2), job(3, progress=Progress("token", 100))
+    runs = job(1), job(2), job(3, progress=Progress(Unit.TOKEN, 100))
     assert re.search("job3 . +counts tokens", frame(*runs, keys="o"))
     assert re.search(r"C ━ job3 . +3\.010", frame(*runs, keys="o x"))
 
