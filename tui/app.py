@@ -3,7 +3,7 @@
 import logging
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -13,6 +13,7 @@ from textual.app import App, ComposeResult
 from textual.geometry import Size
 from textual.message import Message
 
+from runwatch.core.roles import Role
 from runwatch.core.watcher import Watcher
 from runwatch.tui.board import Board
 from runwatch.tui.controller import Controller
@@ -61,6 +62,7 @@ class RunwatchApp(App[None], inherit_bindings=False):
         self._tiles: list[Tile] = []
         self._screen_size = Size(0, 0)
         self._focused_run: str | None = None
+        self._roles_sent: dict[str, Mapping[Role, str]] = {}
         self._window_title = ""
         self._has_news = self._is_frame_due = False
         self._next_frame_at = 0.0
@@ -202,14 +204,22 @@ class RunwatchApp(App[None], inherit_bindings=False):
         selection = self.controller.selection
         self._tiles = self.controller.tiles(*self._screen_size)
         self._board.show(self._tiles, self.palette)
-        if selection.chosen != self._focused_run:
-            self._focused_run = selection.chosen
-            self._watcher.focus(selection.chosen)
+        self._tell_watcher()
         shown = selection.whole_run if selection.runs else None
         title = announce.window_title(selection.runs, shown)
         if title != self._window_title:
             self._window_title = title
             self._write(announce.title_sequence(title, os.environ))
+
+    def _tell_watcher(self) -> None:
+        selection = self.controller.selection
+        if selection.chosen != self._focused_run:
+            self._focused_run = selection.chosen
+            self._watcher.focus(selection.chosen)
+        for key, role_keys in selection.given_roles.items():
+            if role_keys != self._roles_sent.get(key):
+                self._roles_sent[key] = role_keys
+                self._watcher.set_roles(key, role_keys)
 
     def _write(self, sequence: str) -> None:
         if self._driver is not None:

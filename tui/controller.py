@@ -23,6 +23,7 @@ MANY_RUNS = 6
 _OPENING_SECONDS = 3
 # In less room than this, as in a sliver of a tmux window, the verdict stands alone.
 _SMALLEST_BODY = Size(24, 3)
+_VIEWS_LEFT_FOR_A_RUN = (View.FLEET, View.COMPARISON, View.ROLES, View.HELP)
 
 
 class Terminal(Protocol):
@@ -113,7 +114,7 @@ class Controller:
         if index < len(self.selection.runs):
             self.selection.close_stage()
             self.selection.chosen = self.selection.runs[index].key
-            if self.selection.view_stack[-1] in (View.FLEET, View.COMPARISON, View.HELP):
+            if self.selection.view_stack[-1] in _VIEWS_LEFT_FOR_A_RUN:
                 self.selection.open(View.RUN)
 
     def open_dashboard(self) -> None:

@@ -10,6 +10,7 @@ class Scope(StrEnum):
     LIST = "Lists and the log"
     CHART = "Charts"
     DASHBOARD = "Dashboard"
+    ROLES = "Roles"
     FLEET = "Fleet"
     STAGES = "Stages"
     EVENTS = "Events"
@@ -69,7 +70,9 @@ BINDINGS: Mapping[Scope, Sequence[Binding]] = {
     Scope.DASHBOARD: (
         _one("maximise", "m", "m", "one large chart"),
         _one("show_line", "enter", "Enter", "the log at the cursor"),
+        _one("choose_role", "r", "r", "give the metric a role"),
     ),
+    Scope.ROLES: (_one("give_role", "enter", "Enter", "give it, or take it back"),),
     Scope.FLEET: (
         _one("show_run", "enter", "Enter", "open the run"),
         _one("pick", "space", "Space", "pick it for the overlay"),

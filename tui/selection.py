@@ -1,9 +1,10 @@
 """What all screens share: the runs, which of them are chosen, and the way back."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from runwatch.core.roles import Role
 from runwatch.core.snapshot import RunSnapshot
 from runwatch.core.text import printable
 from runwatch.insight.compare.stages import stages_as_runs
@@ -22,6 +23,7 @@ class View(Enum):
     STAGES = auto()
     STAGE = auto()  # the dashboard of one; the views opened from it show that stage too
     STAGE_COMPARISON = auto()
+    ROLES = auto()
     HELP = auto()
 
 
@@ -65,6 +67,7 @@ class Selection:
     chosen: str | None = None
     picked: set[str] = field(default_factory=set)
     picked_stages: set[str] = field(default_factory=set)
+    given_roles: dict[str, Mapping[Role, str]] = field(default_factory=dict)  # by the run's key
     view_stack: list[View] = field(default_factory=lambda: [View.RUN])
     prompt: Prompt | None = None
     _stage_index: int = 0
@@ -105,6 +108,8 @@ class Selection:
         self._message = None
 
     def open(self, view: View) -> None:
+        if view is not View.HELP:  # a choice left open might come back with another run
+            self._leave(View.ROLES)
         if view in _BEYOND_A_STAGE:
             self.close_stage()
         self._leave(view)

@@ -1,9 +1,10 @@
 """What the screen asks of whatever follows the runs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from runwatch.core.roles import Role
 from runwatch.core.snapshot import Event, RunSnapshot
 
 
@@ -30,6 +31,9 @@ class Watcher(Protocol):
 
     def focus(self, key: str | None) -> None:
         """Say which run is on screen, so that it is read first and refreshed most often."""
+
+    def set_roles(self, key: str, role_keys: Mapping[Role, str]) -> None:
+        """Read a run with these on top of its options, in place of any that were set before."""
 
     def take_alerts(self) -> Sequence[Alert]:
         """The alerts since the last call."""

@@ -122,6 +122,7 @@ class FixedWatcher:
 
     def __init__(self, *runs, notices=()):
         self.focused = None
+        self.roles_set = []
         self._runs, self._notices, self._alerts = runs, notices, []
         self._on_change = lambda: None
 
@@ -141,6 +142,9 @@ class FixedWatcher:
 
     def focus(self, key):
         self.focused = key
+
+    def set_roles(self, key, role_keys):
+        self.roles_set.append((key, dict(role_keys)))
 
     def take_alerts(self):
         taken, self._alerts = self._alerts, []

@@ -27,6 +27,7 @@ SCREENS = {
     "events": ("e", f"step={DIP.start} "),
     "log": ("l", "step=600 "),
     "sweep": ("4", ""),
+    "roles": ("j r enter", ""),
     "help": ("?", ""),
 }
 # The same for a job of several stages, and for one that has only a progress bar.

@@ -19,6 +19,7 @@ WAYS_IN = {
     Scope.LIST: "f j j",
     Scope.CHART: "d left left z z [ left",
     Scope.DASHBOARD: "d",
+    Scope.ROLES: "d r",
     Scope.FLEET: "f",
     Scope.STAGES: "s",
     Scope.EVENTS: "e",

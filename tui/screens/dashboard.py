@@ -22,9 +22,14 @@ from runwatch.wording.clauses import Clause
 class DashboardScreen(ChartedScreen):
     scopes = (Scope.DASHBOARD, Scope.CHART, Scope.LIST)
 
-    def __init__(self, selection: Selection, show_place: Callable[[Place], None]) -> None:
+    def __init__(
+        self,
+        selection: Selection,
+        show_place: Callable[[Place], None],
+        show_roles: Callable[[str], None],
+    ) -> None:
         super().__init__(selection)
-        self._show_place = show_place
+        self._show_place, self._show_roles = show_place, show_roles
         self._is_maximised = False
         self._rows = range(0)
         self._shown: tuple[str, int] | None = None
@@ -60,7 +65,14 @@ class DashboardScreen(ChartedScreen):
             line = [("show_line", "log line")] if self._viewport.cursor is not None else []
             return [("back", "reset"), *line, *self._chart_hints(), maximise, *screens]
         first = self._back_hint() if self.selection.open_stage else self._run_hint()
-        return [*first, ("move", "metric"), *screens, *self._chart_hints(), maximise]
+        return [
+            *first,
+            ("move", "metric"),
+            *screens,
+            *self._chart_hints(),
+            maximise,
+            ("choose_role", "role"),
+        ]
 
     def banners(self) -> list[Clause]:
         return self._run_banners()
@@ -82,6 +94,16 @@ class DashboardScreen(ChartedScreen):
         else:
             index = traces[0].nearest(viewport.cursor, viewport.axis)
             self._show_place(traces[0].series.place(index))
+
+    def choose_role(self) -> None:
+        name = self._name()
+        if name is None:
+            self.selection.say("There is no metric to give a role to")
+        elif name == metrics.pace_name(self.selection.run):
+            self.selection.say("This is measured, not logged, so it can play no role")
+        else:
+            self._metric = name  # its place in the list will change with its role
+            self._show_roles(name)
 
     def point_at(self, event: Event) -> None:
         """Choose the metric that shows an event, with the cursor on it."""

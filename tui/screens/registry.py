@@ -14,13 +14,16 @@ from runwatch.tui.selection import Selection, View
 if TYPE_CHECKING:
     from runwatch.tui.screens.fleet import FleetScreen
     from runwatch.tui.screens.log import LogScreen
+    from runwatch.tui.screens.roles import RolesScreen
 
 
 class Registry:
     def __init__(self, selection: Selection) -> None:
         self._selection = selection
         self.waiting = WaitingScreen(selection)
-        self.dashboard = DashboardScreen(selection, lambda place: self.log.show(place))
+        self.dashboard = DashboardScreen(
+            selection, lambda place: self.log.show(place), lambda name: self.roles.show(name)
+        )
 
     def current(self) -> Screen:
         view = self._selection.view_stack[-1]
@@ -41,6 +44,8 @@ class Registry:
                 return self.stages
             case View.STAGE_COMPARISON:
                 return self.stage_comparison
+            case View.ROLES:
+                return self.roles
             case View.HELP:
                 return self.help
 
@@ -92,6 +97,12 @@ class Registry:
         from runwatch.tui.screens.stages import StageComparisonScreen
 
         return StageComparisonScreen(self._selection)
+
+    @cached_property
+    def roles(self) -> RolesScreen:
+        from runwatch.tui.screens.roles import RolesScreen
+
+        return RolesScreen(self._selection)
 
     @cached_property
     def sweep(self) -> Screen:
