@@ -23,6 +23,7 @@ MANY_RUNS = 6
 _OPENING_SECONDS = 3
 # In less room than this, as in a sliver of a tmux window, the verdict stands alone.
 _SMALLEST_BODY = Size(24, 3)
+_VIEWS_LEFT_FOR_A_RUN = (View.FLEET, View.COMPARISON, View.ROLES, View.HELP)
 
 
 class Terminal(Protocol):
@@ -58,7 +59,7 @@ class Controller:
         if not self._has_user_acted and now < self._opening_ends_at and len(runs) >= MANY_RUNS:
             selection.view_stack = [View.FLEET]
             selection.chosen = self._screens.fleet.rows()[0].key
-        selection.chosen = selection.run.key
+        selection.chosen = selection.whole_run.key
 
     def press(self, key: str) -> None:
         self._note_user_action()
@@ -111,8 +112,9 @@ class Controller:
 
     def choose_run(self, index: int) -> None:
         if index < len(self.selection.runs):
+            self.selection.close_stage()
             self.selection.chosen = self.selection.runs[index].key
-            if self.selection.view_stack[-1] in (View.FLEET, View.COMPARISON, View.HELP):
+            if self.selection.view_stack[-1] in _VIEWS_LEFT_FOR_A_RUN:
                 self.selection.open(View.RUN)
 
     def open_dashboard(self) -> None:
@@ -124,11 +126,17 @@ class Controller:
     def open_log(self) -> None:
         self.selection.open(View.LOG)
 
+    def open_stages(self) -> None:
+        self.selection.open(View.STAGES)
+
     def open_fleet(self) -> None:
         self.selection.open(View.FLEET)
 
     def open_comparison(self) -> None:
-        self.selection.open(View.COMPARISON)
+        """A run that has no other beside it is compared with itself, stage by stage."""
+        runs = self.selection.runs
+        is_of_stages = self.selection.open_stage or (len(runs) == 1 and len(runs[0].stages) > 1)
+        self.selection.open(View.STAGE_COMPARISON if is_of_stages else View.COMPARISON)
 
     def open_help(self) -> None:
         if self.selection.view_stack[-1] is View.HELP:

@@ -10,7 +10,9 @@ class Scope(StrEnum):
     LIST = "Lists and the log"
     CHART = "Charts"
     DASHBOARD = "Dashboard"
+    ROLES = "Roles"
     FLEET = "Fleet"
+    STAGES = "Stages"
     EVENTS = "Events"
     LOG = "Raw log"
     SWEEP = "Sweep grid"
@@ -42,6 +44,7 @@ BINDINGS: Mapping[Scope, Sequence[Binding]] = {
         _one("open_dashboard", "d", "d", "dashboard"),
         _one("open_events", "e", "e", "events"),
         _one("open_log", "l", "l", "raw log"),
+        _one("open_stages", "s", "s", "stages: folds, seeds, trials"),
         _one("open_fleet", "f", "f", "fleet: one row per run"),
         _one("open_comparison", "o", "o", "overlay picked runs, or all"),
         _one("switch_theme", "t", "t", "light or dark theme"),
@@ -67,13 +70,20 @@ BINDINGS: Mapping[Scope, Sequence[Binding]] = {
     Scope.DASHBOARD: (
         _one("maximise", "m", "m", "one large chart"),
         _one("show_line", "enter", "Enter", "the log at the cursor"),
+        _one("choose_role", "r", "r", "give the metric a role"),
     ),
+    Scope.ROLES: (_one("give_role", "enter", "Enter", "give it, or take it back"),),
     Scope.FLEET: (
         _one("show_run", "enter", "Enter", "open the run"),
         _one("pick", "space", "Space", "pick it for the overlay"),
         _two("sort", "s", "S", "s/S", "next or previous order"),
         _one("reverse", "r", "r", "reverse the order"),
         _one("filter_runs", "/", "/", "filter by name or state"),
+    ),
+    Scope.STAGES: (
+        _one("show_stage", "enter", "Enter", "open the stage"),
+        _one("pick", "space", "Space", "pick it for the overlay"),
+        _one("overlay_stages", "o", "o", "overlay picked ones, or all"),
     ),
     Scope.EVENTS: (
         _one("show_line", "enter", "Enter", "go there, in log and chart"),

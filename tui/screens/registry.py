@@ -14,20 +14,23 @@ from runwatch.tui.selection import Selection, View
 if TYPE_CHECKING:
     from runwatch.tui.screens.fleet import FleetScreen
     from runwatch.tui.screens.log import LogScreen
+    from runwatch.tui.screens.roles import RolesScreen
 
 
 class Registry:
     def __init__(self, selection: Selection) -> None:
         self._selection = selection
         self.waiting = WaitingScreen(selection)
-        self.dashboard = DashboardScreen(selection, lambda place: self.log.show(place))
+        self.dashboard = DashboardScreen(
+            selection, lambda place: self.log.show(place), lambda name: self.roles.show(name)
+        )
 
     def current(self) -> Screen:
         view = self._selection.view_stack[-1]
         if view is not View.HELP and not self._selection.runs:
             return self.waiting
         match view:
-            case View.RUN:
+            case View.RUN | View.STAGE:
                 return self._for_run()
             case View.EVENTS:
                 return self.events
@@ -37,6 +40,12 @@ class Registry:
                 return self.fleet
             case View.COMPARISON:
                 return self.comparison
+            case View.STAGES:
+                return self.stages
+            case View.STAGE_COMPARISON:
+                return self.stage_comparison
+            case View.ROLES:
+                return self.roles
             case View.HELP:
                 return self.help
 
@@ -76,6 +85,24 @@ class Registry:
         from runwatch.tui.screens.comparison import ComparisonScreen
 
         return ComparisonScreen(self._selection, self.fleet.rows)
+
+    @cached_property
+    def stages(self) -> Screen:
+        from runwatch.tui.screens.stages import StagesScreen
+
+        return StagesScreen(self._selection)
+
+    @cached_property
+    def stage_comparison(self) -> Screen:
+        from runwatch.tui.screens.stages import StageComparisonScreen
+
+        return StageComparisonScreen(self._selection)
+
+    @cached_property
+    def roles(self) -> RolesScreen:
+        from runwatch.tui.screens.roles import RolesScreen
+
+        return RolesScreen(self._selection)
 
     @cached_property
     def sweep(self) -> Screen:
