@@ -8,6 +8,7 @@ from runwatch.core.units import BYTES
 # Names of facts that are no settings; no key of a log can equal them.
 GPU_MENTION = "\0gpu"
 CAPACITY_BYTES = "\0capacity"
+DECIMAL_MEMORY = "\0decimal"
 
 _VALUE = r"""(?:'([^']{0,200})'|"([^"]{0,200})"|([^\s,;'"(){}\[\]|]{1,200}))"""
 _SETTING = re.compile(

@@ -25,6 +25,7 @@ class Format:
     step_time_is_mean: bool = False  # of the steps since the last record, and not of the last one
     placeholder: str | None = None  # a key whose negative values stand for none
     first_epoch: int | None = None
+    decimal_banner: str | None = None  # opens the log of a version whose G is 10^9 bytes
 
     @cached_property
     def _line(self) -> re.Pattern[str] | None:

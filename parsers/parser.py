@@ -1,6 +1,7 @@
 """The way in: bytes of any log go in, batches come out. It does no I/O."""
 
 from runwatch.core.encoding import NARROW, Narrower, encoding_of
+from runwatch.core.event_records import is_record_head
 from runwatch.core.options import Options
 from runwatch.parsers.batch import Batch
 from runwatch.parsers.binary import TextCheck
@@ -66,7 +67,7 @@ class Parser:
         return batches
 
     def _begin(self) -> bytes:
-        if tfevents.is_record_head(self._start[:12]):
+        if is_record_head(self._start[:12]):
             self._events = tfevents.EventParser()
         else:
             start = self._start[:_SNIFFED_BYTES]

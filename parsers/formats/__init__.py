@@ -1,6 +1,7 @@
 """One module for each framework. Any module here that has a `FORMAT` is picked up."""
 
 import pkgutil
+import re
 from collections.abc import Collection
 from functools import cache
 from importlib import import_module
@@ -29,3 +30,8 @@ def format_of_keys(keys: Collection[str]) -> Format | None:
     """Of those that fit, the one that asks for most."""
     fitting = (each for each in all_formats() if each.keys and all(k in keys for k in each.keys))
     return max(fitting, key=lambda each: len(each.keys), default=None)
+
+
+@cache
+def decimal_banners() -> re.Pattern[str]:
+    return re.compile("|".join(filter(None, (each.decimal_banner for each in all_formats()))))

@@ -11,6 +11,7 @@ FORMAT = Format(
         r"(?<=  )R(?=  )": "recall",
         r"(?<=95)\)": "",
     },
+    decimal_banner=r"YOLOv5\W|Ultralytics (?:YOLOv)?8\.(?:[0-2]\.\d+|3\.(?:[0-6]?\d|7[0-5]))\b",
     examples={
         "      Epoch    GPU_mem   box_loss   cls_loss   dfl_loss  Instances       Size\n"
         "       3/50       2.5G       1.25        1.5        1.1         40        640: "

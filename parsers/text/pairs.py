@@ -21,7 +21,7 @@ _NAME_AFTER = masked_pattern(
     r" ((?:[^\W\d][\w/]{0,30} ){0,2}[^\W\d][\w/]{0,30})(?= *(?:[|,;)\]]|$))"
 )
 _GLUED_COUNTER = re.compile(rf"(?i)(?<![\w/.-])({COMMON_COUNTER})[-_]?(\d{{1,12}})\b(?![./-])")
-_PHASE_AND_MORE = re.compile(r"(?i)\b(train|test|val|valid|eval)-(?=log|set)")
+_PHASE_AND_MORE = re.compile(r"(?i)\b(train|test|val|valid|eval)-(?=(?:log|set)\b)")
 _NESTING = re.compile(r"""['"]([^'"]{1,60})['"]: ?\{|\{|\}""")
 _PHASE = "|".join(sorted({*TRAINING_WORDS, *EVALUATION_WORDS}))
 # Spellings of one thing, brought to the form that the reader knows.

@@ -9,7 +9,8 @@ from runwatch.core.encoding import decoded
 from runwatch.core.line_kinds import Doubt
 from runwatch.core.notes import ENDS, FATAL, NoteKind
 from runwatch.parsers.collector import Collector
-from runwatch.parsers.config_lines import hardware_in, settings_in
+from runwatch.parsers.config_lines import DECIMAL_MEMORY, hardware_in, settings_in
+from runwatch.parsers.formats import decimal_banners
 from runwatch.parsers.lines import Lines
 from runwatch.parsers.text.columns import Header
 from runwatch.parsers.text.doubts import Use
@@ -119,6 +120,7 @@ class TextReader:
         if not plan.is_firm and (is_aside or plan.note):
             said = decoded(text)
             out.facts(place, hardware_in(said))
+            out.facts(place, [(DECIMAL_MEMORY, "")] if decimal_banners().match(said) else ())
             out.facts(place, settings_in(said) if is_aside and not plan.note else ())
         self._follow(plan)
         return read

@@ -34,8 +34,6 @@ from runwatch.parsers.collector import Collector
 from runwatch.parsers.config_lines import settings_in
 from runwatch.parsers.tables.rows import clean_key
 
-__all__ = ["FORMAT_NAME", "LARGEST_RECORD_BYTES", "EventParser", "is_record_head"]
-
 FORMAT_NAME = "tensorboard"
 # Larger records hold images or graphs, and are passed over without being kept.
 LARGEST_RECORD_BYTES = 2**20

@@ -31,7 +31,7 @@ _SECONDS_BY_SPELLINGS = {
 SECONDS = {name: size for names, size in _SECONDS_BY_SPELLINGS.items() for name in names.split()}
 
 # Training code nearly always divides by 1,024, whatever it calls the result.
-BYTES = {"b": 1.0, "bytes": 1.0, "gb (decimal)": 1e9} | {
+BYTES = {"b": 1.0, "bytes": 1.0} | {
     prefix + suffix: 1024.0**power
     for power, prefix in enumerate("kmgt", 1)
     for suffix in ("", "b", "ib")

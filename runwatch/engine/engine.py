@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
+from runwatch.core.roles import Role
 from runwatch.core.snapshot import RunSnapshot
 from runwatch.core.text import printable
 from runwatch.engine.alerts import Incident
@@ -26,7 +27,7 @@ BACKGROUND_PUBLISH_SECONDS = 0.5
 
 
 class Engine:
-    """Only `focus` and `close` may be called from another thread than `step`."""
+    """Only `focus`, `set_roles` and `close` may be called from another thread than `step`."""
 
     def __init__(
         self,
@@ -66,6 +67,14 @@ class Engine:
 
     def focus(self, key: str | None) -> None:
         self._inbox.put(partial(self._set_focus, key))
+
+    def set_roles(self, key: str, role_keys: Mapping[Role, str]) -> None:
+        def take(now: float) -> None:
+            for run in self.run_list:
+                if run.found.key == key:
+                    run.set_roles(role_keys, now)
+
+        self._inbox.put(take)
 
     def take_incidents(self) -> list[Incident]:
         taken = self._incidents[:]

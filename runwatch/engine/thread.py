@@ -5,8 +5,9 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
+from runwatch.core.roles import Role
 from runwatch.core.snapshot import RunSnapshot
 from runwatch.core.text import printable
 from runwatch.core.watcher import Alert
@@ -63,6 +64,9 @@ class LiveWatcher:
 
     def focus(self, key: str | None) -> None:
         self._engine.focus(key)
+
+    def set_roles(self, key: str, role_keys: Mapping[Role, str]) -> None:
+        self._engine.set_roles(key, role_keys)
 
     def take_alerts(self) -> Sequence[Alert]:
         return [self._alerts.popleft() for _ in range(len(self._alerts))]

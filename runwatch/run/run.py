@@ -19,13 +19,12 @@ from runwatch.run.explanation import fall_decisions, kind_decisions, spare_metri
 from runwatch.run.feed import MOST_SKIPS_SHOWN, Feed
 from runwatch.run.side_files.curves import shared_history, shared_metrics
 from runwatch.run.side_files.ends import (
-    findings_towards,
     has_last_word,
+    is_stopped_early,
     paced_by,
     shared_ending,
     shared_progress,
     track_with_bar,
-    with_early_stop,
 )
 from runwatch.run.side_files.kinship import kin_of, lead_first, stranger_hints
 from runwatch.run.side_files.results import shared_result
@@ -120,7 +119,7 @@ class Run:
             else snapshot.progress,
             eta=Eta() if _has_nothing_left(own, snapshot) else snapshot.eta,
         )
-        return with_early_stop(stages.added_to(snapshot, own), lead, kin)
+        return stages.added_to(snapshot, own, is_stopped_early(lead, kin))
 
     def _as_read(self, tracks: list[Track], outside: Outside) -> RunSnapshot:
         line_kinds, rare_lines = kind_decisions(tracks[0])
@@ -164,7 +163,7 @@ def _with_training(
     snapshot: RunSnapshot, lead: Track, kin: list[Track], options: Options, outside: Outside
 ) -> RunSnapshot:
     progress = shared_progress(lead, kin, options)
-    findings = findings_towards(progress, lead, shared_history(lead, kin), options, outside)
+    findings = lead.stages[-1].findings(shared_history(lead, kin), progress, outside)
     if not _is_training(lead.summary):
         return replace(snapshot, memory=findings.memory, records=0)
     eta, throughput = findings.eta, findings.throughput

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from runwatch.core.history import History
+from runwatch.core.notes import ENDS, NoteKind
 from runwatch.core.options import Options
 from runwatch.core.outside import Outside
 from runwatch.core.result import Result, Score
@@ -73,9 +74,14 @@ class StageReader:
         assert self.timeline is not None
         return self._summary
 
-    def findings(self, history: History, outside: Outside) -> Findings:
-        """`history` is its own, with whatever other tracks could add."""
-        return self._analyst.study(history, self.summary.progress, self._options, outside)
+    @property
+    def says_it_stopped_early(self) -> bool:
+        said = (n for kind in ENDS - {NoteKind.FINISHED} for n in self.table.notes_of(kind)[-1:])
+        return any(note.row >= self.timeline.last_progress_row for note in said)
+
+    def findings(self, history: History, progress: Progress, outside: Outside) -> Findings:
+        """`history` and `progress` are its own, with whatever other tracks could add."""
+        return self._analyst.study(history, progress, self._options, outside)
 
     def ending(self, outlived_by_seconds: float = 0.0, is_last: bool = True) -> Ending:
         stretches = self.table.stretches

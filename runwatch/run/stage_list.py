@@ -8,7 +8,6 @@ from weakref import WeakKeyDictionary
 from runwatch.core.axes import Axis, Place
 from runwatch.core.formatting import count
 from runwatch.core.names.words import REPEAT_WORDS, SURE_MARKER_WORDS, words_of
-from runwatch.core.notes import ENDS, NoteKind
 from runwatch.core.outside import Outside
 from runwatch.core.snapshot import (
     DEATHS,
@@ -48,7 +47,7 @@ class StageList:
         self._word, self.left = _plan_of(track.starts, track.table)
         self.hold_seconds = hold_seconds(self._signs) if len(track.stages) > 1 else 0.0
 
-    def added_to(self, run: RunSnapshot, own: Judgement) -> RunSnapshot:
+    def added_to(self, run: RunSnapshot, own: Judgement, is_told_early: bool) -> RunSnapshot:
         """`run` has the figures of the last stage, and `own` is that stage's state."""
         track = self._track
         if run.kind is not Kind.TRAINING:
@@ -56,7 +55,8 @@ class StageList:
         starts, last = track.starts.starts, track.stages[-1]
         names = _names(starts)
         stages = list(_earlier_stages(track, names, self._signs))
-        result = replace(run.result, stopped_early=_stopped_early(last, own.state, run.progress))
+        early = _stopped_early(is_told_early or last.says_it_stopped_early, own.state, run.progress)
+        result = replace(run.result, stopped_early=early)
         stages.append(
             Stage(
                 names[-1],
@@ -137,11 +137,10 @@ def _configured(word: str, table: Table) -> int | None:
     return None
 
 
-def _stopped_early(stage: StageReader, state: State, progress: Progress) -> bool | None:
+def _stopped_early(says_so: bool, state: State, progress: Progress) -> bool | None:
     if state is not State.FINISHED:
         return None
-    said = (note for kind in ENDS - {NoteKind.FINISHED} for note in stage.table.notes_of(kind)[-1:])
-    if any(note.row >= stage.timeline.last_progress_row for note in said):
+    if says_so:
         return True
     if progress.fraction is None or (progress.total_is_inferred and not progress.total_epochs):
         return None
@@ -169,7 +168,7 @@ def _closed(
     stage: StageReader, index: int, name: str, judgement: Judgement, signs: StageSigns
 ) -> Stage:
     summary = stage.summary
-    findings = stage.findings(summary.history, Outside(0.0))
+    findings = stage.findings(summary.history, summary.progress, Outside(0.0))
     # The job has gone on, so there is nothing left to do about these.
     events = [
         *(
@@ -194,7 +193,9 @@ def _closed(
         summary.score,
         replace(
             summary.result,
-            stopped_early=_stopped_early(stage, judgement.state, summary.progress),
+            stopped_early=_stopped_early(
+                stage.says_it_stopped_early, judgement.state, summary.progress
+            ),
             patience_left=None,
         ),
         summary.metrics,

@@ -29,25 +29,10 @@ class Registry:
         view = self._selection.view_stack[-1]
         if view is not View.HELP and not self._selection.runs:
             return self.waiting
-        match view:
-            case View.RUN | View.STAGE:
-                return self._for_run()
-            case View.EVENTS:
-                return self.events
-            case View.LOG:
-                return self.log
-            case View.FLEET:
-                return self.fleet
-            case View.COMPARISON:
-                return self.comparison
-            case View.STAGES:
-                return self.stages
-            case View.STAGE_COMPARISON:
-                return self.stage_comparison
-            case View.ROLES:
-                return self.roles
-            case View.HELP:
-                return self.help
+        if view in (View.RUN, View.STAGE):
+            return self._for_run()
+        screen: Screen = getattr(self, view.name.lower())  # each is made when first asked for
+        return screen
 
     def close(self, but: Screen | None = None) -> None:
         for made in vars(self).values():

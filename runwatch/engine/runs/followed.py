@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,6 +10,7 @@ from functools import partial
 from runwatch.core.errors import UsageError
 from runwatch.core.options import Options
 from runwatch.core.outside import Outside
+from runwatch.core.roles import Role
 from runwatch.core.snapshot import RunSnapshot, State
 from runwatch.core.text import printable
 from runwatch.engine.alerts import AlertJudge, Incident
@@ -60,6 +61,7 @@ class FollowedRun:
         self._changes_at = math.inf  # with no news, by the passing of time alone
         self._refreshed_at = -math.inf
         self._config_hints: tuple[str, ...] = ()
+        self._given_roles: Mapping[Role, str] = {}  # on the screen
         self.run_sources = self._new_run_sources()
         self._known_names = {part.name for part in found.parts} if is_original else set()
         self.revise(found, now)
@@ -104,6 +106,12 @@ class FollowedRun:
         self.run_sources.hurry(is_focused)
         if is_focused and self._stale_at < math.inf:
             self.mark_stale(now)
+
+    def set_roles(self, role_keys: Mapping[Role, str], now: float) -> None:
+        self.refresh(now)  # what has happened until now still alerts
+        self._given_roles, self._is_history = role_keys, True
+        self.run_sources.set_options(self._options())
+        self.refresh(now)
 
     def mark_stale(self, now: float) -> None:
         pause = FOCUSED_REFRESH_SECONDS if self._is_focused else BACKGROUND_REFRESH_SECONDS
@@ -160,15 +168,15 @@ class FollowedRun:
             self._context.incidents.extend(Incident(alert, self.snapshot) for alert in alerts)
         self._is_history = False
 
-    def _new_run_sources(self) -> RunSources:
+    def _options(self) -> Options:
         try:
             options, self._config_hints = self._context.preferences.options(self.found.config)
         except UsageError as error:
             options, _ = self._context.preferences.options(None)
             self.mistake, self._config_hints = str(error), (str(error),)
-        return self._run_sources_with(options)
+        return replace(options, role_keys={**options.role_keys, **self._given_roles})
 
-    def _run_sources_with(self, options: Options) -> RunSources:
+    def _new_run_sources(self) -> RunSources:
         def sender(source_state: SourceState) -> Send:
             def send(message: Message) -> None:
                 size = len(message.content) if isinstance(message, Data) else 0
@@ -176,7 +184,7 @@ class FollowedRun:
 
             return send
 
-        return RunSources(self.found.key, options, sender)
+        return RunSources(self.found.key, self._options(), sender)
 
     def _take(self, source_state: SourceState, message: Message, now: float) -> None:
         if self.failure or source_state not in self.run_sources.source_states:

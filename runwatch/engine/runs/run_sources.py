@@ -79,6 +79,10 @@ class RunSources:
             if source_state.is_loading or source_state.has_fault(Fault.DISCONNECTED):
                 return
 
+    def set_options(self, options: Options) -> None:
+        self._options = options
+        self._run.set_options(options)
+
     def hurry(self, is_urgent: bool) -> None:
         self._is_urgent = is_urgent
         for source_state in self.source_states:

@@ -132,10 +132,13 @@ def in_bytes(table: Table, role_key: RoleKey, framework: Format | None) -> RoleK
     if unit is None or unit.lower() not in BYTES:
         return None
     scale = BYTES[unit.lower()]
-    if unit.lower() in ("gb", "mb") and _is_decimal(values, 1e9 if scale > 2**20 else 1e6, scale):
-        scale = 1e9 if scale > 2**20 else 1e6
+    decimal = 1e9 if scale > 2**20 else 1e6
+    if unit.lower() == "g" and table.stated.memory_is_decimal:
+        reason += "; this version counts in powers of ten"
+        return replace(role_key, reason=reason, unit="GB", scale=decimal)
+    if unit.lower() in ("gb", "mb") and _is_decimal(values, decimal, scale):
         reason += "; its digits show powers of ten"
-        return replace(role_key, reason=reason, unit=unit.upper(), scale=scale)
+        return replace(role_key, reason=reason, unit=unit.upper(), scale=decimal)
     names = {1.0: "bytes", 2.0**10: "KiB", 2.0**20: "MiB", 2.0**30: "GiB", 1e9: "GB"}
     return replace(role_key, reason=reason, unit=names.get(scale, unit), scale=scale)
 

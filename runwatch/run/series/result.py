@@ -122,7 +122,7 @@ def _checkpoint(table: Table, score: Score, row: int, following: int) -> str | N
     praises = table.notes_of(NoteKind.BEST)[-_NOTES_SEARCHED:]
     for note in reversed(praises):
         is_of_it = is_named_by(claim_of(note), np.array([score.best]))
-        if (is_of_it or row < note.row <= following) and (found := _path_in(note)):
+        if (is_of_it or row < note.row <= following) and (found := path_in(note)):
             return found
     saves = table.notes_of(NoteKind.CHECKPOINT)
     then = (
@@ -130,13 +130,13 @@ def _checkpoint(table: Table, score: Score, row: int, following: int) -> str | N
         for note in table.notes_between(row + 1, following + 1)
         if note.kind is NoteKind.CHECKPOINT
     )
-    if found := next(filter(None, map(_path_in, then)), None):
+    if found := next(filter(None, map(path_in, then)), None):
         later = (note for note in saves[-_NOTES_SEARCHED:] if note.row > following)
-        return None if found in map(_path_in, later) else found
+        return None if found in map(path_in, later) else found
     return None
 
 
-def _path_in(note: RawNote) -> str | None:
+def path_in(note: RawNote) -> str | None:
     found = _PATH.search(note.text)
     return found[0].rstrip(".") if found and "…" not in found[0] else None
 

@@ -2,24 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from weakref import WeakKeyDictionary
 
-from runwatch.core.history import History
 from runwatch.core.names.made_up_keys import BAR
-from runwatch.core.notes import ENDS, NoteKind
 from runwatch.core.options import Options
 from runwatch.core.outside import Outside
-from runwatch.core.snapshot import Eta, Progress, RunSnapshot, State, Throughput
+from runwatch.core.snapshot import Eta, Progress, State, Throughput
 from runwatch.core.units import Unit
-from runwatch.insight.analyst import Analyst, Findings
 from runwatch.insight.eta.progress import progress_of
 from runwatch.insight.state.endings import Ending, run_ending
 from runwatch.run.side_files.kinship import counts_same_steps, is_outlived
-from runwatch.run.stage import StageReader
 from runwatch.run.track import Track
-
-# For the stages whose end only another track knows.
-_analysts: WeakKeyDictionary[StageReader, Analyst] = WeakKeyDictionary()
 
 
 def shared_progress(lead: Track, kin: Sequence[Track], options: Options) -> Progress:
@@ -45,15 +37,6 @@ def shared_progress(lead: Track, kin: Sequence[Track], options: Options) -> Prog
     return replace(shared, own_unit=progress.own_unit)
 
 
-def findings_towards(
-    progress: Progress, lead: Track, history: History, options: Options, outside: Outside
-) -> Findings:
-    stage = lead.stages[-1]
-    if progress.end == stage.summary.progress.end:
-        return stage.findings(history, outside)
-    return _analysts.setdefault(stage, Analyst()).study(history, progress, options, outside)
-
-
 def track_with_bar(lead: Track, kin: Sequence[Track]) -> Track | None:
     """Where stdout has the losses but no steps, the progress bar on stderr tells the end."""
     if lead.summary.layout.counting.step is not None:
@@ -67,7 +50,7 @@ def paced_by(
 ) -> tuple[Progress, Eta, Throughput]:
     """The bar's steps are not those of the charts, so only shares and times carry over."""
     theirs = bar.summary.progress
-    findings = bar.stages[-1].findings(bar.summary.history, outside)
+    findings = bar.stages[-1].findings(bar.summary.history, theirs, outside)
     progress = replace(
         progress,
         fraction=theirs.fraction,
@@ -106,19 +89,6 @@ def has_last_word(track: Track, lead: Track, kin: Sequence[Track]) -> bool:
     return track in kin and (is_level or not is_outlived(track, lead))
 
 
-def with_early_stop(run: RunSnapshot, lead: Track, kin: Sequence[Track]) -> RunSnapshot:
+def is_stopped_early(lead: Track, kin: Sequence[Track]) -> bool:
     """Only the text says why the curve in a table ends."""
-    said = (
-        note
-        for track in kin
-        if has_last_word(track, lead, kin)
-        for kind in ENDS - {NoteKind.FINISHED}
-        for note in track.stages[-1].table.notes_of(kind)[-1:]
-        if note.row >= track.stages[-1].timeline.last_progress_row
-    )
-    is_open = run.result.stopped_early is None and run.state is State.FINISHED
-    if not (is_open and run.stages and any(said)):
-        return run
-    result = replace(run.result, stopped_early=True)
-    stages = (*run.stages[:-1], replace(run.stages[-1], result=result))
-    return replace(run, result=result, stages=stages)
+    return any(t.stages[-1].says_it_stopped_early for t in kin if has_last_word(t, lead, kin))

@@ -10,7 +10,7 @@ from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import Quantity
 from runwatch.core.names.words import last_part, words_of
 from runwatch.parsers.batch import Fact
-from runwatch.parsers.config_lines import CAPACITY_BYTES, GPU_MENTION
+from runwatch.parsers.config_lines import CAPACITY_BYTES, DECIMAL_MEMORY, GPU_MENTION
 
 _MOST_SETTINGS = 2000
 _MOST_MENTIONS = 16
@@ -27,6 +27,7 @@ class LoggedConfig:
         self.numbers: dict[str, float] = {}  # by lower_snake_case name
         self.gpu_mentions: tuple[str, ...] = ()
         self.capacity_bytes: float | None = None
+        self.memory_is_decimal = False
         self.name: str | None = None
         self._totals: dict[Quantity, dict[str, tuple[int, float]]] = {}
 
@@ -34,23 +35,27 @@ class LoggedConfig:
         """Gives those that were news."""
         news: list[Fact] = []
         for fact in facts:
-            _, key, text = fact
-            if key == CAPACITY_BYTES:
-                if self.capacity_bytes == float(text):
-                    continue
-                self.capacity_bytes = float(text)
-            elif key == GPU_MENTION:
-                if text in self.gpu_mentions or len(self.gpu_mentions) >= _MOST_MENTIONS:
-                    continue
-                self.gpu_mentions += (text,)
-            elif self.settings.get(key) == text:
+            if self._is_known(fact.key, fact.text):
                 continue
             if not news:  # snapshots hold on to the old mappings
                 self.settings, self.numbers = dict(self.settings), dict(self.numbers)
-            if key not in (CAPACITY_BYTES, GPU_MENTION):
-                self._take(key, text)
+            if fact.key == CAPACITY_BYTES:
+                self.capacity_bytes = float(fact.text)
+            elif fact.key == GPU_MENTION:
+                self.gpu_mentions += (fact.text,)
+            elif fact.key == DECIMAL_MEMORY:
+                self.memory_is_decimal = True
+            else:
+                self._take(fact.key, fact.text)
             news.append(fact)
         return news
+
+    def _is_known(self, key: str, text: str) -> bool:
+        if key == CAPACITY_BYTES:
+            return self.capacity_bytes == float(text)
+        if key == GPU_MENTION:
+            return text in self.gpu_mentions or len(self.gpu_mentions) >= _MOST_MENTIONS
+        return self.memory_is_decimal if key == DECIMAL_MEMORY else self.settings.get(key) == text
 
     def copy(self) -> "LoggedConfig":
         other = copy(self)

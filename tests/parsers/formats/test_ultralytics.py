@@ -15,6 +15,9 @@ TABLE = [
     ("banner", "unit"),
     [
         ("", 2**30),
+        ("YOLOv5 🚀 v7.0-1-g0 Python-3.10.1 torch-2.0.1 CUDA:0 (Tesla T4, 15095MiB)", 1e9),
+        ("Ultralytics YOLOv8.0.196 🚀 Python-3.10.1 torch-2.0.1 CUDA:0 (Tesla T4, 15095MiB)", 1e9),
+        ("Ultralytics 8.3.75 🚀 Python-3.11.9 torch-2.6.0 CUDA:0 (Tesla T4, 15095MiB)", 1e9),
         ("Ultralytics 8.3.76 🚀 Python-3.11.9 torch-2.6.0 CUDA:0 (Tesla T4, 15095MiB)", 2**30),
         ("Ultralytics 8.3.100 🚀 Python-3.11.9 torch-2.6.0 CUDA:0 (Tesla T4, 15095MiB)", 2**30),
     ],
