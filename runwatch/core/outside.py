@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from runwatch.core.cause import CauseKind
 from runwatch.core.series import Series
 from runwatch.core.snapshot import Gpu, State
 
@@ -12,6 +13,7 @@ class KnownState:
 
     state: State
     reason: str
+    cause: CauseKind | None = None  # of a death
 
 
 @dataclass(frozen=True)
@@ -28,9 +30,7 @@ class Outside:
 
     now: float
     last_write_at: float | None = None
-    known_state: KnownState | None = (
-        None  # pending, disconnected, or how the scheduler says it ended
-    )
+    known_state: KnownState | None = None  # pending, disconnected, or the scheduler's verdict
     has_ended: bool = False  # a pipe closed: nothing more can come
     deadline: float | None = None  # the scheduler's; the user's own comes first
     device: Device | None = None
