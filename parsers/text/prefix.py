@@ -19,6 +19,8 @@ _RANK = masked_pattern(
 )
 # ClearML's console puts a time, a host and the stream before each line.
 _CAPTURE = masked_pattern(r"^# \S{1,80} (?:info|error|debug)(?: |$)")
+# Loguru names the module, the function and the line, and a function may be called `step`.
+_CALLER = masked_pattern(r"(?<=\| )[\w.]{1,99}:[\w<>]{1,99}:# - ")
 _LEVEL = masked_pattern(
     r"\b(?:INFO|DEBUG|WARNING|WARN|ERROR|CRITICAL|FATAL|SUCCESS|NOTICE)\b"
     r"|(?<=\[)(?i:info|debug|warning|error)(?= *\])|(?<=\[)NeMo [IWE]\b"
@@ -48,7 +50,7 @@ class Prefix:
 
 def split_prefix(text: str) -> Prefix:
     fields: list[Field] = []
-    head, rest = _CAPTURE.sub("", text[:_REACH]), text[_REACH:]
+    head, rest = _CALLER.sub("", _CAPTURE.sub("", text[:_REACH])), text[_REACH:]
     if stamp := next(filter(_marks_the_line, STAMP.finditer(head)), None):
         fields.append(stamp_field(TIMESTAMP if has_date(stamp) else TIME_OF_DAY, stamp))
         level = {"W": " WARNING ", "E": " ERROR ", "I": " INFO "}.get(stamp[0][0], "")

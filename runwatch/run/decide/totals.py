@@ -34,14 +34,16 @@ def recorded_steps(table: Table, counting: Counting) -> Iterator[Total]:
         yield Total(steps, _BY_BAR)
 
 
-def configured(table: Table, quantity: Quantity) -> Iterator[Total]:
-    return (Total(amount, f"the setting {key}") for key, amount in table.stated.totals(quantity))
+def configured(table: Table, quantity: Quantity, but: str | None = None) -> Iterator[Total]:
+    """The counter itself, on a line of its own, looks like a setting."""
+    totals = table.stated.totals(quantity)
+    return (Total(amount, f"the setting {key}") for key, amount in totals if key != but)
 
 
 def step_limits(table: Table, counting: Counting) -> Iterator[Total]:
     """Rounds and episodes are planned under their own word."""
     if not (word := round_word(counting.step or "")):
-        yield from configured(table, Quantity.TOTAL_STEPS)
+        yield from configured(table, Quantity.TOTAL_STEPS, but=counting.step)
         return
     spelling = re.compile(
         rf"(?:{PLANNED} )?(?:(?:global|comm\w*|train\w*) )?{word}s|{PLANNED} {word}"

@@ -1,0 +1,27 @@
+"""Under `nohup`, a Trainer's bar arrives at once, and its records much later."""
+
+from runwatch.core.roles import Role
+from support.runs import read, steps, values
+
+
+def trainer(flushed_every):
+    """Sixty steps, with a record at each fifth and an evaluation at each tenth."""
+    log, held = [], []
+    for step in range(1, 61):
+        bar = f"{step}%|#| {step}/60 [00:{step - 1:02}<00:01,  1.00it/s]"
+        log.append(bar)
+        epoch = round(step / 20, 2)
+        if step % 5 == 0:
+            held.append(f"{{'loss': {200 - step}.5, 'learning_rate': 0.1, 'epoch': {epoch}}}")
+        if step % 10 == 0:
+            held.append(f"{{'eval_loss': {300 - step}.5, 'eval_runtime': 0.1, 'epoch': {epoch}}}")
+        if step % flushed_every == 0:
+            log, held = [*log, *held, bar], []
+    return read(log)
+
+
+def test_records_lie_where_they_say_they_are_however_late_they_come():
+    for run in map(trainer, (1, 30, 60)):
+        assert steps(run) == list(range(5, 61, 5))
+        assert steps(run, Role.EVAL_LOSS) == list(range(10, 61, 10))
+        assert values(run, Role.EVAL_LOSS) == [300.5 - step for step in range(10, 61, 10)]
