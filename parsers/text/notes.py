@@ -1,43 +1,16 @@
-"""Lines that tell what the job is doing, or how it ended."""
+"""Lines that tell what the job is doing, or that it is done."""
 
 import re
 
 from runwatch.core.names.words import marker_pattern
-from runwatch.core.notes import ENDS, FATAL, NoteKind
+from runwatch.core.notes import ENDS, NoteKind
+from runwatch.parsers.text.faults import fault_kind
 from runwatch.parsers.values.numbers import masked_pattern
 
-_EXCEPTION = re.compile(
-    r"(?:^|[\]|:] ?)\s*+(?>(?:\w++\.)*)\w*(?:Error|Exception|Failure|Exit)(?::(?!:)|\s*$)"
-)
-_METRIC = masked_pattern(r"(?:^|\W)Error:\s*#%?\s*(?:$|[,|])")
-_WARNING_LEVELS = ("WARN", "NEMO W")
 _NOT_OF_A_PART = r"(?! (?:(?:for|of|on|at|in) )?(?:epoch|fold|step))"
 # Tried in order on the lower-case line; the first to match decides.
 _PHRASES = (
-    (NoteKind.OOM, (
-        r"(?:cuda|hip|mps backend|ran|:) out of memory|outofmemoryerror|\bmemoryerror\b",
-        r"^\W*out of memory|resource_?exhausted",
-        r"oom[-_ ]kill|oom when allocating|status_alloc_failed",
-        r"can(?:'t|not) allocate memory|std::bad_alloc|^\W*(?:cuda )?oom\b(?!\W*\w+\W*$)",
-    )),
-    (NoteKind.ERROR, (r"cancelled at .{0,60}due to (?:task|node) failure",)),
-    (NoteKind.SCHEDULER_CANCEL, (r"\*\*\* (?:job|step) .{0,80}cancell?ed at",)),
-    (NoteKind.CANCELLED, (
-        r"keyboardinterrupt|^\W*terminated\s*$",
-        r"received (?:signal[: ]*)?sig(?:int|term|hup)|\bsig(?:int|term|hup) received"
-        r"|signalexception|\bterm_runlimit\b",
-        r"job killed: walltime|exiting program after receiving sigterm",
-    )),
-    (NoteKind.AFTERMATH, (
-        r"childfailederror|watchdog caught collective|terminate called|calledprocesserror",
-        r"exits with return code = #|failed \(exitcode|^\W*srun: error|brokenpipeerror",
-        r"distbackenderror|distnetworkerror|processraisedexception|processexitedexception",
-        r"error: (?:\[.{0,99}\] )?connection (?:closed|reset) by peer",
-    )),
-    (NoteKind.ERROR, (
-        r"(?:^\W*|# +)(?:killed|aborted|bus error)(?:\s*$|  | \(core)",
-        r"^\W*what\(\): |segmentation fault|\(core dumped\)|^\W*fatal (?:python )?error",
-    )),
+    (NoteKind.OUTPUT_FOLLOWS, (r"^the output \(if any\) follows",)),
     (NoteKind.SKIPPED_STEP, (r"overflow!|gradient overflow|overflow detected",)),
     (NoteKind.NAN, (
         r"loss (?:is|became|has become|was) (?:nan|inf|not finite)\b|non-finite loss",
@@ -54,6 +27,7 @@ _PHRASES = (
         r"patience (?:\w+ )?(?:exceeded|reached|exhausted)|(?:ran|run) out of patience|提前停止"
         r"|早停\W*$",
         r"(?:no improve|not improve).{0,80}\b(?:stop|terminat|quit)|quitting training",
+        r"monitored metric did not improve",
     )),
     (NoteKind.FINISHED, (
         r"(?:training|fine-?tuning) (?:of \w+ )?(?:is |has |was )?(?:now |successfully )?"
@@ -62,8 +36,9 @@ _PHRASES = (
         r"trainer\.fit` stopped|after training is done|total training time",
         r"\btrain_samples_per_second\b|\btrain_runtime\b.*\btrain_loss\b|^\W*train_runtime\W*#[^,]*$",
         r"^\W*training time\W+#:|optimization done|epochs completed in|exits successfully",
-        r"\*\*\* best metric|^wandb: run summary|训练(?:完成|结束)\W*$",
+        r"^wandb: run summary|训练(?:完成|结束)\W*$",
     )),
+    (NoteKind.LOOP_LEFT, (r"\*\*\* best metric",)),
     (NoteKind.RESUME, (
         r"\bresum(?:e|ed|ing)\b(?: \w+){0,2} (?:from|at)\b|continuing training from",
         r"start(?:ing)? training from|training starts at",
@@ -89,11 +64,11 @@ _RULES = tuple((kind, masked_pattern("|".join(phrases))) for kind, phrases in _P
 _ANY_HINT = re.compile(
     r"err|memory|oom|exhaust|alloc|cancel|kill|interrupt|term|sig|watchdog|exit|fail|except|abort"
     r"|fault|what|dumped|overflow|nan|inf\b|finite|train|done|complete|stop|best|summary|resum|check"
-    r"|ckpt|sav|writ|wrote|snapshot|eval|val|test|infer|训练|patience|improve|停|tuning|result|performance"
+    r"|ckpt|sav|writ|wrote|snapshot|eval|val|test|infer|训练|patience|improve|停"
+    r"|tuning|result|performance|xid|off the bus|hangup|follows|abort"
 )
 # What a line says, it says early.
 _REACH = 1000
-_HEARSAY = ("if you", "to avoid", "may ", "possible", "common causes", "potential")
 _NOT_SO = re.compile(
     r"\b(?:no|check\w*|if|when|until) (?:for |the )?(?:nan|non-finite|loss is|training)"
     r"|\b(?:warm-?up|tokenizer|stage \S+|phase \S+) training|\bstarting (?:eval|valid)"
@@ -116,24 +91,10 @@ def note_kind(message: str, level: str = "") -> NoteKind | None:
     lower = message.lower()
     if not has_note_words(message) or _SOURCE_CODE.match(message.lstrip("|")):
         return None
+    if fault := fault_kind(message, level):
+        return fault
     kind = next((kind for kind, pattern in _RULES if pattern.search(lower)), None)
-    is_warning = level.startswith(_WARNING_LEVELS) or "warning:" in lower
-    if (kind is NoteKind.NAN or kind in ENDS) and _NOT_SO.search(lower):
-        return None
-    if kind in FATAL:
-        is_advice = "warning:" in lower or any(w in lower for w in _HEARSAY)
-        is_hearsay = kind is NoteKind.OOM and is_advice and "tried to allocate" not in lower
-        if is_hearsay or (is_warning and kind is NoteKind.AFTERMATH):
-            return None
-        return NoteKind.CAUGHT_OOM if is_warning and kind is NoteKind.OOM else kind
-    if not is_warning and _EXCEPTION.search(message[:200]) and not _is_metric(message):
-        return NoteKind.ERROR
-    return kind
-
-
-def _is_metric(message: str) -> bool:
-    """`Test Error: 0.12` reports a result, and a bare `Test Error:` heads one."""
-    return bool(_METRIC.search(message))
+    return None if (kind is NoteKind.NAN or kind in ENDS) and _NOT_SO.search(lower) else kind
 
 
 _BEST = re.compile(

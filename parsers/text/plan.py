@@ -52,7 +52,9 @@ class Plan:
     def kind(self) -> LineKind:
         keys = () if self.doubt else tuple(each.key for each in self.fields)
         spare = tuple((each.key, each.unit) for each in self.spare)
-        return LineKind(self.label, keys, spare, self.doubt, self.unit_name)
+        return LineKind(
+            self.label if keys or spare else "", keys, spare, self.doubt, self.unit_name
+        )
 
     @cached_property
     def spare(self) -> tuple[Field, ...]:

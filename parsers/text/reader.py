@@ -7,7 +7,7 @@ import numpy as np
 
 from runwatch.core.encoding import decoded
 from runwatch.core.line_kinds import Doubt
-from runwatch.core.notes import ENDS, FATAL, NoteKind
+from runwatch.core.notes import ENDS, ERRORS, FATAL, NoteKind
 from runwatch.parsers.collector import Collector
 from runwatch.parsers.config_lines import DECIMAL_MEMORY, hardware_in, settings_in
 from runwatch.parsers.formats import decimal_banners
@@ -74,11 +74,12 @@ class TextReader:
             last = index
             plan = self._in_context(plans[number], groups[number].shape)
             read = self._read(plan, lines.texts[index], int(lines.places[index]), out)
-            if read.doubt is Doubt.SETTINGS:
+            # `Saving checkpoint at 5 epochs` is no plan.
+            if read.doubt is Doubt.SETTINGS and plan.note is not NoteKind.CHECKPOINT:
                 facts = _numeric_facts(plan, groups[number], int(position[index]))
                 out.facts(int(lines.places[index]), facts)
             if not (read.doubt or read.use is Use.DOUBTED) or (
-                read.spare and out.admits(read.kind)
+                (read.spare or read.prefix) and out.admits(read.kind)
             ):
                 chosen.setdefault((number, read), []).append(int(position[index]))
         if len(lines) > last + 1:
@@ -112,7 +113,8 @@ class TextReader:
             out.note(place, sign, decoded(text))
         if _GOES_ON.search(text) and plan.note not in FATAL:
             self._ignores_error = True
-        elif plan.note is NoteKind.ERROR and self._ignores_error:
+        elif plan.note in ERRORS and self._ignores_error:
+            out.note(place, NoteKind.CAUGHT_ERROR, decoded(text))
             self._ignores_error = False
         elif plan.note:
             out.note(place, plan.note, decoded(text))

@@ -36,6 +36,13 @@ _TO_CHANGE = (
 
 
 @dataclass(frozen=True)
+class Checkpoint:
+    step: float
+    path: str | None
+    unsaved_seconds: float | None  # of the training after it
+
+
+@dataclass(frozen=True)
 class Cause:
     """The first fault. It has no place where only the scheduler or the process tells of it."""
 
@@ -45,6 +52,8 @@ class Cause:
     node: str | None = None
     gpu: int | None = None
     rank: int | None = None
+    checkpoint: Checkpoint | None = None  # the last that was saved
+    needed_seconds: float | None = None  # to reach the end from where it died
 
     @property
     def advice(self) -> Advice:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from runwatch.core.axes import Place
 from runwatch.core.notes import Note
+from runwatch.core.result import Score
 from runwatch.core.series import Series
 from runwatch.core.units import Unit
 
@@ -45,6 +46,14 @@ class Scaled:
 
 
 @dataclass(frozen=True)
+class Chatter:
+    """The stamped lines after the last step: how many, and how long after it the latest came."""
+
+    lines: int
+    seconds: float
+
+
+@dataclass(frozen=True)
 class History:
     """While `revision` stays the same, series only grow (their last point may be replaced).
 
@@ -56,6 +65,7 @@ class History:
     steps_per_epoch: float | None = None
     row_count: int = 0
     last_progress_row: int = -1  # the last at which training moved on
+    chatter: Chatter | None = None
     clock: Clock | None = None
     work_clock: Scaled | None = None  # a second running total, of the time spent in updates
     step_time: Scaled | None = None  # how long one step took, by the log
@@ -70,11 +80,20 @@ class History:
     other_losses: Sequence[Series] = ()  # all but `loss`
     lr: Series | None = None
     grad_norm: Series | None = None
+    loss_scale: Series | None = None
+    entropy: Series | None = None  # of a policy
+    kl: Series | None = None
+    skipped_steps: Series | None = None  # the count so far
+    score: Series | None = None
+    best: Score | None = None
+    best_checkpoint: str | None = None
     is_reinforcement: bool = False  # its loss says little, and need not fall
     memory: Scaled | None = None
+    host_memory: Scaled | None = None
     stated_capacity_bytes: float | None = None
     capacity_source: str | None = None
     gpu_mentions: Sequence[str] = ()  # lines and fields that may name the GPU, in order
+    settings: Mapping[str, str] = field(default_factory=dict)
     config: Mapping[str, float] = field(default_factory=dict)  # by lower_snake_case name
     notes: Sequence[Note] = ()
     restarts: Sequence[Restart] = ()

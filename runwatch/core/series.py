@@ -112,6 +112,12 @@ class Series:
             found = np.where(column[rows[tried - 1]] < xs, tried, found)
         return found
 
+    def index_of_value(self, extreme: float) -> int:
+        """The first point with its lowest or its highest value, found without reading them all."""
+        blocks = self._blocks
+        start = int(np.argmax((blocks.low == extreme) | (blocks.high == extreme))) * BLOCK
+        return start + int(np.argmax(self.values[start : start + BLOCK + 1] == extreme))
+
     def place(self, index: int) -> Place:
         return self.axes.place(int(self.rows[index]))
 

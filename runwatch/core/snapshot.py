@@ -8,6 +8,7 @@ from enum import StrEnum
 
 from runwatch.core.arrays import Indices, counting
 from runwatch.core.axes import Place
+from runwatch.core.cause import Cause
 from runwatch.core.decisions import FallDecision, KindDecision
 from runwatch.core.frozen import WithFrozenMappings
 from runwatch.core.result import Result, Score
@@ -52,9 +53,20 @@ class EventKind(StrEnum):
     LOSS_SPIKE = "loss_spike"
     DIVERGENCE = "divergence"
     MEMORY_GROWTH = "memory_growth"
+    HOST_MEMORY_GROWTH = "host_memory_growth"
     OOM = "oom"
     ERROR = "error"
     CANCELLED = "cancelled"
+    HANG = "hang"
+    OVERFITTING = "overfitting"
+    NOT_LEARNING = "not_learning"
+    SCORE_COLLAPSE = "score_collapse"
+    ENTROPY_COLLAPSE = "entropy_collapse"
+    KL_BLOWUP = "kl_blowup"
+    GRADIENT_EXPLOSION = "gradient_explosion"
+    LOSS_SCALE_COLLAPSE = "loss_scale_collapse"
+    LR_ZERO = "lr_zero"
+    INPUT_BOUND = "input_bound"
 
 
 # The states in which a job has died, each with the kind of event that tells of it.
@@ -132,6 +144,8 @@ class Throughput:
     lost_seconds: float | None = None
     pause_seconds: float | None = None
     pause_share: float | None = None  # of the time that the run has trained
+    downtime_seconds: float | None = None  # between attempts, and on steps that were done again
+    goodput: float | None = None  # the share of the wall clock that is not downtime
     longest_usual_gap_seconds: float | None = None  # between records, regular pauses included
     is_timed_on_arrival: bool = False
     rates: Series | None = None  # steps per second, for each interval
@@ -253,6 +267,7 @@ class RunSnapshot(WithFrozenMappings):
     state: State = State.PENDING
     reason: str = ""
     state_is_inferred: bool = False
+    cause: Cause | None = None  # of its death
     last_write_at: float | None = None  # Unix time
     stalls_at: float | None = None  # when more silence would change the state
     records: int = 0

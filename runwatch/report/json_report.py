@@ -21,6 +21,14 @@ def report(run: RunSnapshot) -> Json:
         "kind": run.kind.value,
         "state": run.state.value,
         "reason": run.reason,
+        "cause": run.cause
+        and {
+            "kind": run.cause.kind.value,
+            "source": run.cause.place and run.cause.place.source,
+            "line": run.cause.place and run.cause.place.line,
+            "text": run.cause.text,
+            "advice": run.cause.advice.value,
+        },
         "records": run.records,
         "skipped_lines": run.skipped_lines,
         "progress": _progress(run),
@@ -134,6 +142,8 @@ def _throughput(run: RunSnapshot) -> Json:
         "samples_per_second": _number(throughput.samples_per_second),
         "lost_seconds": _number(throughput.lost_seconds),
         "pause_seconds": _number(throughput.pause_seconds),
+        "downtime_seconds": _number(throughput.downtime_seconds),
+        "goodput": _number(throughput.goodput),
     }
 
 

@@ -18,11 +18,12 @@ def kind_decisions(track: Track) -> tuple[tuple[KindDecision, ...], int]:
     evidence, decisions, rare = track.evidence, [], 0
     axes = Axes({}, evidence.lines.view(), evidence.stretches)
     for code, rows in evidence.kind_rows.items():
-        choice = track.choices.get(code)
+        choice, kind = track.choices.get(code), evidence.kinds[code]
+        if not (kind.keys or kind.spare):  # kept only for its timestamp
+            continue
         if code < 0 and not choice and len(rows) < FEWEST_RECURRENCES:
             rare += len(rows)
             continue
-        kind = evidence.kinds[code]
         names = (*kind.keys, *(name for name, _ in kind.spare))
         reason = choice.reason if choice else kind.doubt or "by its names"
         decisions.append(

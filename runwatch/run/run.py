@@ -8,11 +8,13 @@ from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import RESULTS
 from runwatch.core.options import Options
 from runwatch.core.outside import Outside
-from runwatch.core.snapshot import DEATHS, Eta, Kind, Progress, RunSnapshot, State
+from runwatch.core.snapshot import DEATHS, Eta, Event, Kind, Progress, RunSnapshot, State
 from runwatch.core.text import printable
 from runwatch.core.units import Unit
 from runwatch.insight.eta.progress import Counts
+from runwatch.insight.state.death_causes import with_costs
 from runwatch.insight.state.endings import Ending
+from runwatch.insight.state.hang import hang_event
 from runwatch.insight.state.state import Judgement, Signs, judge_finish, judge_state
 from runwatch.run.checks import conflicts_in, mistakes_in
 from runwatch.run.explanation import fall_decisions, kind_decisions, spare_metrics
@@ -80,8 +82,6 @@ class Run:
         else:
             snapshot = _with_training(snapshot, lead, kin, self._options, outside)
             ending = shared_ending(lead, others, kin)
-        if outside.loading is None:
-            snapshot = replace(snapshot, events=snapshot.events + ending.events)
         stages, summary = StageList(lead), lead.summary
         signs = Signs(
             snapshot,
@@ -108,6 +108,8 @@ class Run:
             state=judgement.state,
             reason=judgement.reason,
             state_is_inferred=judgement.is_inferred,
+            cause=judgement.cause and with_costs(judgement.cause, summary.history, snapshot.eta),
+            events=() if outside.loading is not None else _events(signs, judgement),
             stalls_at=judgement.stalls_at,
             hints=(
                 *conflicts_in(self._options, snapshot),
@@ -139,6 +141,14 @@ class Run:
             mistakes=mistakes_in(self._options, [track.table for track in tracks]),
             loading=outside.loading,
         )
+
+
+def _events(signs: Signs, judgement: Judgement) -> tuple[Event, ...]:
+    run, said = signs.snapshot, signs.ending.events
+    events = run.events + (said[:-1] if judgement.is_death_in_doubt else said)
+    if judgement.hang_seconds:
+        events += (hang_event(judgement.hang_seconds, signs.history, run.progress.position),)
+    return events
 
 
 def _completed(progress: Progress, counts: Counts) -> Progress:

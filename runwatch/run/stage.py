@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from runwatch.core.history import History
-from runwatch.core.notes import ENDS, NoteKind
+from runwatch.core.notes import EARLY_ENDS
 from runwatch.core.options import Options
 from runwatch.core.outside import Outside
 from runwatch.core.result import Result, Score
@@ -76,7 +76,7 @@ class StageReader:
 
     @property
     def says_it_stopped_early(self) -> bool:
-        said = (n for kind in ENDS - {NoteKind.FINISHED} for n in self.table.notes_of(kind)[-1:])
+        said = (n for kind in EARLY_ENDS for n in self.table.notes_of(kind)[-1:])
         return any(note.row >= self.timeline.last_progress_row for note in said)
 
     def findings(self, history: History, progress: Progress, outside: Outside) -> Findings:
@@ -125,6 +125,10 @@ class StageReader:
             roles[Role.SCORE] = role
         metrics = metrics_of(table, timeline, series, roles)
         score, result = self.result_by(roles.get(Role.SCORE), metrics)
+        if score:
+            history = replace(
+                history, score=metrics[score.key], best=score, best_checkpoint=result.checkpoint
+            )
         first = timeline.first_progress_row
         opening = opening_lines(table, first) if self._opening is None else self._opening
         steps = range(len(table) if first is None else first, timeline.last_progress_row + 1)

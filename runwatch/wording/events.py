@@ -19,9 +19,20 @@ NOUNS = {
     EventKind.LOSS_SPIKE: "loss spike",
     EventKind.DIVERGENCE: "divergence",
     EventKind.MEMORY_GROWTH: "memory growth",
+    EventKind.HOST_MEMORY_GROWTH: "host memory growth",
     EventKind.OOM: "out of memory",
     EventKind.ERROR: "error",
     EventKind.CANCELLED: "cancelled",
+    EventKind.HANG: "hang",
+    EventKind.OVERFITTING: "overfitting",
+    EventKind.NOT_LEARNING: "not learning",
+    EventKind.SCORE_COLLAPSE: "score collapse",
+    EventKind.ENTROPY_COLLAPSE: "entropy collapse",
+    EventKind.KL_BLOWUP: "KL blow-up",
+    EventKind.GRADIENT_EXPLOSION: "gradient explosion",
+    EventKind.LOSS_SCALE_COLLAPSE: "loss scale collapse",
+    EventKind.LR_ZERO: "learning rate 0",
+    EventKind.INPUT_BOUND: "waiting for data",
 }
 
 

@@ -41,6 +41,8 @@ _WHOLE_NAMES = (
 )  # fmt: skip
 # Searched in order, in the name without its "train" or "eval".
 _NAMES = (
+    (Q.OTHER, 0, V.LOSS_SCALE, r"\b(?:loss|grad|amp|cur) scaler?$"),
+    (Q.OTHER, 0, V.SKIPPED_STEPS, r"^(?:num )?skipped(?: steps)?$"),
     (Q.OTHER, 0, r"\b(?:best|lowest|previous|prev|final|skipped|nan)\b|^m(?:in|ax) (?:loss"
      r"|acc\w*|f1)$|\b(?:loss|grad) scaler?\b"),
     (Q.SETTING, 0, r"\b(?:weights?|coeff?|coefficient|lambda|factor|mult|multiplier|thresh\w*)$"),
@@ -63,6 +65,11 @@ _NAMES = (
     (Q.LR, 1, r"\blr\d*\b|\blearning ?rate\b"),
     (Q.GRAD_NORM, 0, r"^(?:global |total )?(?:grad(?:ient)?s? ?norm|g ?norm|grdn|norm)$"),
     (Q.GRAD_NORM, 1, r"(?<!max )(?<!clip )\bgrad(?:ient)? norm$"),
+    (Q.OTHER, 0, V.ENTROPY, r"\bentropy$"),
+    (Q.OTHER, 0, V.KL, r"\bkl(?: div\w*| approx| mean)?$"),
+    (Q.OTHER, 0, V.HOST_MEMORY,
+     r"^(?!.*\b(?:free|avail\w*|total|percent|pct|util\w*|limit)\b).*"
+     rf"(?:\b(?:cpu|host|system|sys)\b.*{_MEMORY}|\b(?:rss|ram)\b)"),
     (Q.OTHER, 0, rf"\b(?:cpu|host|ram|rss|system|sys|virtual|swap|disk|replay)\b.*{_MEMORY}"),
     (Q.FREE_MEMORY, 0, rf"\b[gm]i?b free\b|\b(?:free|available)\b.*{_MEMORY}|{_MEMORY}.* free"),
     (Q.CAPACITY, 0, rf"\btotal (?:gpu )?{_MEMORY}|{_MEMORY} (?:total|capacity)"),

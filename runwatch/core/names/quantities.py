@@ -58,6 +58,12 @@ class Variant(Enum):
     CLOCK = auto()  # a time that runs on
     DURATION = auto()  # of something other than a step or an epoch
     LIMIT = auto()  # a total that cannot be the count so far
+    # These play no role, and tell of the training's health.
+    LOSS_SCALE = auto()
+    SKIPPED_STEPS = auto()
+    ENTROPY = auto()
+    KL = auto()
+    HOST_MEMORY = auto()
 
 
 class Meaning(NamedTuple):

@@ -28,7 +28,7 @@ SCHEDULE_KEYS = {
 }
 
 
-class Cause(StrEnum):
+class DelayCause(StrEnum):
     """Each value follows a statement of the time that was lost."""
 
     EVALUATION = "for evaluation"
@@ -41,22 +41,27 @@ class Cause(StrEnum):
 
     @property
     def is_planned(self) -> bool:
-        return self in (Cause.EVALUATION, Cause.CHECKPOINT, Cause.BOTH, Cause.EPOCH)
+        return self in (
+            DelayCause.EVALUATION,
+            DelayCause.CHECKPOINT,
+            DelayCause.BOTH,
+            DelayCause.EPOCH,
+        )
 
 
-def cause_of_delay(history: History, delay: np.void) -> Cause | None:
+def cause_of_delay(history: History, delay: np.void) -> DelayCause | None:
     kinds = _announced(history, delay) or _scheduled(history, delay)
     if NoteKind.EVALUATION in kinds:
-        return Cause.BOTH if NoteKind.CHECKPOINT in kinds else Cause.EVALUATION
+        return DelayCause.BOTH if NoteKind.CHECKPOINT in kinds else DelayCause.EVALUATION
     if NoteKind.CHECKPOINT in kinds:
-        return Cause.CHECKPOINT
+        return DelayCause.CHECKPOINT
     if _is_due(delay, history.steps_per_epoch):
-        return Cause.EPOCH
+        return DelayCause.EPOCH
     depth = float(delay["lost_seconds"] / (delay["lost_seconds"] + delay["due_seconds"]))
     return measured_cause(history, int(delay["row_before"]) + 1, int(delay["last_row"]), depth)
 
 
-def looks_planned(delay: np.void, cause: Cause | None) -> bool:
+def looks_planned(delay: np.void, cause: DelayCause | None) -> bool:
     """With no cause, one long wait at a round step is most likely a job's first regular pause."""
     if cause is not None:
         return cause.is_planned
@@ -70,14 +75,14 @@ def _is_due(delay: np.void, every_steps: float | None) -> bool:
     return bool(delay["step"] // every_steps > (delay["step_before"] - 2) // every_steps >= 0)
 
 
-def common_cause(history: History, delays: Delays) -> Cause | None:
+def common_cause(history: History, delays: Delays) -> DelayCause | None:
     """The cause that at least half of the latest of these delays share."""
     causes = Counter(cause_of_delay(history, delay) for delay in delays[-MOST_DELAYS_ASKED:])
     named = [cause for cause, times in causes.most_common() if 2 * times >= causes.total()]
     return next(filter(None, named), None)
 
 
-def measured_cause(history: History, row: int, last_row: int, depth: float) -> Cause | None:
+def measured_cause(history: History, row: int, last_row: int, depth: float) -> DelayCause | None:
     """Where the log's other timers put the loss, in rows that ran `depth` below the pace."""
     if history.clock is None:
         return None
@@ -87,13 +92,13 @@ def measured_cause(history: History, row: int, last_row: int, depth: float) -> C
     lost = pace * depth
     waited = _rise(history.data_time, row, last_row)
     if waited is not None and waited >= MIN_SHARE * lost:
-        return Cause.DATA
+        return DelayCause.DATA
     working = _seconds_per_step(history.work_clock, row, last_row)
     worked = _seconds_per_step(history.work_clock, row - MOST_POINTS_COMPARED, row - 1)
     if working is None or worked is None:
         return None
     is_inside = working - worked >= MIN_SHARE * lost
-    return Cause.INSIDE_UPDATES if is_inside else Cause.OUTSIDE_UPDATES
+    return DelayCause.INSIDE_UPDATES if is_inside else DelayCause.OUTSIDE_UPDATES
 
 
 def has_bigger_steps(history: History, row: int, last_row: int, depth: float) -> bool:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from runwatch.insight.common.stats import median
-from runwatch.insight.pace.delay_causes import Cause, looks_planned
+from runwatch.insight.pace.delay_causes import DelayCause, looks_planned
 from runwatch.insight.pace.delays import BLOCK_INTERVALS, NO_DELAYS, Delays
 from runwatch.insight.pace.pace import Pace
 from runwatch.insight.pace.periods import SAME_SIZE
@@ -50,11 +50,11 @@ def find_dips(pace: Pace) -> Delays:
     return strays.compress(is_dip)
 
 
-def may_be_a_pause(dip: np.void, cause: Cause | None, pace: Pace) -> bool:
+def may_be_a_pause(dip: np.void, cause: DelayCause | None, pace: Pace) -> bool:
     """Whether it could well be one of the first of a job's regular pauses."""
     if looks_planned(dip, cause):
         return True
-    if cause is Cause.INSIDE_UPDATES or not dip["is_one_wait"]:
+    if cause is DelayCause.INSIDE_UPDATES or not dip["is_one_wait"]:
         return False
     lost = dip["lost_seconds"]
     ratios = pace.ledger.strays["lost_seconds"] / lost

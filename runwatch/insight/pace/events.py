@@ -10,7 +10,12 @@ from runwatch.core.formatting import count, duration
 from runwatch.core.history import History
 from runwatch.core.snapshot import Event, EventKind, Severity
 from runwatch.insight.common.event_limit import MOST_OF_A_KIND, fit_on_screen, total_lost_seconds
-from runwatch.insight.pace.delay_causes import Cause, cause_of_delay, common_cause, measured_cause
+from runwatch.insight.pace.delay_causes import (
+    DelayCause,
+    cause_of_delay,
+    common_cause,
+    measured_cause,
+)
 from runwatch.insight.pace.dips import find_dips, may_be_a_pause
 from runwatch.insight.pace.pace import Pace
 from runwatch.insight.pace.pauses import KEPT_LONGEST, Rhythm
@@ -148,7 +153,7 @@ def _costly_seconds(pace: Pace) -> float:
     return max(WARNING_SECONDS, WARNING_SHARE * pace.trained_seconds)
 
 
-def _cost(lost_seconds: float, cause: Cause | None) -> str:
+def _cost(lost_seconds: float, cause: DelayCause | None) -> str:
     return f"{duration(lost_seconds)} lost" + (f" {cause}" if cause else "")
 
 

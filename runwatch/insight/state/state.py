@@ -4,15 +4,18 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from runwatch.core.cause import Cause, CauseKind
 from runwatch.core.formatting import count, duration, plural
 from runwatch.core.history import History
-from runwatch.core.notes import SIGNS, NoteKind
+from runwatch.core.notes import EARLY_ENDS, SIGNS, NoteKind
 from runwatch.core.options import Options
 from runwatch.core.outside import Outside
 from runwatch.core.roles import Role
 from runwatch.core.snapshot import DEATHS, Kind, Progress, RunSnapshot, State
 from runwatch.insight.eta.progress import Counts
+from runwatch.insight.state.death_causes import cause_in
 from runwatch.insight.state.endings import Ending
+from runwatch.insight.state.hang import hang_by_stamps
 from runwatch.insight.state.write_gaps import BUFFER_BYTES, WriteGaps
 
 # A stall is a silence this many times the run's own longest usual gap...
@@ -33,6 +36,10 @@ _NOTES_SEARCHED = 16
 _BUSY = (NoteKind.EVALUATION, NoteKind.CHECKPOINT, NoteKind.LAUNCH, NoteKind.RESUME)
 _UNBUFFER = "output may be held in a buffer; run the job with `python -u` to see each line"
 _BETWEEN_STAGES = "a stage has ended, and another may follow"
+_MAY_BE_CAUGHT = "it has just printed an error, which it may have caught"
+# After a traceback, the next record is awaited for this many usual gaps, within these bounds.
+GAPS_TO_A_DEATH, LEAST_DOUBT_SECONDS, MOST_DOUBT_SECONDS = 1.5, 1.0, 8.0
+_STILL_PRINTS = "it still prints, but has long logged no step"
 _SAYS_SO = "the log says that training is over"
 
 
@@ -56,11 +63,16 @@ class Judgement:
     is_inferred: bool = False
     stalls_at: float | None = None
     hints: tuple[str, ...] = ()
+    cause: Cause | None = None  # of a death
+    hang_seconds: float | None = None  # for which lines have come, and no step
+    is_death_in_doubt: bool = False  # an error has just been printed, and may have been caught
 
 
 def judge_state(signs: Signs, options: Options, outside: Outside) -> Judgement:
     """Of the whole job."""
-    if stated := _stated(signs.ending, outside):
+    if until := _doubted_until(signs, outside):
+        return Judgement(State.RUNNING, _MAY_BE_CAUGHT, stalls_at=until, is_death_in_doubt=True)
+    if stated := _stated(signs, outside):
         return stated
     finish, written = judge_finish(signs), outside.last_write_at
     if finish and not signs.stages_left:
@@ -100,9 +112,11 @@ def _by_silence(
     if outside.has_ended or (written and outside.now - written >= limit):
         return _after_silence(signs, limit, outside.has_ended)
     stalls_at = written and written + limit
+    if seconds := hang_by_stamps(signs.history, signs.closing_lines):
+        return Judgement(State.STALLED, _STILL_PRINTS, hang_seconds=seconds)
     if stuck_at := _stuck_at(signs, limit):
         if stuck_at <= outside.now:
-            return Judgement(State.STALLED, "it still prints, but has long logged no step")
+            return Judgement(State.STALLED, _STILL_PRINTS, hang_seconds=_hang_limit(limit))
         stalls_at = min(stalls_at or stuck_at, stuck_at)
     is_late = written is not None and outside.now - written >= plain_limit
     is_buffered = bool(signs.all_write_gaps) and all(
@@ -120,26 +134,49 @@ def _by_silence(
     )
 
 
-def _stated(ending: Ending, outside: Outside) -> Judgement | None:
+def _doubted_until(signs: Signs, outside: Outside) -> float | None:
+    arrivals = (each.last_record_at for each in signs.all_write_gaps if each.last_arrival)
+    said_at = max(filter(None, arrivals), default=None)
+    if not (signs.ending.may_be_caught and said_at) or outside.has_ended or outside.known_state:
+        return None
+    wait = GAPS_TO_A_DEATH * (_usual_gap(signs) or 0)
+    until = said_at + min(max(wait, LEAST_DOUBT_SECONDS), MOST_DOUBT_SECONDS)
+    return until if outside.now < until else None
+
+
+def _stated(signs: Signs, outside: Outside) -> Judgement | None:
     """The scheduler knows that a job ended, and the log often knows better why."""
-    known_state = outside.known_state
-    is_vague = known_state is None or known_state.state in (
-        State.FAILED,
-        State.FINISHED,
-        State.RUNNING,
+    ending, known, said = signs.ending, outside.known_state, None
+    share, note = signs.snapshot.progress.fraction, ending.note
+    if note and ending.state and ending.state in DEATHS:
+        cause = cause_in(note, ending.reason, signs.history)
+        said = Judgement(ending.state, ending.reason, cause=cause)
+    elif note and note.kind is NoteKind.LOOP_LEFT and share and share < _NEARLY_DONE:
+        reason = "it printed its closing line far from its end, as after Ctrl-C"
+        said = Judgement(State.CANCELLED, reason, True, cause=cause_in(note, reason, signs.history))
+    if known is None:
+        return said
+    is_vague = known.state in (State.FAILED, State.FINISHED, State.RUNNING)
+    if said and is_vague and known.cause is not CauseKind.HARDWARE:
+        return said
+    if said and said.cause and said.cause.kind is known.cause:
+        return Judgement(known.state, known.reason, cause=said.cause)
+    usual = {State.OOM: CauseKind.HOST_MEMORY, State.CANCELLED: CauseKind.INTERRUPTED}
+    kind = known.cause or usual.get(known.state, CauseKind.CODE)
+    return Judgement(
+        known.state,
+        known.reason,
+        cause=Cause(kind, known.reason) if known.state in DEATHS else None,
     )
-    if ending.state and ending.state in DEATHS and is_vague:
-        return Judgement(ending.state, ending.reason)
-    return Judgement(known_state.state, known_state.reason) if known_state else None
 
 
 def _says_it_is_over(signs: Signs) -> bool:
     """Before the first step such words may be a setting, and in mid-run the end of one stage."""
-    cause, share = signs.ending.cause, signs.snapshot.progress.fraction
+    cause, share = signs.ending.note, signs.snapshot.progress.fraction
     if cause is None or cause.step is None or signs.ending.state is not State.FINISHED:
         return False
     is_followed = any(each.last_arrival for each in signs.all_write_gaps)
-    is_early = cause.kind is not NoteKind.FINISHED
+    is_early = cause.kind in EARLY_ENDS
     return not is_followed or share is None or share >= _NEARLY_DONE or is_early
 
 
@@ -167,7 +204,8 @@ def _after_silence(signs: Signs, limit: float, has_ended: bool) -> Judgement:
     if signs.closing_lines >= (1 if _has_shown_its_pattern(signs) else _MANY_CLOSING_LINES):
         return Judgement(State.FINISHED, "its last lines are those of an end", is_inferred=True)
     if not has_ended:
-        return Judgement(State.STALLED, f"silent for over {duration(limit)}")
+        hang = hang_by_stamps(signs.history, signs.closing_lines)
+        return Judgement(State.STALLED, f"silent for over {duration(limit)}", hang_seconds=hang)
     if left < math.inf:
         return Judgement(State.STALLED, "its output ended before its last step")
     return Judgement(State.FINISHED, "its output has ended", is_inferred=True)
@@ -187,16 +225,23 @@ def _stuck_at(signs: Signs, limit: float) -> float | None:
     last = max(filter(None, (each.last_record_at for each in signs.all_write_gaps)), default=None)
     if last is None or signs.snapshot.progress.position is None:
         return None
-    return last + max(GAPS_TO_A_STALL * limit, UNKNOWN_STALL_SECONDS)
+    return last + _hang_limit(limit)
+
+
+def _hang_limit(stall_limit: float) -> float:
+    return max(GAPS_TO_A_STALL * stall_limit, UNKNOWN_STALL_SECONDS)
+
+
+def _usual_gap(signs: Signs) -> float | None:
+    throughput = signs.snapshot.throughput
+    usual, rate = throughput.longest_usual_gap_seconds, throughput.steps_per_second
+    return max(usual or 0, signs.counts.stride / rate) if rate else usual
 
 
 def _stall_limit(signs: Signs) -> float:
     snapshot, notes = signs.snapshot, signs.history.notes
     seen = max((each.longest_gap_seconds or 0 for each in signs.all_write_gaps), default=0)
-    usual = snapshot.throughput.longest_usual_gap_seconds
-    if rate := snapshot.throughput.steps_per_second:
-        usual = max(usual or 0, signs.counts.stride / rate)
-    if usual is None:
+    if (usual := _usual_gap(signs)) is None:
         return max(UNKNOWN_STALL_SECONDS, GAPS_TO_A_STALL * seen)
     limits = [LEAST_STALL_SECONDS, GAPS_TO_A_STALL * usual]
     if any(source.is_binary for source in snapshot.sources):

@@ -2,16 +2,10 @@
 
 from itertools import pairwise
 
-from runwatch.core.notes import NoteKind
+from runwatch.core.notes import STOPS, TEARDOWN, NoteKind
 from runwatch.run.store.table import Table
 
-_KINDS = (
-    NoteKind.LAUNCH,
-    NoteKind.RESUME,
-    NoteKind.CANCELLED,
-    NoteKind.SCHEDULER_CANCEL,
-    NoteKind.AFTERMATH,
-)
+_KINDS = STOPS | TEARDOWN | {NoteKind.LAUNCH, NoteKind.RESUME, NoteKind.COLLECTIVE_TIMEOUT}
 
 
 class Interruptions:

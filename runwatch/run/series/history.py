@@ -6,10 +6,11 @@ import numpy as np
 
 from runwatch.core.arrays import Floats
 from runwatch.core.axes import Axes
-from runwatch.core.history import Clock, History, Scaled
-from runwatch.core.names.made_up_keys import BAR, BAR_REMAINING, share_key, total_key
+from runwatch.core.history import Chatter, Clock, History, Scaled
+from runwatch.core.names.made_up_keys import BAR, BAR_REMAINING, TIMESTAMP, share_key, total_key
 from runwatch.core.names.patterns import counts_episodes
-from runwatch.core.names.quantities import Quantity
+from runwatch.core.names.quantities import Quantity, Variant
+from runwatch.core.names.words import words_of
 from runwatch.core.roles import Role, RoleKey
 from runwatch.core.series import Series
 from runwatch.insight.common.stats import positive
@@ -43,12 +44,16 @@ def history_of(
     def named(quantity: Quantity) -> str | None:
         return best_of(table, (key for key in table.training_keys(quantity) if key in series))
 
+    def beside(variant: Variant) -> Series | None:
+        keys = (key for key in table.keys_of(variant) if key in series)
+        return series.get(best_of(table, keys) or "")
+
     def timed(key: str | None) -> Scaled | None:
         return Scaled(series[key], seconds_per_unit(table, key)) if key and key in series else None
 
     work, samples = named(Quantity.WORK_TIME), named(Quantity.SAMPLES)
     samples_per_step = _per_step(series[samples]) if samples and adds_up(table, samples) else None
-    other_losses = (key for key in table.keys(Quantity.LOSS) if key != layout.key(Role.LOSS))
+    others = [series[key] for key in table.keys(Quantity.LOSS) if key in series]
     memory = playing(Role.MEMORY)
     capacity, capacity_source = _capacity(table, layout, series)
     return History(
@@ -68,13 +73,21 @@ def history_of(
         samples_per_step=samples_per_step,
         loss=playing(Role.LOSS),
         eval_loss=playing(Role.EVAL_LOSS),
-        other_losses=[series[key] for key in other_losses if key in series],
+        other_losses=[each for each in others if each.name != layout.key(Role.LOSS)],
         lr=playing(Role.LR),
         grad_norm=playing(Role.GRAD_NORM),
+        loss_scale=beside(Variant.LOSS_SCALE),
+        entropy=beside(Variant.ENTROPY),
+        kl=beside(Variant.KL)
+        or next((each for each in others if "kl" in words_of(each.name)), None),
+        skipped_steps=beside(Variant.SKIPPED_STEPS),
+        host_memory=_host_memory(table, beside(Variant.HOST_MEMORY)),
+        chatter=_chatter(table, timeline),
         is_reinforcement=is_reinforcement(table, layout),
         memory=Scaled(memory, layout.roles[Role.MEMORY].scale) if memory else None,
         stated_capacity_bytes=capacity,
         capacity_source=capacity_source,
+        settings=table.stated.settings,
         gpu_mentions=table.stated.gpu_mentions,
         config=table.stated.numbers,
         notes=timeline.notes,
@@ -84,6 +97,22 @@ def history_of(
 
 def is_reinforcement(table: Table, layout: Layout) -> bool:
     return counts_episodes(layout.counting.step or "") or bool(rewards(table))
+
+
+def _host_memory(table: Table, series: Series | None) -> Scaled | None:
+    role_key = in_bytes(table, RoleKey(series.name, ""), None) if series else None
+    return Scaled(series, role_key.scale) if series and role_key else None
+
+
+def _chatter(table: Table, timeline: Timeline) -> Chatter | None:
+    row, timing = timeline.last_progress_row, timeline.layout.timing
+    if row < 0 or timing is None or timing.key != TIMESTAMP:
+        return None
+    new = table.stamp_before(len(table))
+    seconds = float(table.columns[TIMESTAMP].latest(np.array([row], np.int32))[0])
+    if new is None:
+        return None
+    return Chatter(new.line - int(table.lines.view()[row]), new.seconds - seconds)
 
 
 def _clock(table: Table, timeline: Timeline, axes: Axes) -> Clock | None:

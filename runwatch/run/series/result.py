@@ -10,11 +10,10 @@ import numpy as np
 from runwatch.core.names.made_up_keys import EPOCHS_DONE
 from runwatch.core.names.quantities import Quantity
 from runwatch.core.names.words import last_part
-from runwatch.core.notes import NoteKind
+from runwatch.core.notes import NoteKind, path_in
 from runwatch.core.result import Result, Score
 from runwatch.core.roles import RoleKey
-from runwatch.core.series import BLOCK, Series
-from runwatch.parsers.batch import RawNote
+from runwatch.core.series import Series
 from runwatch.run.decide.closing import final_results
 from runwatch.run.decide.counter import Counting, Mode
 from runwatch.run.decide.layout import Layout
@@ -22,11 +21,6 @@ from runwatch.run.decide.score import claim_of, is_named_by, rises
 from runwatch.run.store.column import usual_rise
 from runwatch.run.store.table import Table
 
-_PATH = re.compile(
-    r"[^\s'\"`(\[<]{1,300}\.(?:pth?|ckpt|bin|safetensors|h5|hdf5|keras|pkl|pdparams|tar|model|zip)\b"
-    r"|[^\s'\"`(\[<]{0,300}checkpoint-\d+"
-    r"|(?:(?<=to )|(?<=at )|(?<=in ))[\w.~:-]{0,99}[/\\][^\s'\",)\]]{1,300}"
-)
 _COUNT_OF = re.compile(
     r"(?:patience|counter|stop)\D{0,24}(\d{1,6})(?: ?/ ?| out of | of )(\d{1,6})"
 )
@@ -57,7 +51,7 @@ def result_of(
     result = Result(final={key: value for key, value in final.items() if math.isfinite(value)})
     if score is None or series is None:
         return None, result
-    index = _index_of(series, score.best)
+    index = series.index_of_value(score.best)
     row = int(series.rows[index])
     step = _step_at(table, layout.counting, series, index)
     score = replace(
@@ -66,14 +60,6 @@ def result_of(
     following = int(series.rows[index + 1]) if index + 1 < len(series) else len(table)
     checkpoint = _checkpoint(table, score, row, following)
     return score, replace(result, checkpoint=checkpoint, patience_left=_patience_left(table, row))
-
-
-def _index_of(series: Series, value: float) -> int:
-    """The first point with this extreme value, found without reading them all."""
-    edges = np.append(np.arange(0, len(series), BLOCK), len(series))
-    blocks = series.buckets(edges)
-    start = int(edges[np.argmax((blocks.low == value) | (blocks.high == value))])
-    return start + int(np.argmax(series.values[start : start + BLOCK] == value))
 
 
 def _step_at(table: Table, counting: Counting, series: Series, index: int) -> float | None:
@@ -122,7 +108,7 @@ def _checkpoint(table: Table, score: Score, row: int, following: int) -> str | N
     praises = table.notes_of(NoteKind.BEST)[-_NOTES_SEARCHED:]
     for note in reversed(praises):
         is_of_it = is_named_by(claim_of(note), np.array([score.best]))
-        if (is_of_it or row < note.row <= following) and (found := path_in(note)):
+        if (is_of_it or row < note.row <= following) and (found := path_in(note.text)):
             return found
     saves = table.notes_of(NoteKind.CHECKPOINT)
     then = (
@@ -130,15 +116,10 @@ def _checkpoint(table: Table, score: Score, row: int, following: int) -> str | N
         for note in table.notes_between(row + 1, following + 1)
         if note.kind is NoteKind.CHECKPOINT
     )
-    if found := next(filter(None, map(path_in, then)), None):
+    if found := next(filter(None, (path_in(note.text) for note in then)), None):
         later = (note for note in saves[-_NOTES_SEARCHED:] if note.row > following)
-        return None if found in map(path_in, later) else found
+        return None if found in (path_in(note.text) for note in later) else found
     return None
-
-
-def path_in(note: RawNote) -> str | None:
-    found = _PATH.search(note.text)
-    return found[0].rstrip(".") if found and "…" not in found[0] else None
 
 
 def _patience_left(table: Table, best_row: int) -> int | None:

@@ -160,10 +160,7 @@ class Timeline:
 
     def _restart(self, row: int, reached: float) -> None:
         axes = self.axes()
-        step, downtime = float(axes.columns[Axis.STEP][row]), None
-        if self.layout.timing and self.layout.timing.is_absolute:
-            times = axes.columns[Axis.TIME]
-            downtime = float(times[row] - times[row - 1]) if row else None
+        step, downtime = float(axes.columns[Axis.STEP][row]), self._outage_before(row)
         for builder in (*self._builders.values(), self.clock):
             if builder is not None:
                 self._cut(builder, step)
@@ -176,6 +173,19 @@ class Timeline:
         )
         self.breaks.append(row)
         self.revision += 1
+
+    def _outage_before(self, row: int) -> float | None:
+        if not (self.layout.timing and self.clock and row):
+            return None
+        times = self._axes[Axis.TIME].view()
+        if self.layout.timing.is_absolute:
+            return float(times[row] - times[row - 1])
+        # The records' clock stands still between launches, but other lines may be stamped.
+        last = int(self.clock.rows.view()[-1])
+        old, new = self._table.stamp_before(last + 1), self._table.stamp_before(row)
+        if not (old and new and new.seconds > old.seconds):
+            return None
+        return max(new.seconds - old.seconds - float(times[last] - times[old.row]), 0.0)
 
     def _cut(self, builder: SeriesBuilder, position: float) -> None:
         """Takes back the points at and beyond a position."""

@@ -8,12 +8,12 @@ import numpy as np
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import RESULTS
 from runwatch.core.names.words import words_of
-from runwatch.core.notes import NoteKind
+from runwatch.core.notes import NoteKind, path_in
 from runwatch.core.result import Result, Score
 from runwatch.core.roles import Role, RoleKey
 from runwatch.core.series import Series
 from runwatch.run.decide.score import claim_of, is_named_by, rises
-from runwatch.run.series.result import path_in, score_of
+from runwatch.run.series.result import score_of
 from runwatch.run.stage import Summary
 from runwatch.run.track import Track
 
@@ -83,4 +83,4 @@ def _checkpoint_in(track: Track, score: Score) -> str | None:
         return theirs.result.checkpoint
     notes = track.stages[-1].table.notes_of(NoteKind.BEST)[-1:]
     praises = (note for note in notes if is_named_by(claim_of(note), np.array([score.best])))
-    return next(map(path_in, praises), None)
+    return next((path_in(note.text) for note in praises), None)

@@ -14,7 +14,7 @@ from runwatch.core.names.quantities import RESULTS
 from runwatch.parsers.batch import Values
 from runwatch.run.store.column import RawColumn
 from runwatch.run.store.config import LoggedConfig
-from runwatch.run.store.table import Cut, Table
+from runwatch.run.store.table import Cut, Stamp, Table
 
 # Rows are copied this many at a time, which bounds the memory of a cold read.
 _SLICE_ROWS = 2**16
@@ -78,6 +78,11 @@ class Extract(Table):
                 self.labels.append(label._replace(row=self._rows_before(label.row)))
         own = (key for key in source.key_order if not is_of_a_kind(key))
         self.key_order = dict.fromkeys((*own, *self.columns))
+
+    def stamp_before(self, row: int) -> Stamp | None:
+        rows = self.source_rows.view()
+        stamp = self._source.stamp_before(int(rows[row]) if row < len(rows) else self.reached.row)
+        return stamp and stamp._replace(row=self._rows_before(stamp.row))
 
     def _rows_before(self, source_row: int) -> int:
         return int(self.source_rows.view().searchsorted(np.int32(source_row)))

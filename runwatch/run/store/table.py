@@ -11,8 +11,9 @@ import numpy as np
 from runwatch.core.arrays import IndexColumn
 from runwatch.core.axes import Place, Stretch
 from runwatch.core.line_kinds import LineKind
+from runwatch.core.names.made_up_keys import TIMESTAMP
 from runwatch.core.names.patterns import meaning_of
-from runwatch.core.names.quantities import Quantity
+from runwatch.core.names.quantities import Quantity, Variant
 from runwatch.core.notes import NoteKind
 from runwatch.parsers.batch import Batch, Fact, Label, RawNote
 from runwatch.run.store.column import RawColumn
@@ -21,7 +22,6 @@ from runwatch.run.store.config import LoggedConfig
 _KEPT_ONCE_IN_A_ROW = (
     NoteKind.CHECKPOINT,
     NoteKind.EVALUATION,
-    NoteKind.SKIPPED_STEP,
     NoteKind.AFTERMATH,
 )
 # Between two records, no more than this many of one kind are kept.
@@ -38,6 +38,14 @@ class Cut(NamedTuple):
     row: int = 0
     note: int = 0
     fact: int = 0
+
+
+class Stamp(NamedTuple):
+    """The timestamp of a line, which need be no record."""
+
+    seconds: float
+    row: int  # how many rows came before it
+    line: int
 
 
 class Table:
@@ -58,6 +66,7 @@ class Table:
         self.stated = LoggedConfig()
         self.formats: Counter[str] = Counter()
         self._by_quantity: dict[Quantity, list[str]] = {}
+        self._by_variant: dict[Variant, list[str]] = {}
         self._notes_by_kind: dict[NoteKind, list[RawNote]] = {}
         self._notes_sorted = 0
         self._said_since_record: Counter[NoteKind] = Counter()
@@ -74,6 +83,9 @@ class Table:
     def keys(self, quantity: Quantity) -> list[str]:
         """In the order in which they first appeared."""
         return self._by_quantity.get(quantity, [])
+
+    def keys_of(self, variant: Variant) -> list[str]:
+        return [key for key in self._by_variant.get(variant, ()) if key in self.columns]
 
     def training_keys(self, quantity: Quantity) -> list[str]:
         return [key for key in self.keys(quantity) if not meaning_of(key).evaluation]
@@ -97,6 +109,13 @@ class Table:
 
     def follows(self, row: int, kind: NoteKind) -> bool:
         return any(note.kind is kind for note in self.notes_between(row, row + 1))
+
+    def stamp_before(self, row: int) -> Stamp | None:
+        stamps = self.columns.get(TIMESTAMP)
+        if stamps is None or not (index := stamps.index(row)):
+            return None
+        own = int(stamps.rows[index - 1])
+        return Stamp(float(stamps.values[index - 1]), own, int(self.lines.view()[own]))
 
     def enter(self, source: str, replaces: bool = False) -> None:
         """Later rows come from this file, or from a new version of it."""
@@ -140,6 +159,7 @@ class Table:
     def _add_column(self, key: str, column: RawColumn) -> None:
         self.columns[key] = column
         self._by_quantity.setdefault(meaning_of(key).quantity, []).append(key)
+        self._by_variant.setdefault(meaning_of(key).variant, []).append(key)
 
     def _add_note(self, note: RawNote, records_before: int) -> None:
         last = self.notes[-1][0] if self.notes else None

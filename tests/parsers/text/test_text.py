@@ -81,8 +81,11 @@ def test_redraws_of_a_bar_share_their_line():
 @pytest.mark.parametrize(
     ("line", "kind"),
     [
-        ("torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB", NoteKind.OOM),
-        ("slurmstepd: error: Detected 1 oom_kill event in StepId=5.batch", NoteKind.OOM),
+        (
+            "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB",
+            NoteKind.GPU_MEMORY,
+        ),
+        ("slurmstepd: error: Detected 1 oom_kill event in StepId=5.batch", NoteKind.GPU_MEMORY),
         ("[rank1]: ValueError: shapes differ", NoteKind.ERROR),
         ("run.sh: line 3:  4242 Killed     python train.py", NoteKind.ERROR),
         (
