@@ -17,8 +17,9 @@ _SETTING = re.compile(
 )
 _BOXED_SETTING = re.compile(r"\| ([A-Za-z][\w ]{0,60}?) *+\| ([^|]{1,200}?) *+\|\s*$")
 _PLAN_IN_WORDS = re.compile(
-    r"(?i)\b(?:train(?:ing)?|run(?:ning)?)\b[\w ]{0,30} for (?:a total of |up to )?(\d[\d,]{0,12})"
-    r" (epoch|step|iteration|round|episode)s?\b(?! (?:per|each|more|with no|without))"
+    r"(?i)\b(?:(?:train(?:ing)?|run(?:ning)?)\b[\w ]{0,30} for (?:a total of |up to )?|max: )"
+    r"(\d[\d,]{0,12}) (epoch|step|iteration|round|episode)s?\b"
+    r"(?! (?:per|each|more|with no|without))"
 )
 _SWITCHED_OFF = re.compile(r"""\{['"]enabled['"]: [Ff]alse""")
 _LEVELS = ("DEBUG", "INFO", "WARNING", "ERROR", "wandb", "Warning", "UserWarning")

@@ -36,7 +36,7 @@ _PHRASES = (
         r"trainer\.fit` stopped|after training is done|total training time",
         r"\btrain_samples_per_second\b|\btrain_runtime\b.*\btrain_loss\b|^\W*train_runtime\W*#[^,]*$",
         r"^\W*training time\W+#:|optimization done|epochs completed in|exits successfully",
-        r"^wandb: run summary|训练(?:完成|结束)\W*$",
+        r"^wandb: run summary|(?:训练|訓練)(?:完成|结束|結束)\W*$",
     )),
     (NoteKind.LOOP_LEFT, (r"\*\*\* best metric",)),
     (NoteKind.RESUME, (
@@ -64,7 +64,7 @@ _RULES = tuple((kind, masked_pattern("|".join(phrases))) for kind, phrases in _P
 _ANY_HINT = re.compile(
     r"err|memory|oom|exhaust|alloc|cancel|kill|interrupt|term|sig|watchdog|exit|fail|except|abort"
     r"|fault|what|dumped|overflow|nan|inf\b|finite|train|done|complete|stop|best|summary|resum|check"
-    r"|ckpt|sav|writ|wrote|snapshot|eval|val|test|infer|训练|patience|improve|停"
+    r"|ckpt|sav|writ|wrote|snapshot|eval|val|test|infer|训练|訓練|patience|improve|停"
     r"|tuning|result|performance|xid|off the bus|hangup|follows|abort"
 )
 # What a line says, it says early.
@@ -99,7 +99,7 @@ def note_kind(message: str, level: str = "") -> NoteKind | None:
 
 _BEST = re.compile(
     r"(?<!not )(?<!n't )(?<!no )\b(?:best(?![a-z])|improved|(?:de|in)creased \(|better\b"
-    r"|new (?:high|low|record|max|min))|_best|best_|最佳|最优|最好"
+    r"|new (?:high|low|record|max|min))|_best|best_|最佳|最优|最優|最好"
 )
 _PATIENCE = masked_pattern(
     r"(?:patience|counter|early.?stop\w*)\D{0,24}#(?: ?/ ?| out of | of )#"
@@ -110,7 +110,8 @@ _CLOSING = re.compile(
     r"\b(?:done|finish(?:ed)?|complet(?:ed?|ion)|best|test(?:ing|ed)?|final|results?|end(?:ed)?"
     r"|elapsed|took|total|overall|saved?|saving|stop\w*|quit\w*|exit\w*|clos(?:ing|ed)"
     r"|wrote|success\w*|average|summary|report|duration|time|support|confusion)(?![a-z])"
-    r"|完成|结束|测试|保存|最佳|用时"
+    r"|完成|结束|結束|测试|測試|保存|最佳|用时|完了|終了|완료|종료|заверш"
+    r"|selesai|fertig|abgeschlossen|beendet|terminé|terminad|finalizad|completad|conclu[ií]d|tamamland"
 )
 _LONGEST_HEADING = 160
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Set
 from dataclasses import dataclass, field
 
-from runwatch.core.names.made_up_keys import FLAG, INDEX, nameless_key
+from runwatch.core.names.made_up_keys import FLAG, INDEX, UNNAMED_RESULT, nameless_key
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import COUNTERS, RESULTS, SCORES, Quantity
 from runwatch.core.names.words import COMMON_COUNTER, EVALUATION_WORDS, TRAINING_WORDS, words_of
@@ -20,10 +20,20 @@ _WORD = re.compile(r"[^\W\d_][\w./-]*+")
 _NAME_AFTER = masked_pattern(
     r" ((?:[^\W\d][\w/]{0,30} ){0,2}[^\W\d][\w/]{0,30})(?= *(?:[|,;)\]]|$))"
 )
+_COUNTED_NOUN = re.compile(r" ([a-z]{3,20}?)(?:(?<=batch)e)?s(?= *(?:[|,;)\]]|$))")
 _GLUED_COUNTER = re.compile(rf"(?i)(?<![\w/.-])({COMMON_COUNTER})[-_]?(\d{{1,12}})\b(?![./-])")
 _PHASE_AND_MORE = re.compile(r"(?i)\b(train|test|val|valid|eval)-(?=(?:log|set)\b)")
 _NESTING = re.compile(r"""['"]([^'"]{1,60})['"]: ?\{|\{|\}""")
 _PHASE = "|".join(sorted({*TRAINING_WORDS, *EVALUATION_WORDS}))
+
+
+def _both_phases(found: re.Match[str]) -> str:
+    """`loss: train 0.5 val 0.6`, which may also leave out what is measured."""
+    word, first, one, second, other = found.groups("")
+    before, name = ("", word) if meaning_of(word).quantity in RESULTS else (word, UNNAMED_RESULT)
+    return f"{before} | {first} {name}: {one} | {second} {name}: {other}"
+
+
 # Spellings of one thing, brought to the form that the reader knows.
 _SPELLINGS = tuple(
     (masked_pattern(pattern), plain)
@@ -56,7 +66,7 @@ _SPELLINGS = tuple(
         (r"\[ *(#/#) *\] ?\[ *(#/#) *\]", r"epoch \1 | batch \2 |"),
         (r"^[\W_]{0,8}\[ *(#), +(#) *\](?=\W*[A-Za-z])", r"epoch \1 | batch \2 |"),
         (
-            r"(?i)\b(train|training|test|val|eval):? +\[?(#(?:/#)?)\]? ?(?=\[ *#/)",
+            r"(?i)\b(train|training|test|val|eval):? +\[?(#(?:/#)?)\]? ?(?:\( *#%\) )?(?=\[ *#/)",
             r"\1 | epoch \2 ",
         ),
         (r"(?i)\b(class) \[?(?:# )?([^\W\d][\w /-]{0,30})\]", r"| \2"),
@@ -72,6 +82,11 @@ _SPELLINGS = tuple(
         (
             rf"(?i)\b(\w+) ?\(({_PHASE}) ?/ ?({_PHASE})\)[ :=]{{1,3}}(#%?) ?/ ?(#)",
             r"| \2 \1: \4 | \3 \1: \5",
+        ),
+        (
+            rf"(?i)(?:\b([a-z][\w@-]{{1,20}})\W{{1,4}})?\b(train|tr)[ :=]{{1,3}}(#%?)[ ,|/]{{1,4}}"
+            rf"({_PHASE})[ :=]{{1,3}}(#%?)(?!/)",
+            _both_phases,
         ),
         (r"\([-+]?(?:#|nan)z\)", " "),
         (r" ?\([a-z ]{2,30}#[a-z ]{0,20}\)(?= ?[:=])", ""),
@@ -189,6 +204,9 @@ class _Scan:
         if value.total and self._last_quantity in SCORES:  # its right answers, of so many
             pass
         elif value.total and not unit and not value.total_unit:
+            if noun := _COUNTED_NOUN.match(text, value.end):
+                self._name(value, noun[1])
+                return noun.end()
             self._name(value, "step" if COUNTERS.isdisjoint(counters) else "batch")
         elif "/" in unit.lstrip("/") or " per " in unit:
             self._name(value, unit)

@@ -146,7 +146,7 @@ class TextReader:
         elif plan.is_row:
             self._confirmed, self._header_lines_left = self._header, None
         elif self._header_lines_left is not None:
-            self._header_lines_left -= _HEADER_REACH if plan.stands_alone else 1
+            self._header_lines_left -= _HEADER_REACH if plan.stands_alone and plan.is_point else 1
             if self._header_lines_left <= 0:
                 self._header, self._header_lines_left = self._confirmed, None
 

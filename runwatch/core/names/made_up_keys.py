@@ -11,6 +11,7 @@ LAST_EPOCH = "last_epoch"  # counted from 0
 ARRIVAL = "\0arrival"  # when we read the record
 EPOCHS_DONE = "epochs done"  # the count of a bar over the epochs
 KIND = "\0kind"  # the code of the line's kind
+UNNAMED_RESULT = "value"  # what `train 0.5 val 0.6` measures
 FLAG = "flag"  # the unit of true and false
 OF = " (of)"
 

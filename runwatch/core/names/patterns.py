@@ -36,7 +36,8 @@ _WHOLE_NAMES = (
     (Q.TOTAL_STEPS, 1, rf"{PLANNED}{_TRAINING} (?:{_STEP}s?|time ?steps)|{_STEP}s? (?:total|max)"),
     (Q.TOTAL_STEPS, 2, r"train num batches|niters?|nsteps"),
     (Q.TOTAL_EPOCHS, 0, rf"{PLANNED}{_TRAINING} epoche?s?|epochs? (?:total|max)|nepochs?"),
-    (Q.TOTAL_EPOCHS, 1, r"(?:train |training )?epochs|end epoch"),
+    (Q.TOTAL_EPOCHS, 1, r"(?:train |training )?epochs"),
+    (Q.TOTAL_EPOCHS, 2, r"end epoch"),
     (Q.SETTING, 0, r"(?:eval|val|valid|validation|test) (?:steps|iters?|batches|epochs)"),
 )  # fmt: skip
 # Searched in order, in the name without its "train" or "eval".
@@ -217,6 +218,11 @@ def round_word(key: str) -> str | None:
     if meaning_of(key).variant is not Variant.ROUND_COUNTER:
         return None
     return _without_phase(words_of(last_part(key))).split()[0].removesuffix("s")
+
+
+def is_final_result(key: str) -> bool:
+    words = words_of(key)
+    return words[:1] == ("final",) and meaning_of(" ".join(words[1:])).quantity in RESULTS
 
 
 def without_best(key: str) -> str | None:

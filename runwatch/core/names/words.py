@@ -23,24 +23,22 @@ _WORD_BREAK = re.compile(
 )
 _PER = re.compile(r"(?i)\s?/\s?(?=(?:s|sec|second|it|iter|step|batch)\b)")
 _NOT_A_WORD = re.compile(r"[\W_]+")
-_CHINESE = {
-    "训练集": "train",
-    "训练": "train",
-    "验证集": "val",
-    "验证": "val",
-    "测试集": "test",
-    "测试": "test",
-    "损失值": "loss",
-    "损失": "loss",
-    "准确率": "acc",
-    "学习率": "lr",
-    "奖励": "reward",
-    "平均": "mean",
-    "轮次": "epoch",
-    "步数": "step",
-    "迭代次数": "iter",
-    "耗时": "time",
+# Scripts with no spaces between words, or with endings, are searched for these.
+_FOREIGN = {
+    "train": "训练集 训练 訓練集 訓練 학습 훈련",
+    "val": "验证集 验证 驗證集 驗證 検証 검증 validación validação",
+    "test": "测试集 测试 測試集 測試 テスト 테스트",
+    "loss": "损失值 损失 損失值 損失 손실 pérdida потери",
+    "acc": "准确率 準確率 正确率 精度 정확도 acurácia precisión точность",
+    "lr": "学习率 學習率 学習率",
+    "reward": "奖励 獎勵 보상",
+    "mean": "平均 평균",
+    "epoch": "轮次 輪次 エポック 에포크 에폭 época époque эпоха",
+    "step": "步数 步數",
+    "iter": "迭代次数",
+    "time": "耗时 耗時",
 }
+_IN_ENGLISH = {word: english for english, words in _FOREIGN.items() for word in words.split()}
 # No real name is longer, and the rules need not be linear on one that is.
 _LONGEST_NAME = 120
 
@@ -49,8 +47,8 @@ _LONGEST_NAME = 120
 def words_of(key: str) -> tuple[str, ...]:
     """`train/MaxMemAllocated` gives train, max, mem, allocated."""
     spaced = _WORD_BREAK.sub(" ", _PER.sub(" per ", key[-_LONGEST_NAME:]))
-    for word, english in () if key.isascii() else _CHINESE.items():
-        spaced = spaced.replace(word, f" {english} ")
+    for word, english in () if key.isascii() else _IN_ENGLISH.items():
+        spaced = spaced.lower().replace(word, f" {english} ")
     return tuple(_NOT_A_WORD.sub(" ", spaced).lower().split())
 
 

@@ -18,7 +18,7 @@ FEWEST_EQUAL_SCORES = 8
 LEAST_SHARE, LEAST_POINTS, LEAST_EPOCHS = 0.25, 400, 5
 # A log that begins later than this share of the way may be that of a run which has converged.
 LATEST_START = 0.1
-FLAT_SIGMAS, FLAT_SHARE = 3.0, 0.002
+FLAT_SIGMAS, FLAT_SHARE = 3.0, 0.01
 # A fall by this share must stand out from the noise, or nothing is known.
 VISIBLE_FALL = 0.1
 LEAST_SKIPPED_STEPS, SKIPPED_SHARE = 50, 0.9
@@ -64,13 +64,9 @@ def _flat_loss(history: History, progress: Progress) -> Event | None:
     if len(levels) < 4 or not 0 < noise * FLAT_SIGMAS < VISIBLE_FALL * levels[0]:
         return None
     # A quick early fall is over before the first level.
-    early = loss.values[:3]
-    has_fallen_early = early.max() - levels[0] > FLAT_SIGMAS * noise * np.sqrt(
-        min(len(loss), 1024) / 4
-    )
-    if has_fallen_early or np.ptp(levels) > max(
-        FLAT_SIGMAS * 2**0.5 * noise, FLAT_SHARE * levels[0]
-    ):
+    has_fallen_early = loss.values[:3].max() > (1 + VISIBLE_FALL) * levels[0]
+    flat = max(FLAT_SIGMAS * 2**0.5 * noise, FLAT_SHARE * levels[0])
+    if has_fallen_early or np.ptp(levels) > flat:
         return None
     reached = f"{history.step_unit} {count(loss.x_at(-1))}"
     message = f"the loss has stayed near {value(levels[-1])} from the start to {reached}"
@@ -91,7 +87,7 @@ def _has_had_its_chance(loss: Series, history: History, progress: Progress) -> b
 
 
 def _is_better_on_held_out(history: History) -> bool:
-    if history.eval_loss and fall_since(history.eval_loss, 0) > 10 * FLAT_SHARE:
+    if history.eval_loss and fall_since(history.eval_loss, 0) > 2 * FLAT_SHARE:
         return True
     score, best = history.score, history.best
     if not (score and best) or score is history.eval_loss:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import takewhile
 
 from runwatch.core.names.made_up_keys import INDEX
-from runwatch.core.names.patterns import is_training_loss, meaning_of
+from runwatch.core.names.patterns import is_final_result, is_training_loss, meaning_of
 from runwatch.core.names.quantities import COUNTERS, RESULTS, Quantity
 from runwatch.core.names.words import TEST_WORDS
 from runwatch.core.notes import ENDS, NoteKind
@@ -79,12 +79,26 @@ def _has_run_for_epochs(table: Table) -> bool:
 def final_results(table: Table, keys: Collection[str], closed_at: int | None) -> dict[str, float]:
     """Of a key that comes several times, as for several models, the first value counts."""
     final = {}
-    for key in (key for key in table.columns if meaning_of(key).quantity in RESULTS):
+    for key in table.columns:
+        is_final = is_final_result(key) and table.columns[key].rows[0] > _last_loss_row(table)
+        if meaning_of(key).quantity not in RESULTS and not is_final:
+            continue
         column = table.columns[key]
-        index = 0 if key in keys else column.index(closed_at) if closed_at else len(column)
+        index = (
+            0
+            if key in keys or is_final_result(key)
+            else column.index(closed_at)
+            if closed_at
+            else len(column)
+        )
         if index < len(column):
             final[key] = float(column.values[-1 if _is_by_batch(table, column) else index])
     return final
+
+
+def _last_loss_row(table: Table) -> int:
+    losses = (table.columns[key] for key in table.keys(Quantity.LOSS))
+    return max((int(each.rows[-1]) for each in losses if len(each) > 1), default=-1)
 
 
 def _is_by_batch(table: Table, column: RawColumn) -> bool:

@@ -161,7 +161,8 @@ def _by_steps(table: Table, base: Counting, key: str, is_given: bool) -> Countin
     rows = rows[np.abs(column.latest(rows)) <= LARGEST_COUNT]
     if not len(rows) or (key == BAR and lead and not column.latest(rows).any()):
         return None
-    if base.epoch and wraps_with_epochs(table, key, base.epoch, base.lead if is_counted else None):
+    asked = base.lead if is_counted else None
+    if base.epoch and wraps_with_epochs(table, key, base.epoch, asked, counting.totals):
         return _in_epochs(table, counting, rows)
     if not base.epoch and base.lead and wraps_by_itself(table, key, base.lead):
         return _in_epochs(table, replace(counting, first_epoch=0.0), rows)

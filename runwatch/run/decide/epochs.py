@@ -17,16 +17,24 @@ _FIRST_RECORDS = 2048
 _FULL = 0.75
 
 
-def wraps_with_epochs(table: Table, key: str, epoch_key: str, lead: str | None) -> bool:
-    """`lead` is given where its records carry the step, and then only those are asked."""
+def wraps_with_epochs(
+    table: Table, key: str, epoch_key: str, lead: str | None, lengths: frozenset[float] | None
+) -> bool:
+    """`lead` is given where its records carry the step, and then only those are asked.
+
+    `lengths` are those of the training's bars, where there are others.
+    """
     step, epoch, asked = table.columns[key], table.columns[epoch_key], table.columns[lead or key]
     if not epoch.is_whole_numbers():
         return False
     total, wrapped = table.columns.get(total_key(key)), []
     for rise in epoch.turns()[0][:_TURNS_JUDGED]:
         index = asked.index(int(epoch.rows[rise]))
-        before = step.among(asked.rows[max(0, index - _NEARBY) : index])
-        after = step.among(asked.rows[index : index + _NEARBY])
+        reach = _FIRST_RECORDS if lengths else _NEARBY
+        before = step.among(asked.rows[max(0, index - reach) : index])
+        after = step.among(asked.rows[index : index + reach])
+        if lengths and total:
+            before, after = (r[np.isin(total.latest(r), [*lengths])] for r in (before, after))
         if len(before) and len(after):
             is_alone = len(set(epoch.latest(before[-2:]).tolist())) == len(before[-2:])
             # With one record an epoch, only `n/N` shows that the number counts anything.

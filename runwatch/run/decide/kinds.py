@@ -1,5 +1,6 @@
 """What each kind of line is, judged by how it recurs. The first rule that fits decides."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator
 from functools import lru_cache
 from itertools import groupby, permutations, product
@@ -45,6 +46,7 @@ def choose_kinds(evidence: Evidence, named_keys: Collection[str]) -> dict[float,
         _only_the_best(evidence),
         _twins(evidence),
         _parts(evidence),
+        _summaries(evidence),
         _unmarked_evaluation(evidence),
     ):
         chosen = dict(rule) | chosen
@@ -171,6 +173,18 @@ def _scores_with_no_counter(kind: LineKind) -> tuple[str, ...]:
     if any(meaning_of(key).quantity in COUNTERS for key in kind.keys):
         return ()
     return tuple(key for key in kind.keys if meaning_of(key).quantity in SCORES)[-1:]
+
+
+def _summaries(evidence: Evidence) -> Iterator[tuple[float, Choice]]:
+    """A score that mostly comes with its epoch sums up a training where it comes without."""
+    counted: Counter[str] = Counter()
+    for code, kind in _kinds(evidence, 2):
+        if any(meaning_of(key).quantity is Quantity.EPOCH for key in kind.keys):
+            counted.update(dict.fromkeys(kind.keys, len(evidence.kind_rows[code])))
+    for code, kind in _kinds(evidence) if counted else ():
+        keys = _scores_with_no_counter(kind)
+        if keys and counted[keys[0]] >= 2 * len(evidence.kind_rows[code]):
+            yield code, Choice(Change(prefix="final"), "its score comes with an epoch elsewhere")
 
 
 def _with_a_loss(evidence: Evidence) -> list[tuple[float, LineKind]]:

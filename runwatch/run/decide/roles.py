@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from runwatch.core.names.made_up_keys import UNNAMED_RESULT
 from runwatch.core.names.patterns import (
     counts_episodes,
     is_marked_training,
@@ -22,6 +23,7 @@ from runwatch.run.store.table import Table
 # A key with the better name still loses to one that is this many times as common.
 _RARE = 50
 _ESTABLISHED = 20
+_MANY_PARTS = 3
 _GPU_WORDS = frozenset(
     {"gpu", "gpumem", "vram", "cuda", "peak", "max", "reserved", "allocated", "alloc"}
 )
@@ -62,9 +64,10 @@ def value_roles(
     if loss and len(rates) > 1:
         rows = table.columns[loss].sampled_rows()
         rates = [key for key in rates if table.columns[key].covers(rows)] or rates
+    unnamed = _unnamed_losses(table)
     chosen = {
-        Role.LOSS: loss,
-        Role.EVAL_LOSS: best_of(table, held_out),
+        Role.LOSS: loss or unnamed[0],
+        Role.EVAL_LOSS: best_of(table, held_out) or unnamed[1],
         Role.LR: best_of(table, rates),
         Role.GRAD_NORM: best_of(table, table.keys(Quantity.GRAD_NORM)),
         Role.TOKENS: best_of(table, (k for k in table.keys(Quantity.TOKENS) if adds_up(table, k))),
@@ -77,6 +80,16 @@ def value_roles(
     if (memory := roles.pop(Role.MEMORY, None)) and (memory := in_bytes(table, memory, framework)):
         roles[Role.MEMORY] = memory
     return roles
+
+
+def _unnamed_losses(table: Table) -> tuple[str | None, str | None]:
+    """`train 2.6 val 2.7` are losses if the first has fallen, which no score does."""
+    keys = [key for key in table.keys(Quantity.OTHER) if words_of(key)[1:] == (UNNAMED_RESULT,)]
+    trained = next(filter(is_marked_training, keys), None)
+    held_out = next((key for key in keys if meaning_of(key).evaluation), None)
+    column = table.columns.get(trained or "")
+    has_fallen = column and not column.is_whole_numbers() and column.values[-1] < column.values[0]
+    return (trained, held_out) if has_fallen else (None, None)
 
 
 def _current(table: Table, keys: list[str]) -> list[str]:
@@ -179,6 +192,15 @@ def _score(table: Table, eval_loss: RoleKey | None, final: Set[str]) -> RoleKey 
         [key for key in keys if key not in final]
         for keys in (rewards(table), table.keys(Quantity.SCORE), table.keys(Quantity.ERROR))
     )
+    # Among the many parts of a detector's loss, `acc` is that of one of its heads.
+    parts = [key for key in table.keys(Quantity.LOSS) if meaning_of(key).variant is Variant.PART]
+    if len(parts) >= _MANY_PARTS:
+        rows = table.columns[parts[0]].sampled_rows()
+        scores = [
+            key
+            for key in scores
+            if meaning_of(key).evaluation or not table.columns[key].covers(rows)
+        ]
     unmarked = [key for key in scores if not is_marked_training(key)]
     main = [key for key in unmarked if meaning_of(key).variant is Variant.MAIN]
     held_out = _once_each_time(table, _held_out(scores))
@@ -218,5 +240,7 @@ def _held_out(keys: list[str]) -> list[str]:
 
 
 def _reason(table: Table, key: str) -> str:
-    rivals = len(table.keys(meaning_of(key).quantity))
+    if (quantity := meaning_of(key).quantity) is Quantity.OTHER and not without_best(key):
+        return "it has no name, and the training's falls"
+    rivals = len(table.keys(quantity))
     return "by its name" if rivals == 1 else f"by its name, the likeliest of {rivals} such keys"

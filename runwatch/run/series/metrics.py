@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from runwatch.core.names.made_up_keys import BAR_REMAINING, LAST_EPOCH
-from runwatch.core.names.patterns import meaning_of
+from runwatch.core.names.patterns import is_final_result, meaning_of
 from runwatch.core.names.quantities import COUNTERS, RESULTS, SETTINGS, Quantity
 from runwatch.core.roles import Role, RoleKey
 from runwatch.core.series import Series
@@ -28,7 +28,8 @@ def metrics_of(
         column, (quantity, _, _, evaluation) = table.columns[key], meaning_of(key)
         is_preamble = column.rows[-1] < begin and not (quantity in RESULTS and evaluation)
         counts_batches = quantity is Quantity.STEP and evaluation
-        return not (key in hidden or column.unit == "date" or is_preamble or counts_batches)
+        is_hidden = key in hidden or is_final_result(key)
+        return not (is_hidden or column.unit == "date" or is_preamble or counts_batches)
 
     def dullness(key: str) -> tuple[bool, bool]:
         column, quantity = table.columns[key], meaning_of(key).quantity
