@@ -48,7 +48,7 @@ _NAMES = (
      r"|acc\w*|f1)$|\b(?:loss|grad) scaler?\b"),
     (Q.SETTING, 0, r"\b(?:weights?|coeff?|coefficient|lambda|factor|mult|multiplier|thresh\w*)$"),
     (Q.SETTING, 0, r"^(?:lambda|weight|w|use|coef) .*loss|\b(?:warm ?up|patience|interval)\b"),
-    (Q.SETTING, 0, r"\b(?:every|freq|frequency|accum\w*|grad acc|seed|workers)\b(?!.*loss$)"),
+    (Q.SETTING, 0, r"\b(?:every|freq|frequency|accum\w*|grad acc|acc (?:iter|steps?)|seed|workers)\b(?!.*loss$)"),
     (Q.SETTING, 0, r"\b(?:dropout|smoothing|decay)\b"),
     (Q.SETTING, 0, r"\b(?:start|resume|init|initial|limit|per epoch|milestones?|type|fn)\b"),
     (Q.SETTING, 0, r"\b(?:steps|iters|iterations|batches|updates) epoch$"),

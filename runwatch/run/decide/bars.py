@@ -29,7 +29,9 @@ def bar_can_place(table: Table, lead: RawColumn, epoch: RawColumn | None) -> boo
     return 2 * int((done.latest(rows) >= total.latest(rows)).sum()) <= len(rows)
 
 
-def training_totals(table: Table, lead: RawColumn | None, is_in_bar: bool) -> frozenset[float]:
+def training_totals(
+    table: Table, lead: RawColumn | None, is_in_bar: bool, is_held_out: bool
+) -> frozenset[float]:
     """The lengths of the bars that were running when the lead was logged."""
     done, total = table.columns[BAR], table.columns[total_key(BAR)]
     if lead is None:
@@ -39,5 +41,6 @@ def training_totals(table: Table, lead: RawColumn | None, is_in_bar: bool) -> fr
     is_running = is_in_bar | ((counts > 0) & (counts < _NEARLY_FULL * totals))
     votes = Counter(totals[is_running & np.isfinite(totals)].tolist())
     if not votes:
+        totals = total.latest(total.sampled_rows()) if is_held_out else totals  # not its own bar
         return frozenset({float(np.fmax.reduce(totals, initial=0.0))})
     return frozenset(total for total, count in votes.items() if count > 1 or total == max(votes))

@@ -85,11 +85,7 @@ def final_results(table: Table, keys: Collection[str], closed_at: int | None) ->
             continue
         column = table.columns[key]
         index = (
-            0
-            if key in keys or is_final_result(key)
-            else column.index(closed_at)
-            if closed_at
-            else len(column)
+            0 if key in keys or is_final else column.index(closed_at) if closed_at else len(column)
         )
         if index < len(column):
             final[key] = float(column.values[-1 if _is_by_batch(table, column) else index])

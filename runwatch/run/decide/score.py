@@ -211,7 +211,7 @@ def _improves_just_at(rows: list[int], column: RawColumn, higher_is_better: bool
         return False
     values = column.values[: column.index(rows[-1])] * (1 if higher_is_better else -1)
     praised = column.rows.searchsorted(rows) - 1
-    if praised[0] < 0:
+    if praised[0] < 0 or praised[0] == praised[-1]:
         return False
     before = np.fmax.accumulate(np.append(-np.inf, values[:-1]))
     improved = np.flatnonzero(values > before)

@@ -67,12 +67,9 @@ def _step_at(table: Table, counting: Counting, series: Series, index: int) -> fl
     if not counting.unit.is_a_step:
         return None
     position, rows = series.x_at(index), series.rows[index : index + 1]
-    if (
-        counting.mode is Mode.STEPS
-        and counting.step
-        and not table.columns[counting.step].is_in(rows)[0]
-    ):
-        reach = 2 * usual_rise(table.columns[counting.step].recent())
+    step = table.columns.get(counting.step or "")
+    if counting.mode is Mode.STEPS and step and not step.is_in(rows)[0]:
+        reach = 2 * usual_rise(step.recent())
         for column in (table.columns[key] for key in table.keys(Quantity.STEP)):
             if (
                 column.is_in(rows)[0]
