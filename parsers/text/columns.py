@@ -35,7 +35,18 @@ def header_of(text: str) -> Header | None:
     if len(wide) == 1 and 2 * known <= len(quantities):
         return None
     is_counted = quantities[0] in COUNTERS
-    return (wide, narrow) if has_result or known > 1 or (is_counted and len(wide) > 1) else None
+    header = _told_apart(wide), _told_apart(narrow)
+    return header if has_result or known > 1 or (is_counted and len(wide) > 1) else None
+
+
+def _told_apart(names: tuple[str, ...]) -> tuple[str, ...]:
+    """`Loss | Loss` stands under a line that says `Train | Valid`."""
+    return tuple(
+        f"val {name}"
+        if names[:at].count(name) == 1 and meaning_of(name).quantity in RESULTS
+        else name
+        for at, name in enumerate(names)
+    )
 
 
 def as_pairs(text: str, header: Header) -> str | None:

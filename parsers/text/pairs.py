@@ -64,6 +64,7 @@ _SPELLINGS = tuple(
         (r"\b(train|training|valid|validation|test)(?:_\d)?'s ", r"\1 "),
         (rf"(?i)\b({COMMON_COUNTER})\((\w+)\)", r"\2 | \1"),
         (r"\[ *(#/#) *\] ?\[ *(#/#) *\]", r"epoch \1 | batch \2 |"),
+        (r"^\[(#) \| (#)\](?= [A-Za-z])", r"step \1 | elapsed \2 |"),
         (r"^[\W_]{0,8}\[ *(#), +(#) *\](?=\W*[A-Za-z])", r"epoch \1 | batch \2 |"),
         (
             r"(?i)\b(train|training|test|val|eval):? +\[?(#(?:/#)?)\]? ?(?:\( *#%\) )?(?=\[ *#/)",
@@ -209,7 +210,7 @@ class _Scan:
                 return noun.end()
             self._name(value, "step" if COUNTERS.isdisjoint(counters) else "batch")
         elif "/" in unit.lstrip("/") or " per " in unit:
-            self._name(value, unit)
+            self._name(value, "epoch time" if unit.endswith("s/epoch") else unit)
         elif unit in SECONDS:
             self._name(value, "time")
         elif after := _NAME_AFTER.match(text, value.end):

@@ -48,7 +48,8 @@ _NAMES = (
      r"|acc\w*|f1)$|\b(?:loss|grad) scaler?\b"),
     (Q.SETTING, 0, r"\b(?:weights?|coeff?|coefficient|lambda|factor|mult|multiplier|thresh\w*)$"),
     (Q.SETTING, 0, r"^(?:lambda|weight|w|use|coef) .*loss|\b(?:warm ?up|patience|interval)\b"),
-    (Q.SETTING, 0, r"\b(?:every|freq|frequency|accum\w*|grad acc|acc (?:iter|steps?)|seed|workers)\b(?!.*loss$)"),
+    (Q.SETTING, 0, r"\b(?:every|freq|frequency|accum\w*|grad acc"
+     r"|acc (?:iter|steps?)|seed|workers)\b(?!.*loss$)"),
     (Q.SETTING, 0, r"\b(?:dropout|smoothing|decay)\b"),
     (Q.SETTING, 0, r"\b(?:start|resume|init|initial|limit|per epoch|milestones?|type|fn)\b"),
     (Q.SETTING, 0, r"\b(?:steps|iters|iterations|batches|updates) epoch$"),
@@ -105,7 +106,7 @@ _NAMES = (
      r"\bmean (?:iou|dice|ap)\b|\baverage precis+ion$|\bm ap(?:50 95)?(?: b)?$|\b(?:bleu|fb?1"
      r"|auc|psnr)$|\bf1? ?(?:score"
      r"|measure)$"),
-    (Q.SCORE, 2, r"\b(?:accy?|accura\w+|top ?1|score|success|win rate|auroc|rouge\w*)\b"),
+    (Q.SCORE, 2, r"\b(?:accy?|accura\w+|top ?1|score|success|win rate|auroc|rouge\w*|m ap50)\b"),
     (Q.SCORE, 3, V.PART,
      r"\b(?:acc\d|top ?\d|prec|precis+ion|recall|m?ap\d*|io ?u|dice|ssim|r2|f1|auc)\b"),
     (Q.SCORE, 3, V.PART, r"\b(?:bleu ?\d|log likelihood|exact match|m ?f1)$"),

@@ -153,8 +153,7 @@ def _by_steps(table: Table, base: Counting, key: str, is_given: bool) -> Countin
     rows = column.among(lead.sampled_rows()) if lead and is_counted else column.sampled_rows()
     counting = replace(base, step=key, lead_is_counted=is_counted)
     if key == BAR and (total := table.columns.get(total_key(BAR))):
-        is_held_out = bool(meaning_of(base.lead or "").evaluation) and not is_counted
-        totals = training_totals(table, lead, is_counted, is_held_out)
+        totals = training_totals(table, lead, is_counted)
         counting, rows = (
             replace(counting, totals=totals),
             rows[np.isin(total.latest(rows), [*totals])],

@@ -113,6 +113,8 @@ def validation_lengths(table: Table, key: str, within_epochs: bool) -> frozenset
         takes_turns = step.latest(total.rows[falls - 1]) >= _FULL * before
     else:
         takes_turns = np.isin(before, total.values[rises])
+    for key in table.keys(Quantity.LR):  # which only the training has
+        takes_turns &= ~table.columns[key].is_in(total.rows[falls])
     return frozenset(total.values[falls[takes_turns | np.array(is_announced, np.bool_)]].tolist())
 
 

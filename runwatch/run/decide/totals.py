@@ -3,12 +3,14 @@
 import math
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
 from runwatch.core.names.made_up_keys import BAR, LAST_EPOCH, total_key
 from runwatch.core.names.patterns import PLANNED, round_word
 from runwatch.core.names.quantities import Quantity
+from runwatch.core.names.words import words_of
 from runwatch.insight.eta.progress import Total
 from runwatch.run.decide.counter import Counting, Mode
 from runwatch.run.store.column import SAMPLE, usual_rise
@@ -60,6 +62,12 @@ def planned_epochs(table: Table, counting: Counting) -> Iterator[Total]:
         if key in table.columns and (amount := table.columns[key].last) is not None:
             yield Total(amount + (key == LAST_EPOCH), "the log")
     yield from configured(table, Quantity.TOTAL_EPOCHS)
+    # Before the first record, `epoch: 200` is the plan, if the count begins far below it.
+    epochs, amount = table.columns.get(counting.epoch or ""), table.stated.numbers.get("epoch", 0)
+    if epochs and epochs.first_count + 1 < amount < math.inf:
+        said = (each for each in reversed(table.facts) if words_of(each.key)[-1:] == ("epoch",))
+        if all(fact.row <= epochs.rows[0] for fact in islice(said, 1)):
+            yield Total(amount, "the setting epoch")
 
 
 def _own_total(table: Table, counting: Counting, step: str) -> float | None:

@@ -69,6 +69,7 @@ class LoggedConfig:
 
     def _take(self, key: str, text: str) -> None:
         name = "_".join(words_of(last_part(key)))
+        name = "epoch" if name in ("train_epoch", "training_epoch") else name
         has_room = key in self.settings or len(self.settings) < _MOST_SETTINGS
         if has_room:
             self.settings[key] = text
