@@ -4,8 +4,10 @@ from runwatch.parsers.framework import Format
 
 FORMAT = Format(
     name="lightning",
-    line=r"^Epoch #(?:/#)?(?:: {1,3}(?:: +)?#%\|| +━).*v_num|^Metric \S+ improved.* New best score",
+    line=r"^Epoch #(?:/#)?(?:: {1,3}(?:: +)?#%\|| +━).*v_num|^Metric \S+ improved.* New best score"
+    r"|^Epoch #, global step #: ",
     rewrites={
+        r"('[^']+') reached (#) \(best #\),": r"| \1: \2 | the best is",
         r"^Metric (\S+) improved.* New best score": r"New best \1",
         r"v_num(?:=|: )[^,\] ]*": "",
         r"^Epoch (#)/(#) +(?=━)": r"Epoch \1 | last_epoch \2 ",

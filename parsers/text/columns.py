@@ -2,7 +2,7 @@
 
 import re
 
-from runwatch.core.names.patterns import meaning_of
+from runwatch.core.names.patterns import is_training_loss, meaning_of
 from runwatch.core.names.quantities import COUNTERS, RESULTS, Quantity
 from runwatch.parsers.values.numbers import masked_pattern
 from runwatch.parsers.values.value import NOT_FINITE
@@ -42,9 +42,7 @@ def header_of(text: str) -> Header | None:
 def _told_apart(names: tuple[str, ...]) -> tuple[str, ...]:
     """`Loss | Loss` stands under a line that says `Train | Valid`."""
     return tuple(
-        f"val {name}"
-        if names[:at].count(name) == 1 and meaning_of(name).quantity in RESULTS
-        else name
+        f"val {name}" if names[:at].count(name) == 1 and is_training_loss(name) else name
         for at, name in enumerate(names)
     )
 

@@ -181,7 +181,7 @@ def _plan_pairs(pairs: Pairs, found: Use | Doubt, message: str, note: NoteKind |
     use, doubt = (Use.DOUBTED, found) if isinstance(found, Doubt) else (found, None)
     is_talk = doubt not in (None, Doubt.SETTINGS)
     words = {*pairs.stray_words, *(word for f in pairs.fields for word in words_of(f.key))}
-    is_heading = len(pairs.stray_words) <= MOST_STRAY_WORDS and is_talk
+    is_heading = len(pairs.stray_words) <= MOST_STRAY_WORDS + 2 * pairs.has(COUNTERS) and is_talk
     evaluation = pairs.evaluation
     if note is NoteKind.EVALUATION and is_talk:
         evaluation, is_heading = evaluation or "eval", True

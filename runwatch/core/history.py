@@ -63,6 +63,7 @@ class History:
     revision: int = 0
     step_unit: Unit = Unit.STEP
     steps_per_epoch: float | None = None
+    is_counted_by_bar: bool = False
     row_count: int = 0
     last_progress_row: int = -1  # the last at which training moved on
     chatter: Chatter | None = None

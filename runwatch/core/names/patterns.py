@@ -59,7 +59,8 @@ _NAMES = (
     (Q.LOSS, 1, V.MAIN, rf"^(?:{_AVERAGE} |batch |step |iter |epoch |total )+loss$"),
     (Q.LOSS, 1, V.MAIN, rf"^loss(?: {_AVERAGE}| batch| step| iter| epoch| total)+$"),
     (Q.LOSS, 3, V.PART, r"(?:loss|losses)\b|\bloss"),
-    (Q.LOSS, 2, r"^(?:cost|objective|nll|ce|cross ?entropy|xent|mse|elbo|j)$"),
+    (Q.LOSS, 2, rf"^(?:(?:{_AVERAGE} )?cost|multi class|objective"
+     r"|nll|ce|cross ?entropy|xent|mse|elbo|j)$"),
     (Q.LOSS, 1, V.MAIN, r"^l$"),
     (Q.LOSS, 4, V.PART, r"^l [a-z]|cross ?entropy$"),
     (Q.LR, 0, r"^(?:current |cur |optim\w* )?(?:lr|learning ?rate|lrate)$"),
@@ -104,7 +105,7 @@ _NAMES = (
      r"^(?:metrics )?(?:accy?|accura\w+|(?:acc|prec|top|top1 acc) ?1?|m ?ap|m ?iou)$"),
     (Q.SCORE, 1, V.MAIN,
      r"\bmean (?:iou|dice|ap)\b|\baverage precis+ion$|\bm ap(?:50 95)?(?: b)?$|\b(?:bleu|fb?1"
-     r"|auc|psnr)$|\bf1? ?(?:score"
+     r"|auc|psnr|hmean)$|\bf1? ?(?:score"
      r"|measure)$"),
     (Q.SCORE, 2, r"\b(?:accy?|accura\w+|top ?1|score|success|win rate|auroc|rouge\w*|m ap50)\b"),
     (Q.SCORE, 3, V.PART,
@@ -128,7 +129,7 @@ _COUNTER_NAMES = (
      rf"(?:current |global )?{_BATCH}(?:es|s)?{_COUNTED}|{BAR}|total {_STEP} count"),
     (Q.STEP, 3, V.ROUND_COUNTER,
      rf"(?:episodes?|frames?|round|generation|gen|trial|game|tick|kimg){_COUNTED}"),
-    (Q.EPOCH, 0, rf"(?:current |cur |global )?(?:epoch|epch|epo){_COUNTED}"),
+    (Q.EPOCH, 0, rf"(?:current |cur |global |i |idx )?(?:epoch|epch|epo){_COUNTED}"),
     (Q.EPOCH, 1, f"ep|{EPOCHS_DONE}"),
     (Q.TOKENS, 0, r"(?:(?:consumed|total|num|n|input|seen|trained) )*(?:tokens?|toks)"
      r"(?: (?:seen|count|processed|consumed|trained|total))?"),

@@ -1,5 +1,6 @@
 """NaNs: the loss is not finite, or a trainer hides that it is."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -29,6 +30,7 @@ MOST_OUTBREAKS = 32
 MOST_NOTES_READ = 8
 MOST_POINTS_READ = 1024
 QUOTE_WIDTH = 80
+_NAN = re.compile(r"(?i)loss\W+(?:is |became )?(?:nan|inf)\b")
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,9 @@ class NanWatch:
 
     def _read_notes(self, history: History) -> Outbreaks:
         for note in history.notes[self._notes_read :]:
-            if note.kind is NoteKind.NAN:
+            if note.kind is NoteKind.NAN or (
+                note.kind is NoteKind.NUMERICS and _NAN.search(note.text)
+            ):
                 symptom = f"the trainer reports a NaN: {shortened(note.text, QUOTE_WIDTH)}"
                 outbreak = Outbreak(note.row, note.row, note.step, note.place, symptom)
                 self._in_notes = _joined(self._in_notes, outbreak, history.loss)

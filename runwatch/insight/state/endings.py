@@ -139,7 +139,9 @@ def _cost_a_restart(trouble: Trouble, history: History) -> bool:
 
 def _was_survived(trouble: Trouble, history: History) -> bool:
     """The same attempt logged another step."""
-    has_gone_on = trouble.first.step is not None and trouble.last.row <= history.last_progress_row
+    has_gone_on = trouble.first.step is not None and not trouble.stands_at(
+        history.row_count, history
+    )
     return has_gone_on and not trouble.is_over and not _cost_a_restart(trouble, history)
 
 

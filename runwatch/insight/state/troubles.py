@@ -74,7 +74,8 @@ class Trouble:
     def stands_at(self, row: int, history: History) -> bool:
         """Whether it is still the last word, once the rows up to this one are read."""
         row = min(row, history.last_progress_row)
-        if self.last.row > row or self.is_report:
+        # A bar is drawn once more as its process ends.
+        if self.last.row + history.is_counted_by_bar > row or self.is_report:
             return True
         if self.cause is None or self.cause.kind not in _ANNOUNCED or self.cause.step is None:
             return False

@@ -4,11 +4,10 @@ import math
 import re
 from collections.abc import Collection, Sequence, Set
 from functools import lru_cache
-from itertools import takewhile
 
 from runwatch.core.names.made_up_keys import INDEX
 from runwatch.core.names.patterns import is_final_result, is_training_loss, meaning_of
-from runwatch.core.names.quantities import COUNTERS, RESULTS, Quantity
+from runwatch.core.names.quantities import COUNTERS, RESULTS, SCORES, Quantity
 from runwatch.core.names.words import TEST_WORDS
 from runwatch.core.notes import ENDS, NoteKind
 from runwatch.run.store.column import RawColumn
@@ -30,12 +29,13 @@ _FEWEST_BEFORE_A_TEST = 3
 
 def closing_row(table: Table) -> int | None:
     """The first record after the log's last word on its training, if no training follows."""
-    ends = [
-        note.row for kind in ENDS - {NoteKind.BEST_FOLLOWS} for note in table.notes_of(kind)[-1:]
-    ]
-    if not ends or not 0 < (row := max(ends)) < len(table):
-        return None
     losses = [table.columns[key] for key in table.keys(Quantity.LOSS) if is_training_loss(key)]
+    kinds = ENDS - {NoteKind.BEST_FOLLOWS}
+    ends = sorted(note.row for kind in kinds for note in table.notes_of(kind)[-_MOST_WORDINGS:])
+    trained = max((each.rows[-1] for each in losses), default=math.inf)
+    row = next((each for each in ends if each > trained), ends[-1] if ends else 0)
+    if not 0 < row < len(table):
+        return None
     later = max((len(each) - each.index(row) for each in losses), default=0)
     if not losses:  # then only a counter that goes on can take the end back
         counters = [key for quantity in COUNTERS for key in table.training_keys(quantity)]
@@ -60,7 +60,8 @@ def final_keys(table: Table, closed_at: int | None) -> frozenset[str]:
         key for key in results if table.columns[key].rows[0] > last and not is_training_loss(key)
     ]
     validated = [table.columns[k] for k in results if meaning_of(k).evaluation and k not in new]
-    if any(each in curves for each in validated):
+    scored = [table.columns[k] for k in results if closed_at and meaning_of(k).quantity in SCORES]
+    if any(each in curves for each in validated + scored):
         return frozenset(new)
     if closed_at or validated or _has_run_for_epochs(table):
         return frozenset(key for key in new if meaning_of(key).evaluation in (None, *TEST_WORDS))
@@ -124,10 +125,9 @@ def count_closing_lines(
     known = {_wording(note.text) for note in among if note.row not in ends}
     launches = (note.line for note in table.notes_of(NoteKind.LAUNCH) if note.row >= steps.stop)
     next_launch = next(launches, math.inf)
-    tail = (_wording(n.text) for n in notes if n.row >= steps.stop and n.line < next_launch)
+    tail = [_wording(n.text) for n in notes if n.row >= steps.stop and n.line < next_launch]
     # The same words as at the start are those of the next launch.
-    new = takewhile(lambda each: each not in opening, (each for each in tail if each not in known))
-    return len(set(new)) if len(known) <= _MOST_WORDINGS else 0
+    return len({*tail} - known - {*opening}) if len(known) <= _MOST_WORDINGS else 0
 
 
 @lru_cache(maxsize=_NOTES_COMPARED)

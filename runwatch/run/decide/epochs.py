@@ -3,7 +3,7 @@
 import numpy as np
 
 from runwatch.core.arrays import Indices
-from runwatch.core.names.made_up_keys import total_key
+from runwatch.core.names.made_up_keys import BAR, total_key
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import Quantity, Variant
 from runwatch.core.notes import NoteKind
@@ -58,6 +58,16 @@ def _is_likely_to_wrap(table: Table, key: str, epoch_key: str) -> bool:
     step = table.columns[key]
     if (falls := step.turns()[1]) and not total.varies:  # it has begun again already
         return bool(step.values[falls[0] - 1] >= _FULL * total.first_count)
+    # A record in the middle of a bar, as the Trainer's, does not head an epoch or sum one up.
+    first = table.columns[epoch_key].rows[:1]
+    if (
+        key == BAR
+        and not step.is_in(first)[0]
+        and 0 < step.latest(first) < _FULL * total.latest(first)
+    ):
+        return False
+    if key == BAR and first[0] > step.rows[-1] and table.columns[epoch_key].first_count > 1:
+        return False  # the bar ran through all of these epochs
     # Of two counters that are printed together, the outer one comes first.
     comes_first = next((each == key for each in table.key_order if each in (key, epoch_key)), False)
     is_together = 2 * len(table.columns[epoch_key]) >= len(total) > 1

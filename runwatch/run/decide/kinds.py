@@ -119,7 +119,7 @@ def _recurring(evidence: Evidence) -> Iterator[tuple[float, Choice]]:
 def _counting(evidence: Evidence, promoted: list[int]) -> Iterator[tuple[float, Choice]]:
     """Where no record has a counter, a line that keeps counting up is theirs."""
     if any(
-        len(evidence.columns[key]) > 1 for quantity in COUNTERS for key in evidence.keys(quantity)
+        evidence.columns[key].varies for quantity in COUNTERS for key in evidence.keys(quantity)
     ):
         return
     results = promoted + [

@@ -15,7 +15,7 @@ from runwatch.core.names.patterns import (
     without_best,
 )
 from runwatch.core.names.quantities import RESULTS, Quantity
-from runwatch.core.names.words import last_part, words_of
+from runwatch.core.names.words import TEST_WORDS, last_part, words_of
 from runwatch.core.notes import NoteKind
 from runwatch.core.roles import RoleKey
 from runwatch.parsers.batch import RawNote
@@ -88,7 +88,10 @@ class ScoreJudge:
         table = self._table
         if default and default.is_given:
             return default
-        notes = table.notes_of(NoteKind.BEST)[-_CLAIMS_JUDGED:]
+        notes = table.notes_of(NoteKind.BEST)[-8 * _CLAIMS_JUDGED :]
+        notes = ([each for each in notes if "test" not in each.text.lower()] or notes)[
+            -_CLAIMS_JUDGED:
+        ]
         keys = self._candidates()
         columns = [table.columns[key] for key in table.columns if "best" in words_of(key)]
         after = notes[-1].row if notes else len(table)
@@ -144,6 +147,7 @@ class ScoreJudge:
             votes = Counter({k: n for k, n in votes.items() if meaning_of(k).quantity in RESULTS})
         most = max(votes.values(), default=0)
         held_out = [key for key in votes if meaning_of(key).evaluation and 2 * votes[key] >= most]
+        held_out = [k for k in held_out if meaning_of(k).evaluation not in TEST_WORDS] or held_out
         named = held_out or [key for key in votes if 2 * votes[key] >= most]
         if default and default.key in named:
             best: str | None = default.key

@@ -60,6 +60,7 @@ def history_of(
         revision=timeline.revision,
         step_unit=layout.counting.unit,
         steps_per_epoch=steps_per_epoch,
+        is_counted_by_bar=layout.counting.step == BAR,
         row_count=len(table),
         last_progress_row=timeline.last_progress_row,
         clock=_clock(table, timeline, axes),

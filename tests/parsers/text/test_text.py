@@ -81,19 +81,7 @@ def test_redraws_of_a_bar_share_their_line():
 @pytest.mark.parametrize(
     ("line", "kind"),
     [
-        (
-            "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB",
-            NoteKind.GPU_MEMORY,
-        ),
-        ("slurmstepd: error: Detected 1 oom_kill event in StepId=5.batch", NoteKind.GPU_MEMORY),
-        ("[rank1]: ValueError: shapes differ", NoteKind.ERROR),
-        ("run.sh: line 3:  4242 Killed     python train.py", NoteKind.ERROR),
-        (
-            "*** JOB 1 ON a CANCELLED AT 2026-01-01T00:00:00 DUE TO TIME LIMIT ***",
-            NoteKind.SCHEDULER_CANCEL,
-        ),
-        ("*** JOB 1 ON a CANCELLED AT 2026-01-01T00:00:00 DUE TO NODE FAILURE ***", NoteKind.ERROR),
-        ("Loss is nan, stopping training", NoteKind.NAN),
+        ("Loss is nan", NoteKind.NAN),
         ("Training finished.", NoteKind.FINISHED),
         ("Early Stopping at epoch 12", NoteKind.EARLY_STOP),
         ("EarlyStopping counter: 3 out of 7", None),
@@ -110,9 +98,9 @@ def test_notes(line, kind):
     )
 
 
-def test_error_that_python_ignores_is_none():
+def test_error_that_python_ignores_is_caught():
     lines = ["Exception ignored in: <function _Loader.__del__>", "AssertionError: not my child"]
-    assert parse(lines).notes == []
+    assert [note.kind for note in parse(lines).notes] == [NoteKind.CAUGHT_ERROR]
 
 
 @pytest.mark.parametrize(

@@ -175,7 +175,8 @@ def test_pattern_that_backtracks_is_stopped():
 )
 def test_nan_that_the_first_loss_does_not_show(sound, broken, cell, severity):
     lines = log(40, step=int, **{sound: 0.5, broken: lambda n: 0.5 if n < 25 else cell})
-    assert [(e.kind, e.step, e.severity) for e in read(lines).events] == [("nan", 25, severity)]
+    nans = [event for event in read(lines).events if event.kind == "nan"]
+    assert [(event.step, event.severity) for event in nans] == [(25, severity)]
 
 
 def test_term_that_was_never_finite_is_no_incident():

@@ -1,0 +1,120 @@
+"""Ways in which real logs have been misread, each in lines of our own."""
+
+import pytest
+
+from runwatch.core.roles import Role
+from support.runs import read, values
+
+DAY = 86_400
+
+
+def each(template, count=4):
+    """`{down}` falls from 0.8, and `{up}` rises from 0.1."""
+    return [template.format(n=n, down=f"0.{9 - n}", up=f"0.{n}") for n in range(1, count + 1)]
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "[eval] iter {n}00: train {down}1 val {down}5 lr 3e-05",
+        "{n} train {down}1\n{n} val {down}5",
+        "epoch {n} loss: train {down}1, valid {down}5",
+        "       Train | Valid\nEpoch |  Loss |  Loss | Time\n    {n}|  {down}1|  {down}5|  2.5",
+        "Epoch {n}/9\n  訓練損失: {down}1\n  驗證損失: {down}5",
+        "i_epoch {n} AvgCost={down}1 val cost={down}5",
+    ],
+)
+def test_both_losses_however_they_are_named(template):
+    run = read(each(template))
+    assert values(run) == [0.81, 0.71, 0.61, 0.51]
+    assert values(run, Role.EVAL_LOSS) == [0.85, 0.75, 0.65, 0.55]
+
+
+def test_a_pair_with_no_name_that_rises_is_no_loss():
+    assert values(read(each("epoch {n} train {up}5 val {up}1"))) is None
+
+
+@pytest.mark.parametrize(
+    ("template", "expected"),
+    [
+        ("[{n}0 | {n}9.5] loss={down}", (40, None, None, None)),
+        ("step: {n}0 (total: 90) - loss: {down}", (40, 90, None, None)),
+        ("[{n}/9], [5/5], loss: {down}", (20, 45, 4, 9)),
+        ("Train:  {n}/9 ( {n}%) [ 5/5 (100%)]  Loss: {down}", (20, 45, 4, 9)),
+        ("Epoch {n}/9\n5/5 - 3s - loss: {down} - 3s/epoch - 24ms/step", (20, 45, 4, 9)),
+        ("Epoch [{n}][5/5] loss: {down}\nSaving checkpoint at {n} epochs", (20, None, 4, None)),
+    ],
+)
+def test_counters(template, expected):
+    progress = read(each(template)).progress
+    assert (progress.step, progress.total_steps, progress.epoch, progress.total_epochs) == expected
+
+
+@pytest.mark.parametrize(
+    "setting", ["batch size: 50, training epoch: 30", "workflow: train, max: 30 epochs"]
+)
+def test_planned_epochs(setting):
+    assert read([setting, *each("Epoch {n} loss {down}")]).progress.total_epochs == 30
+
+
+def test_an_empty_bar_between_a_header_and_its_rows():
+    run = read(
+        each(
+            "      Epoch    GPU_mem   box_loss  Instances       Size\n"
+            "  0%|          | 0/8 [00:00<?, ?it/s]\n"
+            "       {n}/50       2.5G       {down}         40        640: "
+            "100%|#####| 8/8 [00:02<00:00,  2.00it/s]"
+        )
+    )
+    assert (values(run), run.progress.epoch) == ([0.8, 0.7, 0.6, 0.5], 4)
+
+
+def bar(done, total):
+    return f"{100 * done // total}%|#| {done}/{total} [00:{done:02}<00:01,  1.00it/s]"
+
+
+def test_a_bar_after_the_end_is_not_the_trainings():
+    log = [*(bar(n, 40) for n in range(41)), "Training completed", *(bar(n, 9) for n in range(10))]
+    assert read(log).progress.step == 40
+
+
+def test_a_bars_last_redraw_does_not_undo_a_death():
+    log = [*(bar(n, 50) for n in range(11)), "{'loss': 0.5, 'learning_rate': 0.1, 'epoch': 0.0}"]
+    run = read([*log, bar(11, 50), "KeyError: 8", bar(13, 50)])
+    assert (run.state, run.progress.step, run.progress.total_steps) == ("failed", 13, 50)
+
+
+@pytest.mark.parametrize(
+    ("template", "tail"),
+    [
+        ("Epoch {n} loss {down}\nEpoch {n} Score: {up}", "Score: 0.05"),
+        ("Epoch {n} loss {down} mAP50 {up}", "Stopping training early\nval mAP: 0.9\nTraining done"),
+        ("Epoch {n} loss {down} precision 0.9 hmean {up}", ""),
+        ("Epoch {n}, global step {n}0: 'val/acc' reached {up} (best {up}), saving model", ""),
+        ("step {n} loss {down}\nAverage Precision  (AP) @[ IoU=0.50:0.95 | area=   all |"
+         " maxDets=100 ] = {up}", ""),
+        ("Epoch {n} dev f1 {up}11 test f1 {up}52\nnew best dev f1 {up}11\nnew best test f1 {up}52", ""),
+    ],
+)  # fmt: skip
+def test_the_scores_curve(template, tail):
+    scores = values(read([*each(template), tail]), Role.SCORE)
+    assert [round(score, 1) for score in scores] == [0.1, 0.2, 0.3, 0.4]
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "iter {n} loss_cls: {down} loss_box: {down} loss_mask: {down} acc: 9{n}.5 loss: {down}",
+        "iter {n} loss {down} acc_iter {n}",
+    ],
+)
+def test_what_only_looks_like_a_score(template):
+    assert read(each(template)).score is None
+
+
+@pytest.mark.parametrize(
+    "ending", ["Training selesai.", "Test size 10\nTrain/Test 4/1\nFinal Dice 0.9"]
+)
+def test_endings(ending):
+    log = ["Test size 10", "Train/Test 4/1", *each("Epoch {n} loss {down}"), ending]
+    assert read(log, DAY).state == "finished"
