@@ -4,12 +4,16 @@ from runwatch.parsers.framework import Format
 
 FORMAT = Format(
     name="ultralytics",
-    line=r"^ +#/# +#G +(?:#|nan) |^ +Class +Images +(?:Instances|Labels) ",
+    line=r"^ +#/# +#G +(?:#|nan) |^ +Class +Images +(?:Instances|Labels) "
+    r"|^ +Epoch +gpu_mem +box ",
     keys=("train/box_loss", "train/cls_loss", "lr/pg0"),
     rewrites={
         r"(?<=  )(Box|Mask|Pose)\(P(?=  )": r"\1/precision",
         r"(?<=  )R(?=  )": "recall",
         r"(?<=95)\)": "",
+        r"(?<=  )(box|obj|cls)(?=  )": r"\1_loss",
+        r"(?<=  )total(?=  )": "loss",
+        r": +#%\|[^\[]*$": "",  # a bar that a narrow terminal has cut off
     },
     decimal_banner=r"YOLOv5\W|Ultralytics (?:YOLOv)?8\.(?:[0-2]\.\d+|3\.(?:[0-6]?\d|7[0-5]))\b",
     examples={

@@ -55,6 +55,7 @@ _SPELLINGS = tuple(
             r"| \3 \2 | \1: ",
         ),
         (r"(?i)^\W*(train|test|val|valid) (#), (?=loss)", r"\1 | epoch \2 | "),
+        (r"(?i)^\[ *(train|valid|val|test) *\| *(#/#) *\]", r"\1 | epoch \2 |"),
         (r"(#(?:/#)?)-?epoch\b", r"epoch \1"),
         (r" so far\b", ""),
         (r"(?<=#) \(total:? (#)\)", r"/\1"),
@@ -226,6 +227,7 @@ class _Scan:
         return value.end
 
     def _name(self, value: Value, key: str) -> None:
+        key = key[:-1] if value.total and key.lower() == "epochs" else key
         meaning = meaning_of(key)
         words = words_of(key)
         if " " in key and (meaning.evaluation or not TRAINING_WORDS.isdisjoint(words[:2])):

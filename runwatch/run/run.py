@@ -204,7 +204,8 @@ def _is_training(summary: Summary) -> bool:
         return True
     longest = max(map(len, summary.metrics.values()), default=0)
     if counting.step or counting.epoch:
-        return longest > 0 or (summary.counts.position or 0) > 1
+        position = summary.counts.position or 0
+        return longest > 0 or position > 1 or 0 < position < (summary.progress.end or 0)
     return longest >= _FEWEST_POINTS_OF_A_BARE_SERIES
 
 

@@ -16,11 +16,13 @@ def each(template, count=4):
 @pytest.mark.parametrize(
     "template",
     [
-        "[eval] iter {n}00: train {down}1 val {down}5 lr 3e-05",
+        "iter {n}00: train {down}1 val {down}5",
         "{n} train {down}1\n{n} val {down}5",
         "epoch {n} loss: train {down}1, valid {down}5",
-        "       Train | Valid\nEpoch |  Loss |  Loss | Time\n    {n}|  {down}1|  {down}5|  2.5",
+        "       Train | Valid\nEpoch |  Loss |  Loss | Time\n    {n}│  {down}1│  {down}5│  2.5",
         "Epoch {n}/9\n  訓練損失: {down}1\n  驗證損失: {down}5",
+        "Epoch: {n}\n [== 391/391 ==>] Loss: {down}1\n [== 100/100 ==>] Loss: {down}5",
+        "[ Train | 00{n}/100 ] loss = {down}1\n[ Valid | 00{n}/100 ] loss = {down}5",
         "i_epoch {n} AvgCost={down}1 val cost={down}5",
     ],
 )
@@ -38,6 +40,7 @@ def test_a_pair_with_no_name_that_rises_is_no_loss():
     ("template", "expected"),
     [
         ("[{n}0 | {n}9.5] loss={down}", (40, None, None, None)),
+        ("Epochs: {n}/9 || Iters: {n}0/90 || Loss: {down}", (40, 90, 4, 9)),
         ("step: {n}0 (total: 90) - loss: {down}", (40, 90, None, None)),
         ("[{n}/9], [5/5], loss: {down}", (20, 45, 4, 9)),
         ("Train:  {n}/9 ( {n}%) [ 5/5 (100%)]  Loss: {down}", (20, 45, 4, 9)),
@@ -88,12 +91,14 @@ def test_a_bars_last_redraw_does_not_undo_a_death():
     ("template", "tail"),
     [
         ("Epoch {n} loss {down}\nEpoch {n} Score: {up}", "Score: 0.05"),
-        ("Epoch {n} loss {down} mAP50 {up}", "Stopping training early\nval mAP: 0.9\nTraining done"),
+        ("Epoch {n} loss {down} mAP50 {up}", "Early stopping\nval mAP: 0.9\nTraining done"),
         ("Epoch {n} loss {down} precision 0.9 hmean {up}", ""),
         ("Epoch {n}, global step {n}0: 'val/acc' reached {up} (best {up}), saving model", ""),
         ("step {n} loss {down}\nAverage Precision  (AP) @[ IoU=0.50:0.95 | area=   all |"
          " maxDets=100 ] = {up}", ""),
-        ("Epoch {n} dev f1 {up}11 test f1 {up}52\nnew best dev f1 {up}11\nnew best test f1 {up}52", ""),
+        ("Epoch {n} dev f1 {up}11 test f1 {up}52\nbest dev f1 {up}11\nbest test f1 {up}52", ""),
+        ("Num steps: {n}000  Return: {up}\nReward mean: 9.5\nReward mean: 8.5", ""),
+        ("epoch {n} a_loss 1 b_loss 1 c_loss 1 val_loss 1 metrics/mAP50-95(B)={up}", ""),
     ],
 )  # fmt: skip
 def test_the_scores_curve(template, tail):
@@ -118,3 +123,13 @@ def test_what_only_looks_like_a_score(template):
 def test_endings(ending):
     log = ["Test size 10", "Train/Test 4/1", *each("Epoch {n} loss {down}"), ending]
     assert read(log, DAY).state == "finished"
+
+
+def test_a_capture_that_keeps_only_the_last_bar_above_the_records():
+    records = each("{{'loss': {down}, 'learning_rate': 0.1, 'epoch': 0.{n}}}", 8)
+    assert read([bar(0, 50), bar(50, 50), *records]).progress.total_steps == 50
+
+
+def test_a_bar_that_begins_again_before_each_evaluation_is_no_stage():
+    rounds = "\n".join(bar(n, 20) for n in range(21)) + "\nval_loss: {down}, val_f1: {up}"
+    assert len(read(each(rounds)).stages) == 1

@@ -107,6 +107,7 @@ _NAMES = (
      r"\bmean (?:iou|dice|ap)\b|\baverage precis+ion$|\bm ap(?:50 95)?(?: b)?$|\b(?:bleu|fb?1"
      r"|auc|psnr|hmean)$|\bf1? ?(?:score"
      r"|measure)$"),
+    (Q.SCORE, 3, V.PART, r"\bpix(?:el)? acc|^r \d{1,3}$"),
     (Q.SCORE, 2, r"\b(?:accy?|accura\w+|top ?1|score|success|win rate|auroc|rouge\w*|m ap50)\b"),
     (Q.SCORE, 3, V.PART,
      r"\b(?:acc\d|top ?\d|prec|precis+ion|recall|m?ap\d*|io ?u|dice|ssim|r2|f1|auc)\b"),

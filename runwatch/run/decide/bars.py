@@ -26,8 +26,8 @@ def bar_can_place(table: Table, lead: RawColumn, epoch: RawColumn | None) -> boo
     if len(rows) == 1 and (epoch is None or not epoch.is_whole_numbers()):
         return True
     # A buffer may hold back all records until the one bar is full.
-    if epoch is not None and epoch.covers(rows) and not done.turns()[1] and len(done) > len(lead):
-        return True
+    if epoch is not None and epoch.covers(rows) and not done.turns()[1]:
+        return len(done) > len(lead) or not epoch.is_whole_numbers()
     # A bar that is full at each record belongs to one epoch, or to something else altogether.
     return 2 * int((done.latest(rows) >= total.latest(rows)).sum()) <= len(rows)
 

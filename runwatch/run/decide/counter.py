@@ -9,7 +9,7 @@ import numpy as np
 from runwatch.core.arrays import Indices
 from runwatch.core.names.made_up_keys import BAR, EPOCHS_DONE, INDEX, RANK, total_key
 from runwatch.core.names.patterns import is_marked_training, meaning_of
-from runwatch.core.names.quantities import Quantity
+from runwatch.core.names.quantities import RESULTS, Quantity
 from runwatch.core.roles import Role, RoleKey
 from runwatch.core.units import Unit
 from runwatch.parsers.framework import Format
@@ -164,7 +164,9 @@ def _by_steps(table: Table, base: Counting, key: str, is_given: bool) -> Countin
     asked = base.lead if is_counted else None
     if base.epoch and wraps_with_epochs(table, key, base.epoch, asked, counting.totals):
         return _in_epochs(table, counting, rows)
-    if not base.epoch and base.lead and wraps_by_itself(table, key, base.lead):
+    # Where only evaluations are logged, the training's bar stands in for its loss.
+    curve = base.lead or (key if key == BAR and any(map(table.keys, RESULTS)) else None)
+    if not base.epoch and curve and wraps_by_itself(table, key, curve):
         return _in_epochs(table, replace(counting, first_epoch=0.0), rows)
     return _in_steps(table, counting, rows, is_given)
 

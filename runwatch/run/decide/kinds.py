@@ -18,6 +18,7 @@ from runwatch.core.names.patterns import (
 )
 from runwatch.core.names.quantities import COUNTERS, RESULTS, SCORES, Quantity, Variant
 from runwatch.core.names.words import EVALUATION_WORDS, TRAINING_WORDS, WHOLE_WORDS, words_of
+from runwatch.run.decide.epochs import validation_lengths
 from runwatch.run.store.column import SAMPLE
 from runwatch.run.store.evidence import Evidence
 from runwatch.run.store.extract import Change
@@ -48,6 +49,7 @@ def choose_kinds(evidence: Evidence, named_keys: Collection[str]) -> dict[float,
         _parts(evidence),
         _summaries(evidence),
         _unmarked_evaluation(evidence),
+        _shorter_rounds(evidence),
     ):
         chosen = dict(rule) | chosen
     return chosen or dict(_lone_bar(evidence))
@@ -239,6 +241,20 @@ def _unmarked_evaluation(evidence: Evidence) -> Iterator[tuple[float, Choice]]:
                 second,
                 Choice(Change(prefix="val"), "it answers each line of training with a score"),
             )
+
+
+def _shorter_rounds(evidence: Evidence) -> Iterator[tuple[float, Choice]]:
+    """Training and validation may print the very same line, and differ only in their batches."""
+    if not all(map(is_training_loss, evidence.keys(Quantity.LOSS))):
+        return
+    for key in evidence.training_keys(Quantity.STEP):
+        if total_key(key) not in evidence.columns or not evidence.keys(Quantity.EPOCH):
+            continue
+        if lengths := validation_lengths(evidence, key, within_epochs=True):
+            change = Change(prefix="val", counter=key, lengths=lengths)
+            for code, kind in _kinds(evidence):
+                if total_key(key) in kind.keys and any(map(is_training_loss, kind.keys)):
+                    yield code, Choice(change, "its shorter rounds are the validation's")
 
 
 def _lone_bar(evidence: Evidence) -> Iterator[tuple[float, Choice]]:

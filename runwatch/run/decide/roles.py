@@ -12,7 +12,7 @@ from runwatch.core.names.patterns import (
     meaning_of,
     without_best,
 )
-from runwatch.core.names.quantities import Quantity, Variant
+from runwatch.core.names.quantities import COUNTERS, Quantity, Variant
 from runwatch.core.names.words import EVALUATION_WORDS, words_of
 from runwatch.core.roles import Role, RoleKey
 from runwatch.core.units import BYTES, memory_unit_in
@@ -192,15 +192,10 @@ def _score(table: Table, eval_loss: RoleKey | None, final: Set[str]) -> RoleKey 
         [key for key in keys if key not in final]
         for keys in (rewards(table), table.keys(Quantity.SCORE), table.keys(Quantity.ERROR))
     )
-    # Among the many parts of a detector's loss, `acc` is that of one of its heads.
-    parts = [key for key in table.keys(Quantity.LOSS) if meaning_of(key).variant is Variant.PART]
-    if len(parts) >= _MANY_PARTS:
-        rows = table.columns[parts[0]].sampled_rows()
-        scores = [
-            key
-            for key in scores
-            if meaning_of(key).evaluation or not table.columns[key].covers(rows)
-        ]
+    # Among the many parts of a detector's loss, a bare `acc` is that of one of its heads.
+    if sum(meaning_of(k).variant is Variant.PART for k in table.keys(Quantity.LOSS)) >= _MANY_PARTS:
+        scores = [k for k in scores if meaning_of(k).evaluation or words_of(k)[-1] != "acc"]
+    gains = [key for key in gains if _is_counted(table, key)] or gains
     unmarked = [key for key in scores if not is_marked_training(key)]
     main = [key for key in unmarked if meaning_of(key).variant is Variant.MAIN]
     held_out = _once_each_time(table, _held_out(scores))
@@ -216,8 +211,14 @@ def _score(table: Table, eval_loss: RoleKey | None, final: Set[str]) -> RoleKey 
     if eval_loss:
         return RoleKey(eval_loss.key, "the log has no reward or accuracy")
     key = best_of(table, _held_out(errors)) or best_of(table, scores) or best_of(table, errors)
-    key = key or next((key for key in reversed(table.columns) if without_best(key)), None)
+    key = key or next((key for key in reversed(table.columns) if _is_a_best(table, key)), None)
     return RoleKey(key, _reason(table, key)) if key else None
+
+
+def _is_counted(table: Table, key: str) -> bool:
+    """Whether its lines say where the training stands."""
+    counters = (k for quantity in (*COUNTERS, Quantity.TOTAL_STEPS) for k in table.keys(quantity))
+    return any(table.columns[k].covers(table.columns[key].sampled_rows()) for k in counters)
 
 
 def _once_each_time(table: Table, keys: list[str]) -> list[str]:
@@ -233,6 +234,12 @@ def _once_each_time(table: Table, keys: list[str]) -> list[str]:
         ).sum() > min(len(column), SAMPLE)
 
     return [key for key in keys if not comes_in_runs(key)] or keys
+
+
+def _is_a_best(table: Table, key: str) -> bool:
+    """One that is given before the first epoch is about the data."""
+    epochs = [table.columns[each].rows[0] for each in table.keys(Quantity.EPOCH)]
+    return bool(without_best(key)) and table.columns[key].rows[-1] >= min(epochs, default=0)
 
 
 def _held_out(keys: list[str]) -> list[str]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from runwatch.core.names.made_up_keys import BAR, LAST_EPOCH, total_key
 from runwatch.core.names.patterns import PLANNED, round_word
-from runwatch.core.names.quantities import Quantity
+from runwatch.core.names.quantities import RESULTS, Quantity
 from runwatch.core.names.words import words_of
 from runwatch.insight.eta.progress import Total
 from runwatch.run.decide.counter import Counting, Mode
@@ -62,12 +62,25 @@ def planned_epochs(table: Table, counting: Counting) -> Iterator[Total]:
         if key in table.columns and (amount := table.columns[key].last) is not None:
             yield Total(amount + (key == LAST_EPOCH), "the log")
     yield from configured(table, Quantity.TOTAL_EPOCHS)
-    # Before the first record, `epoch: 200` is the plan, if the count begins far below it.
-    epochs, amount = table.columns.get(counting.epoch or ""), table.stated.numbers.get("epoch", 0)
-    if epochs and epochs.first_count + 1 < amount < math.inf:
-        said = (each for each in reversed(table.facts) if words_of(each.key)[-1:] == ("epoch",))
-        if all(fact.row <= epochs.rows[0] for fact in islice(said, 1)):
-            yield Total(amount, "the setting epoch")
+    if counting.epoch:
+        yield from (Total(n, "the setting epoch") for n in _lone_epochs(table, counting.epoch))
+
+
+def _lone_epochs(table: Table, key: str) -> Iterator[float]:
+    """Before the count begins, far below it, `epoch: 200` is the plan."""
+    epochs, amount = table.columns[key], table.stated.numbers.get("epoch", 0)
+    said = (each for each in reversed(table.facts) if words_of(each.key)[-1:] == ("epoch",))
+    if epochs.first_count + 1 < amount < math.inf and all(
+        fact.row <= epochs.rows[0] for fact in islice(said, 1)
+    ):
+        yield amount
+    # On a line of its own, it looks like the heading of an epoch.
+    results = [table.columns[k].rows[0] for quantity in RESULTS for k in table.keys(quantity)]
+    for column in (table.columns[each] for each in table.training_keys(Quantity.EPOCH)):
+        index = epochs.index(int(column.rows[0]) + 1)
+        is_followed = index < len(epochs) and epochs.values[index] <= 1 < column.first_count - 1
+        if is_followed and results and epochs.rows[index] <= min(results):
+            yield column.first_count
 
 
 def _own_total(table: Table, counting: Counting, step: str) -> float | None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from runwatch.core.arrays import Flags, IndexColumn, Indices, counting
 from runwatch.core.axes import Stretch
-from runwatch.core.names.made_up_keys import KIND, is_of_a_kind, spare_key
+from runwatch.core.names.made_up_keys import KIND, is_of_a_kind, spare_key, total_key
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import RESULTS
 from runwatch.parsers.batch import Values
@@ -25,6 +25,9 @@ class Change(NamedTuple):
 
     spare: tuple[str, ...] = ()  # these of its spare numbers are values of a record
     prefix: str = ""  # goes before the names of its results
+    # If given, only the lines whose `n/N` of this counter has such an N change, counter and all.
+    counter: str | None = None
+    lengths: frozenset[float] = frozenset()
 
 
 class Extract(Table):
@@ -106,7 +109,7 @@ class Extract(Table):
         self.lines.extend(source.lines.view()[start:stop][is_kept])
         parts: dict[str, list[Values]] = {}
         origins: dict[str, tuple[str | None, RawColumn]] = {}
-        for key, unit, column, is_wanted in self._columns_of(codes, is_kept):
+        for key, unit, column, is_wanted in self._columns_of(codes, is_kept, start):
             if column.rows[-1] < start:
                 continue
             rows, values = column.between(start, stop)
@@ -123,14 +126,21 @@ class Extract(Table):
             self.columns[key].extend(*columns[key])
 
     def _columns_of(
-        self, codes: np.ndarray, is_kept: Flags
+        self, codes: np.ndarray, is_kept: Flags, start: int
     ) -> Iterator[tuple[str, str | None, RawColumn, Flags]]:
         """Each key with its unit, the column that it comes from, and the rows that it may take."""
         source, renamed = self._source, dict[str, Flags]()
         for code, change in self.changes.items():
             kind, is_own = source.kinds[code], codes == code
+            counters = (change.counter, total_key(change.counter)) if change.counter else ()
+            if counters:
+                lengths = source.columns[counters[1]].dense(start, start + len(codes))
+                is_own &= np.isin(lengths, [*change.lengths])
             for key in kind.keys if change.prefix else ():
-                if (name := _prefixed(change.prefix, key)) != key and key in source.columns:
+                name = (
+                    f"{change.prefix} {key}" if key in counters else _prefixed(change.prefix, key)
+                )
+                if name != key and key in source.columns:
                     renamed[key] = renamed.get(key, is_kept) & ~is_own
                     yield name, source.columns[key].unit, source.columns[key], is_own
             for slot, (key, unit) in enumerate(kind.spare):
