@@ -15,6 +15,7 @@ _NEARBY = 6
 _FIRST_RECORDS = 2048
 # A round that was logged up to this share of its length ran to its end.
 _FULL = 0.75
+_HARDLY_BEGUN = 0.1
 
 
 def wraps_with_epochs(
@@ -41,7 +42,8 @@ def wraps_with_epochs(
             counts = not is_alone or total is not None
             pair = np.concatenate((before[-1:], after[:1]))
             last, first = step.latest(pair) / (total.latest(pair) if total else 1)
-            wrapped.append(counts and first <= last)
+            was_given_up = total is not None and not is_alone and last < _HARDLY_BEGUN
+            wrapped.append(counts and first <= last and not was_given_up)
     if wrapped:
         return 2 * sum(map(bool, wrapped)) > len(wrapped)
     has_gone_through_epochs = len(epoch.turns()[0]) > 1 and not step.turns()[1]
