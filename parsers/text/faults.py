@@ -99,7 +99,10 @@ _EXCEPTION = re.compile(
 # `Test Error: 0.12` reports a result, and a bare `Test Error:` heads one.
 _METRIC = masked_pattern(r"(?:^|\W)Error:\s*#%?\s*(?:$|[,|])")
 _WARNING_LEVELS = ("WARN", "NEMO W")
-_HEARSAY = ("warning:", "if you", "to avoid", "may ", "possible", "common causes", "potential")
+_HEARSAY = (
+    *("warning:", "if you", "to avoid", "may ", "possible", "common causes", "potential"),
+    "at some point",  # which old Slurm says of any job whose page cache filled its limit
+)
 # A report of what happened may go on to give advice.
 _NO_HEARSAY = re.compile(r"tried to allocate|oom.kill event|error: dataloader worker")
 _GOES_ON = re.compile(r"not a failure|retrying|skipping|falling back")

@@ -7,6 +7,8 @@ import numpy as np
 
 from runwatch.core.encoding import decoded
 from runwatch.core.line_kinds import Doubt
+from runwatch.core.names.patterns import meaning_of
+from runwatch.core.names.quantities import COUNTERS
 from runwatch.core.notes import ENDS, ERRORS, FATAL, NoteKind
 from runwatch.parsers.collector import Collector
 from runwatch.parsers.config_lines import DECIMAL_MEMORY, hardware_in, settings_in
@@ -30,6 +32,8 @@ _SAID_AMONG_RECORDS = (
 _PLACED_BY_OTHERS = (Use.RESULT, Use.PLAIN, Use.LOOSE)
 # Names that no row follows within this many lines were no header.
 _HEADER_REACH = 4
+# Warnings may come before the first row of a table that plainly counts epochs or steps.
+_SURE_HEADER_REACH = 64
 _MOST_HEADERS = 4
 _CUT_NUMBER = re.compile(rb"(?:\0(?:[eE][-+]?|\.)|[-.])$")
 _BAR_FILL = re.compile(rb"%\|[ #\d\x80-\xff]{1,900}+\|")
@@ -142,11 +146,14 @@ class TextReader:
         if plan.header:
             # Tables of training and of validation may take turns, and not always with a header.
             self._header = tuple(dict.fromkeys((*plan.header, *self._confirmed)))[:_MOST_HEADERS]
-            self._header_lines_left = _HEADER_REACH
+            is_sure = meaning_of(plan.header[0][0]).quantity in COUNTERS
+            self._header_lines_left = _SURE_HEADER_REACH if is_sure else _HEADER_REACH
         elif plan.is_row:
             self._confirmed, self._header_lines_left = self._header, None
         elif self._header_lines_left is not None:
-            self._header_lines_left -= _HEADER_REACH if plan.stands_alone and plan.is_point else 1
+            self._header_lines_left -= (
+                _SURE_HEADER_REACH if plan.stands_alone and plan.is_point else 1
+            )
             if self._header_lines_left <= 0:
                 self._header, self._header_lines_left = self._confirmed, None
 

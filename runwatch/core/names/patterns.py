@@ -42,6 +42,7 @@ _WHOLE_NAMES = (
 )  # fmt: skip
 # Searched in order, in the name without its "train" or "eval".
 _NAMES = (
+    (Q.OTHER, 0, r"^self\b"),  # a line of source code
     (Q.OTHER, 0, V.LOSS_SCALE, r"\b(?:loss|grad|amp|cur) scaler?$"),
     (Q.OTHER, 0, V.SKIPPED_STEPS, r"^(?:num )?skipped(?: steps)?$"),
     (Q.OTHER, 0, r"\b(?:best|lowest|previous|prev|final|skipped|nan)\b|^m(?:in|ax) (?:loss"

@@ -32,6 +32,7 @@ _FOREIGN = {
     "acc": "准确率 準確率 正确率 精度 정확도 acurácia precisión точность",
     "lr": "学习率 學習率 学習率",
     "reward": "奖励 獎勵 보상",
+    "best": "最佳 最优 最優 最好",
     "mean": "平均 평균",
     "epoch": "轮次 輪次 エポック 에포크 에폭 época époque эпоха",
     "step": "步数 步數",

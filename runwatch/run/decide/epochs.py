@@ -42,7 +42,7 @@ def wraps_with_epochs(
             counts = not is_alone or total is not None
             pair = np.concatenate((before[-1:], after[:1]))
             last, first = step.latest(pair) / (total.latest(pair) if total else 1)
-            was_given_up = total is not None and not is_alone and last < _HARDLY_BEGUN
+            was_given_up = total and not is_alone and 0 < last < _HARDLY_BEGUN
             wrapped.append(counts and first <= last and not was_given_up)
     if wrapped:
         return 2 * sum(map(bool, wrapped)) > len(wrapped)

@@ -83,9 +83,10 @@ def value_roles(
 
 
 def _unnamed_losses(table: Table) -> tuple[str | None, str | None]:
-    """`train 2.6 val 2.7` are losses if the first has fallen, which no score does."""
+    """`train 2.6 val 2.7`, or a bare `total`, is a loss if it has fallen, which no score does."""
     keys = [key for key in table.keys(Quantity.OTHER) if words_of(key)[1:] == (UNNAMED_RESULT,)]
-    trained = next(filter(is_marked_training, keys), None)
+    totals = (key for key in table.keys(Quantity.OTHER) if words_of(key) == ("total",))
+    trained = next(filter(is_marked_training, keys), None) or next(totals, None)
     held_out = next((key for key in keys if meaning_of(key).evaluation), None)
     column = table.columns.get(trained or "")
     has_fallen = column and not column.is_whole_numbers() and column.values[-1] < column.values[0]

@@ -28,6 +28,7 @@ _PRAISE = re.compile(r"(?i)best|improved")
 _CHANGE = re.compile(r"\d\W*(?:to\b|->|→)")
 _CLAIMS_JUDGED = 8
 _MOST_KEYS = 120
+_SUMMARIES = 2
 # A score comes at most once an evaluation, so a longer column is judged by its latest values.
 _LONGEST_SEARCHED = 4096
 _NAMING_SETTINGS = frozenset(
@@ -145,6 +146,10 @@ class ScoreJudge:
             for key in votes
         ):
             votes = Counter({k: n for k, n in votes.items() if meaning_of(k).quantity in RESULTS})
+        if default and len(self._table.columns[default.key]) > _SUMMARIES:
+            # A last test of the best model repeats the best value, and is no curve.
+            lengths = {key: len(self._table.columns[key]) for key in votes}
+            votes = Counter({key: n for key, n in votes.items() if lengths[key] > _SUMMARIES})
         most = max(votes.values(), default=0)
         held_out = [key for key in votes if meaning_of(key).evaluation and 2 * votes[key] >= most]
         held_out = [k for k in held_out if meaning_of(k).evaluation not in TEST_WORDS] or held_out
