@@ -186,7 +186,7 @@ class RunwatchApp(App[None], inherit_bindings=False):
         self.controller.update(watcher.snapshots(), watcher.notices(), self._clock())
         if alerts := watcher.take_alerts():
             text = announce.alert_text(alerts)
-            is_good = all(alert.kind == "finished" for alert in alerts)
+            is_good = all(alert.is_good_news for alert in alerts)
             self.controller.selection.say(text, Tone.GOOD if is_good else Tone.BAD)
             self._write(announce.BELL + announce.notification(text, os.environ))
         self._draw()

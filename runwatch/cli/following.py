@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from runwatch.cli.output import as_json, complain
-from runwatch.core.snapshot import Severity, State
+from runwatch.core.snapshot import Severity
 from runwatch.engine.alerts import Incident
 from runwatch.engine.build import Assembly, Request, assemble
 from runwatch.engine.once import take_first_look
@@ -40,7 +40,7 @@ def payload(incident: Incident) -> bytes:
     if alert.event:
         event = event_report(alert.event)
     else:
-        severity = Severity.INFO if run.state is State.FINISHED else Severity.CRITICAL
+        severity = Severity.INFO if alert.is_good_news else Severity.CRITICAL
         step = run.progress.step
         event = {
             "id": alert.kind,

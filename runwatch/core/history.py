@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from runwatch.core.arrays import Floats
 from runwatch.core.axes import Place
 from runwatch.core.notes import Note
 from runwatch.core.result import Score
@@ -46,14 +47,6 @@ class Scaled:
 
 
 @dataclass(frozen=True)
-class Chatter:
-    """The stamped lines after the last step: how many, and how long after it the latest came."""
-
-    lines: int
-    seconds: float
-
-
-@dataclass(frozen=True)
 class History:
     """While `revision` stays the same, series only grow (their last point may be replaced).
 
@@ -66,7 +59,7 @@ class History:
     is_counted_by_bar: bool = False
     row_count: int = 0
     last_progress_row: int = -1  # the last at which training moved on
-    chatter: Chatter | None = None
+    last_stamps: Floats | None = None  # of the last step's line, and of all lines after it
     clock: Clock | None = None
     work_clock: Scaled | None = None  # a second running total, of the time spent in updates
     step_time: Scaled | None = None  # how long one step took, by the log

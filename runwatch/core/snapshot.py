@@ -90,6 +90,7 @@ class Event:
     count: int = 1  # how many incidents were merged into this one
     lost_seconds: float | None = None
     depth: float | None = None  # how far the rate fell, from 0 to 1
+    metric: str | None = None  # that shows it, where its kind does not say
     stage: int = 0  # its index in the run's stages
 
 

@@ -5,17 +5,23 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from runwatch.core.roles import Role
-from runwatch.core.snapshot import Event, RunSnapshot
+from runwatch.core.snapshot import Event, RunSnapshot, State
+
+RECOVERED = "recovered"  # the kind of alert that takes back a death or a stall
 
 
 @dataclass(frozen=True)
 class Alert:
-    """A new critical event, or a run that turned `stalled` or `finished`."""
+    """A new critical event, or a run that has stalled, finished or recovered."""
 
     run_name: str
     kind: str
     message: str
     event: Event | None = None
+
+    @property
+    def is_good_news(self) -> bool:
+        return self.kind in (State.FINISHED, RECOVERED)
 
 
 class Watcher(Protocol):

@@ -8,6 +8,7 @@ from runwatch.core.snapshot import Kind, RunSnapshot, Sweep
 from runwatch.core.text import shortened
 from runwatch.report.columns import aligned, page
 from runwatch.wording import events, figures, panes, result, stages
+from runwatch.wording.advice import advice
 from runwatch.wording.clauses import sentence
 from runwatch.wording.grid import grid
 from runwatch.wording.verdict import verdict
@@ -21,6 +22,7 @@ _LONGEST_NAME = 40
 
 def summary(snapshot: RunSnapshot, now: float) -> str:
     lines = [snapshot.name, "  " + sentence(verdict(snapshot, now))]
+    lines += [f"  {text}" for text in filter(None, [advice(snapshot)])]
     if snapshot.sweep is not None:
         lines += ["", *_sweep(snapshot.sweep)]
     elif snapshot.kind is Kind.TRAINING:
@@ -41,6 +43,12 @@ def _figures(run: RunSnapshot, now: float) -> Iterator[tuple[str, str]]:
         texts[panes.memory_title(run)] = panes.memory(run)
     for title, text in texts.items():
         yield title, sentence(text.headline + text.details)
+    if (downtime := run.throughput.downtime_seconds) and run.throughput.goodput is not None:
+        useful = f"{figures.percent(run.throughput.goodput)} of the wall clock was useful"
+        yield (
+            "Downtime",
+            f"{formatting.duration(downtime)} on outages and repeated steps · {useful}",
+        )
     for title, clauses in result.rows(run):
         yield title, sentence(clauses)
 

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from runwatch.core import formatting
+from runwatch.core.cause import CauseKind
 from runwatch.core.snapshot import DEATHS, Event, EventKind, Kind, RunSnapshot, Severity, State
 from runwatch.core.text import shortened
-from runwatch.wording import events, figures, job, result, times
+from runwatch.wording import advice, events, figures, job, result, times
 from runwatch.wording.clauses import Clause, Tone
 
 
@@ -101,7 +102,11 @@ def _cause(run: RunSnapshot) -> Iterator[Clause]:
     if run.state in DEATHS and run.progress.position is not None:
         where = figures.at_step(run.progress.position, run.progress.unit_name)
         yield Clause(f"at {where}", weight=_WARNING)
-    if run.reason and run.reason.lower() != STATES[run.state].name.lower():
+    # An exception's own words say more than that it was one.
+    if run.cause and run.cause.kind is not CauseKind.CODE:
+        yield Clause(advice.blame(run.cause), weight=_CAUSE)
+        yield Clause(run.reason, Tone.QUIET, shortened(run.reason, _BRIEF_REASON), _AGE)
+    elif run.reason and run.reason.lower() != STATES[run.state].name.lower():
         yield Clause(run.reason, brief=shortened(run.reason, _BRIEF_REASON), weight=_CAUSE)
 
 
@@ -121,7 +126,8 @@ def _troubles(run: RunSnapshot) -> Iterator[Clause]:
     for event in events.worst_first(run.last_stage_events):
         kinds.setdefault(event.kind, []).append(event)
     for kind, alike in kinds.items():
-        if kind not in (DEATHS.get(run.state), EventKind.PERIODIC_PAUSE):
+        is_said = kind is DEATHS.get(run.state) or kind is EventKind.HANG
+        if not is_said and kind is not EventKind.PERIODIC_PAUSE:
             text, brief = _trouble(run, alike)
             weights = {Severity.CRITICAL: _CRITICAL, Severity.WARNING: _WARNING}
             severity = alike[0].severity
@@ -163,6 +169,11 @@ def _trouble(run: RunSnapshot, alike: list[Event]) -> tuple[str, str]:
             return "memory is rising", "memory rising"
         near = formatting.count(round(step))
         return f"memory runs out near {unit} {near}", f"OOM near {near}"
+    if worst.kind is EventKind.ERROR and worst.severity is Severity.WARNING:
+        errors = formatting.plural(count, "error")
+        return f"went on after {errors}", errors
+    if worst.kind in (EventKind.NOT_LEARNING, EventKind.INPUT_BOUND):  # these have no one place
+        return events.label(worst), events.label(worst)
     if count > 1 and worst.kind in (EventKind.RESTART, EventKind.LOSS_SPIKE, EventKind.ERROR):
         several = formatting.plural(count, events.NOUNS[worst.kind])
         return several, several

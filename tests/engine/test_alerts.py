@@ -51,9 +51,9 @@ def test_each_stall_and_the_end_raise_one(tmp_path):
     with watching(log, stall_after="10m", total_steps=100) as watch:
         assert kinds(watch.advance(700).advance(700)) == ["stalled"]
         append(log, record(51))
-        assert kinds(watch.advance().advance(700)) == ["stalled", "stalled"]
+        assert kinds(watch.advance().advance(700)) == ["stalled", "recovered", "stalled"]
         append(log, records(52, 100))
-        assert kinds(watch.advance().advance(700)) == ["stalled", "stalled", "finished"]
+        assert kinds(watch.advance().advance(700))[3:] == ["finished"]
 
 
 def test_half_a_line_raises_none(tmp_path):
@@ -102,3 +102,41 @@ def test_json_with_no_final_newline_raises_its_alert_at_once(tmp_path):
     with watching(log) as watch:
         append(log, record(51, loss=math.nan).rstrip())
         assert [alert.kind for alert in watch.advance(3).alerts] == ["nan"]
+
+
+def _steps(first, last):
+    return "".join(f"step {n} loss {9 / n:.3f} elapsed {4 * n}s\n" for n in range(first, last + 1))
+
+
+def test_a_traceback_that_the_next_record_follows_soon_raises_no_alert(tmp_path):
+    log = tmp_path / "train.log"
+    log.write_text(_steps(1, 20))
+    with watching(log) as watch:
+        append(log, "KeyError: 'x'\n")
+        assert watch.advance(0).run.state == "running"
+        append(log, _steps(21, 21))
+        assert watch.advance(0).advance(20).alerts == []
+
+
+def test_a_death_that_the_job_goes_on_from_is_taken_back_once(tmp_path):
+    log = tmp_path / "train.log"
+    log.write_text(_steps(1, 20))
+    with watching(log) as watch:
+        for step in (21, 22):
+            append(log, "KeyError: 'x'\n")
+            watch.advance().advance(10)
+            append(log, _steps(step, step))
+            watch.advance()
+        assert [alert.kind for alert in watch.alerts] == ["error", "recovered"]
+
+
+def test_a_relaunch_takes_no_death_back(tmp_path):
+    log = tmp_path / "train.log"
+    log.write_text(_steps(1, 20))
+    with watching(log) as watch:
+        for _ in range(2):
+            append(log, "KeyError: 'x'\n")
+            watch.advance().advance(10)
+            append(log, _steps(15, 20))
+            watch.advance()
+        assert [alert.kind for alert in watch.alerts] == ["error", "error"]

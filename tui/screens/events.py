@@ -38,7 +38,7 @@ class EventsScreen(ListScreen):
         name = metrics.showing(stage, event) or next(iter(metrics.listed(stage)), None)
         source = readable_source(run, event.place)
         detail = events.detail(run, event, region.width, max(ENDS + 1, region.height // 3))
-        if events.are_whole_in_list(run, region.width):
+        if events.are_whole_in_list(run, region.width) and not events.advice_on(run, event):
             detail = []
         layout = events_layout(region, count, len(detail), source is not None, name is not None)
         self.page_length = layout.listing.height - ENDS - 1

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from runwatch.core import formatting
-from runwatch.core.snapshot import Event, RunSnapshot
+from runwatch.core.snapshot import DEATHS, Event, RunSnapshot, Severity
 from runwatch.tui.drawing.box import ENDS, SIDES, aside, box, title
 from runwatch.tui.drawing.line import TONE_INKS, Ink, Line, Span, abridged, joined, spread, wrapped
 from runwatch.tui.drawing.table import Column, full_width, table
 from runwatch.wording import events, figures, job
+from runwatch.wording.advice import advice
 
 _MOST_DIGEST_LINES = 4
 _LEAST_MESSAGE_WIDTH = 36
@@ -16,7 +17,7 @@ _LEAST_MESSAGE_WIDTH = 36
 def why_none(run: RunSnapshot) -> str:
     if run.loading is not None:
         return "known once all is read"
-    return "no incidents found"
+    return advice(run) or "no incidents found"
 
 
 def digest(run: RunSnapshot, size: tuple[int, int]) -> list[Line]:
@@ -51,8 +52,15 @@ def are_whole_in_list(run: RunSnapshot, width: int) -> bool:
     return full_width(_columns(run, run.events)) <= width - SIDES
 
 
+def advice_on(run: RunSnapshot, event: Event) -> str | None:
+    is_death = event.severity is Severity.CRITICAL and event.kind is DEATHS.get(run.state)
+    return advice(run) if is_death else None
+
+
 def detail(run: RunSnapshot, event: Event, width: int, most_height: int) -> list[Line]:
-    parts = wrapped(event.message, width - SIDES, most_height - ENDS)
+    # The advice comes first, because the line itself stands below.
+    text = " ".join(filter(None, (advice_on(run, event), event.message)))
+    parts = wrapped(text, width - SIDES, most_height - ENDS)
     where = "" if event.step is None else figures.at_step(event.step, events.unit_of(event, run))
     cost = f"cost {formatting.duration(event.lost_seconds)}" if event.lost_seconds else ""
     facts = event.severity, events.stage_of(event, run), where, cost

@@ -92,8 +92,8 @@ def others(run: RunSnapshot, names: Sequence[str], chosen: str | None) -> list[s
 
 def showing(run: RunSnapshot, event: Event) -> str | None:
     """The metric in which an event can be seen."""
-    if event.kind in _PACE_EVENTS:
-        wanted = {pace_name(run)}
+    if event.metric or event.kind in _PACE_EVENTS:
+        wanted = {event.metric or pace_name(run)}
     elif event.kind in (EventKind.MEMORY_GROWTH, EventKind.OOM):
         wanted = _keys(run, [Role.MEMORY])
     else:

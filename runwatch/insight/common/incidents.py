@@ -15,4 +15,5 @@ _CRITICAL = (
 def lasting(kind: EventKind, series: Series, point: int, message: str) -> Event:
     """Its id leaves out the point at which it began, because that is an estimate that may move."""
     severity = Severity.CRITICAL if kind in _CRITICAL else Severity.WARNING
-    return Event(kind.value, kind, severity, series.x_at(point), series.place(point), message)
+    step, place = series.x_at(point), series.place(point)
+    return Event(kind.value, kind, severity, step, place, message, metric=series.name)

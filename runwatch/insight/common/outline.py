@@ -10,7 +10,7 @@ from runwatch.core.series import Positions, Series
 from runwatch.insight.common.stats import median, row_medians, scatter
 
 MOST_POINTS_READ = 1024
-MOST_LEVELS = 32
+PARTS = 24
 LATEST_POINTS = 5
 # The median of n normal draws is this much less sure than their mean.
 _MEDIAN_DOUBT = 1.25
@@ -24,11 +24,12 @@ class Outline(NamedTuple):
     noise: float  # the deviation of one level
 
 
-def outline(series: Series, most_levels: int = MOST_LEVELS, start: int = 0) -> Outline:
+def outline(series: Series, parts: int = PARTS, start: int = 0) -> Outline:
+    """It has `parts` levels or a few more, or one for each point of a shorter series."""
     count = min(len(series) - start, MOST_POINTS_READ)
     points = np.linspace(start, len(series) - 1, count).astype(np.intp)
     points = points[np.isfinite(series.values[points])]
-    values, size = series.values[points], max(-(-len(points) // most_levels), 1)
+    values, size = series.values[points], max(len(points) // parts, 1)
     spare = len(values) % size
     noise = scatter(values) * (_MEDIAN_DOUBT / math.sqrt(size) if size > 1 else 1)
     return Outline(points[spare::size], row_medians(values[spare:].reshape(-1, size)), noise)

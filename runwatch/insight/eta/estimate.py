@@ -45,7 +45,8 @@ def estimate_eta(history: History, progress: Progress, pace: Pace, rate: float |
     if progress.position is None or progress.end is None:
         return _untested(_logged_seconds_left(history))
     steps_left = max(progress.end - progress.position, 0.0)
-    forecast = coming_pace(pace, history.clock.resolution_seconds) if history.clock else None
+    clock = history.clock
+    forecast = coming_pace(pace, clock.resolution_seconds, steps_left) if clock else None
     if forecast is None:
         return _untested(steps_left / rate if rate else _logged_seconds_left(history))
     if not steps_left:

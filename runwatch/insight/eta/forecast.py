@@ -18,6 +18,11 @@ MIN_WINDOW_BINS = 4
 # What came before a change of pace this large and this certain is no guide to what comes next.
 MIN_SHIFT, SHIFT_SIGMAS = 0.05, 6.0
 MOST_BINS_READ = 1024
+# A run slows steadily if each of this many parts is slower than the last, by this share of an even
+# rise at least, and by so much in all.
+STEADY_PARTS, LEAST_PART_SHARE, LEAST_STEADY_RISE = 5, 0.5, 0.15
+# That is projected for at most this many times the steps seen.
+STEADY_REACH = 2.0
 
 
 class Forecast(NamedTuple):
@@ -26,7 +31,30 @@ class Forecast(NamedTuple):
     steps_seen: float
 
 
-def coming_pace(pace: Pace, resolution_seconds: float) -> Forecast | None:
+def coming_pace(pace: Pace, resolution_seconds: float, steps_left: float) -> Forecast | None:
+    return _slowing_pace(pace, steps_left) or _level_pace(pace, resolution_seconds)
+
+
+def _slowing_pace(pace: Pace, steps_left: float) -> Forecast | None:
+    """As when each step appends to a list, or sequences grow longer."""
+    if len(pace.bins.steps) < STEADY_PARTS * MIN_WINDOW_BINS:
+        return None
+    totals = running_total(pace.bins.steps), running_total(pace.bins.seconds)
+    edges = np.searchsorted(totals[0], np.linspace(0, totals[0][-1], STEADY_PARTS + 1))
+    steps, seconds = (np.diff(total[edges.clip(max=len(total) - 1)]) for total in totals)
+    paces, seen = seconds / steps, float(steps.sum())
+    rise = float(paces[-1] - paces[0])
+    is_even = np.diff(paces).min() >= LEAST_PART_SHARE * rise / (STEADY_PARTS - 1)
+    if not (is_even and rise >= LEAST_STEADY_RISE * paces[0] and steps_left):
+        return None
+    slope = rise / (seen - float(steps[0] + steps[-1]) / 2)
+    now = float(paces[-1]) + slope * float(steps[-1]) / 2
+    reach = min(steps_left, STEADY_REACH * seen)
+    added = slope * reach * (1 - reach / steps_left / 2)
+    return Forecast(now + added, added / (now + added) / 2, seen)
+
+
+def _level_pace(pace: Pace, resolution_seconds: float) -> Forecast | None:
     first = max(_start_of_level(pace), len(pace.bins.steps) - MOST_BINS_READ)
     is_timed = pace.bins.steps[first:] > 0
     steps, seconds = pace.bins.steps[first:][is_timed], pace.bins.seconds[first:][is_timed]

@@ -11,6 +11,7 @@ from runwatch.core.series import Series
 from runwatch.core.snapshot import Event, EventKind, Progress
 from runwatch.insight.common.incidents import lasting
 from runwatch.insight.common.outline import fall_since, outline
+from runwatch.insight.common.stats import median
 
 FEWEST_POINTS = 24
 FEWEST_EQUAL_SCORES = 8
@@ -65,8 +66,9 @@ def _flat_loss(history: History, progress: Progress) -> Event | None:
         return None
     # A quick early fall is over before the first level.
     has_fallen_early = loss.values[:3].max() > (1 + VISIBLE_FALL) * levels[0]
-    flat = max(FLAT_SIGMAS * 2**0.5 * noise, FLAT_SHARE * levels[0])
-    if has_fallen_early or np.ptp(levels) > flat:
+    gain = min(levels[0], median(loss.values[:5])) - levels[-1]
+    has_gained = gain > max(FLAT_SIGMAS * noise, FLAT_SHARE * levels[0])
+    if has_fallen_early or has_gained or np.ptp(levels) > VISIBLE_FALL / 2 * levels[0]:
         return None
     reached = f"{history.step_unit} {count(loss.x_at(-1))}"
     message = f"the loss has stayed near {value(levels[-1])} from the start to {reached}"

@@ -11,7 +11,7 @@ from runwatch.insight.common.outline import fall_since, outline
 from runwatch.insight.common.stats import median, scatter
 
 FEWEST_WORSE = 3
-RISE_SIGMAS = 3.0
+RISE_SIGMAS = 2.5
 LEAST_RISE = 0.15
 # A classifier grows surer of its mistakes long before its accuracy suffers.
 LEAST_RISE_WHILE_SCORE_GAINS = 1.0

@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from runwatch.core.history import History
-from runwatch.core.notes import ENDS, ERRORS, FATAL, OUT_OF_MEMORY, STOPS, Note, NoteKind
+from runwatch.core.notes import ENDS, ERRORS, FATAL, OUT_OF_MEMORY, STOPS, TEARDOWN, Note, NoteKind
 from runwatch.core.snapshot import DEATHS, Event, EventKind, Severity, State
 from runwatch.core.text import shortened
 from runwatch.insight.state.troubles import Trouble, bare_text, explains, wording_of
 
+_OF_A_SHUTDOWN = STOPS | TEARDOWN | {NoteKind.COLLECTIVE_TIMEOUT}
 _MOST_SURVIVED = 8
+# More lines than this between an error and the next record are taken for another launch.
+_LINES_OF_A_LAUNCH = 20
 _LONGEST_MESSAGE = 240
 # An error in a file beside the log was harmless if the log went on for this long after it.
 _OUTLIVED_SECONDS = 60
@@ -69,7 +72,7 @@ class EndingWatch:
         ):
             return replace(alive, events=self._survived(last, history))
         events, cause = self._survived(None, history), last.cause
-        if finish and last.is_after_finish and cause.kind not in ERRORS | OUT_OF_MEMORY:
+        if finish and last.is_after_finish and cause.kind in _OF_A_SHUTDOWN:
             return replace(alive, events=events)
         events += (_death(last, cause, Severity.CRITICAL),)
         is_alone = cause.kind in (NoteKind.ERROR, NoteKind.STORAGE) and last.last.kind in ERRORS
@@ -142,6 +145,9 @@ def _was_survived(trouble: Trouble, history: History) -> bool:
     has_gone_on = trouble.first.step is not None and not trouble.stands_at(
         history.row_count, history
     )
+    curve, row = history.loss or history.score, trouble.last.row
+    if curve and row < len(curve.axes.lines):
+        has_gone_on &= curve.axes.lines[row] - (trouble.last.place.line or 0) <= _LINES_OF_A_LAUNCH
     return has_gone_on and not trouble.is_over and not _cost_a_restart(trouble, history)
 
 

@@ -17,8 +17,12 @@ GAPS_READ = 4096
 
 def hang_by_stamps(history: History, closing_lines: int) -> float | None:
     """For how long, by the log's own timestamps. An evaluation may take any time."""
-    chatter, clock = history.chatter, history.clock
-    if not (chatter and clock) or chatter.lines < FEWEST_LINES or chatter.seconds < LEAST_SECONDS:
+    stamps, clock = history.last_stamps, history.clock
+    if clock is None or stamps is None or len(stamps) <= FEWEST_LINES:
+        return None
+    # Lines with long silences between them are those of launches that got nowhere.
+    seconds, silence = float(stamps[-1] - stamps[0]), np.diff(stamps[-GAPS_READ:]).max()
+    if seconds < LEAST_SECONDS or silence * LONGEST_GAPS > seconds:
         return None
     times, row = clock.seconds.values[-GAPS_READ:], history.last_progress_row
     since = history.notes[bisect_left(history.notes, row + 1, key=lambda note: note.row) :]
@@ -26,7 +30,7 @@ def hang_by_stamps(history: History, closing_lines: int) -> float | None:
     has_result = any(each.rows[-1] > row for each in (history.score, history.eval_loss) if each)
     if closing_lines or is_evaluating or has_result or len(times) < FEWEST_LINES:
         return None
-    return chatter.seconds if chatter.seconds > LONGEST_GAPS * np.diff(times).max() else None
+    return seconds if seconds > LONGEST_GAPS * np.diff(times).max() else None
 
 
 def hang_event(seconds: float, history: History, step: float | None) -> Event:

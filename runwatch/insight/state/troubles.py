@@ -60,12 +60,20 @@ class Trouble:
         here, there = note.place, self.last.place
         if self.is_over or (here.source, here.is_current) != (there.source, there.is_current):
             return False
+        if any(self.last.row <= restart.row < note.row for restart in history.restarts):
+            return False
         if note.step is None:
             return self.is_report or (here.line or 0) - (there.line or 0) < _LINES_OF_ONE_CRASH
         return note.step == self.last.step or self.stands_at(note.row - 1, history)
 
     def add(self, note: Note, is_routine: bool) -> None:
-        if not is_routine and (self.cause is None or explains(note.kind, self.cause.kind)):
+        # An error that nothing followed up may have been caught, or be the signal's own effect.
+        is_verdict = note.kind in (NoteKind.TIME_LIMIT, NoteKind.PREEMPTED)
+        known = self.cause.kind if self.cause else None
+        is_news = known is None or explains(note.kind, known)
+        if (is_news and not is_routine) or (
+            is_verdict and known is self.last.kind is NoteKind.ERROR
+        ):
             self.cause = note
         if note.kind in ERRORS:
             self.errors.append(note)

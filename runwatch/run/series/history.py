@@ -6,7 +6,7 @@ import numpy as np
 
 from runwatch.core.arrays import Floats
 from runwatch.core.axes import Axes
-from runwatch.core.history import Chatter, Clock, History, Scaled
+from runwatch.core.history import Clock, History, Scaled
 from runwatch.core.names.made_up_keys import BAR, BAR_REMAINING, TIMESTAMP, share_key, total_key
 from runwatch.core.names.patterns import counts_episodes
 from runwatch.core.names.quantities import Quantity, Variant
@@ -83,7 +83,7 @@ def history_of(
         or next((each for each in others if "kl" in words_of(each.name)), None),
         skipped_steps=beside(Variant.SKIPPED_STEPS),
         host_memory=_host_memory(table, beside(Variant.HOST_MEMORY)),
-        chatter=_chatter(table, timeline),
+        last_stamps=_last_stamps(table, timeline),
         is_reinforcement=is_reinforcement(table, layout),
         memory=Scaled(memory, layout.roles[Role.MEMORY].scale) if memory else None,
         stated_capacity_bytes=capacity,
@@ -105,15 +105,10 @@ def _host_memory(table: Table, series: Series | None) -> Scaled | None:
     return Scaled(series, role_key.scale) if series and role_key else None
 
 
-def _chatter(table: Table, timeline: Timeline) -> Chatter | None:
+def _last_stamps(table: Table, timeline: Timeline) -> Floats:
     row, timing = timeline.last_progress_row, timeline.layout.timing
-    if row < 0 or timing is None or timing.key != TIMESTAMP:
-        return None
-    new = table.stamp_before(len(table))
-    seconds = float(table.columns[TIMESTAMP].latest(np.array([row], np.int32))[0])
-    if new is None:
-        return None
-    return Chatter(new.line - int(table.lines.view()[row]), new.seconds - seconds)
+    is_stamped = row >= 0 and timing is not None and timing.key == TIMESTAMP
+    return table.stamps_between(row, len(table)) if is_stamped else np.empty(0)
 
 
 def _clock(table: Table, timeline: Timeline, axes: Axes) -> Clock | None:

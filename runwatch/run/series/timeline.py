@@ -182,7 +182,7 @@ class Timeline:
             return float(times[row] - times[row - 1])
         # The records' clock stands still between launches, but other lines may be stamped.
         last = int(self.clock.rows.view()[-1])
-        old, new = self._table.stamp_before(last + 1), self._table.stamp_before(row)
+        old, new = self._table.stamp_before(last), self._table.stamp_before(row)
         if not (old and new and new.seconds > old.seconds):
             return None
         return max(new.seconds - old.seconds - float(times[last] - times[old.row]), 0.0)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from runwatch.core.arrays import Flags, IndexColumn, Indices, counting
+from runwatch.core.arrays import Flags, Floats, IndexColumn, Indices, counting
 from runwatch.core.axes import Stretch
 from runwatch.core.names.made_up_keys import KIND, is_of_a_kind, spare_key, total_key
 from runwatch.core.names.patterns import meaning_of
@@ -83,9 +83,15 @@ class Extract(Table):
         self.key_order = dict.fromkeys((*own, *self.columns))
 
     def stamp_before(self, row: int) -> Stamp | None:
-        rows = self.source_rows.view()
-        stamp = self._source.stamp_before(int(rows[row]) if row < len(rows) else self.reached.row)
+        stamp = self._source.stamp_before(self._source_row(row))
         return stamp and stamp._replace(row=self._rows_before(stamp.row))
+
+    def stamps_between(self, start: int, stop: int) -> Floats:
+        return self._source.stamps_between(self._source_row(start), self._source_row(stop))
+
+    def _source_row(self, row: int) -> int:
+        rows = self.source_rows.view()
+        return int(rows[row]) if row < len(rows) else self.reached.row
 
     def _rows_before(self, source_row: int) -> int:
         return int(self.source_rows.view().searchsorted(np.int32(source_row)))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from runwatch.core.arrays import IndexColumn
+from runwatch.core.arrays import Floats, IndexColumn
 from runwatch.core.axes import Place, Stretch
 from runwatch.core.line_kinds import LineKind
 from runwatch.core.names.made_up_keys import TIMESTAMP
@@ -45,7 +45,6 @@ class Stamp(NamedTuple):
 
     seconds: float
     row: int  # how many rows came before it
-    line: int
 
 
 class Table:
@@ -115,7 +114,11 @@ class Table:
         if stamps is None or not (index := stamps.index(row)):
             return None
         own = int(stamps.rows[index - 1])
-        return Stamp(float(stamps.values[index - 1]), own, int(self.lines.view()[own]))
+        return Stamp(float(stamps.values[index - 1]), own)
+
+    def stamps_between(self, start: int, stop: int) -> Floats:
+        stamps = self.columns.get(TIMESTAMP)
+        return stamps.between(start, stop)[1] if stamps else np.empty(0)
 
     def enter(self, source: str, replaces: bool = False) -> None:
         """Later rows come from this file, or from a new version of it."""

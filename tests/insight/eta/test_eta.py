@@ -7,6 +7,7 @@ from pytest import approx
 from runwatch.core.notes import NoteKind
 from runwatch.core.options import Options
 from support.histories import NOW, STRIDE, history, jitter, note, step_of, study
+from support.runs import read
 
 RECORD = np.arange(600)
 
@@ -114,3 +115,11 @@ def test_own_deadline_comes_before_the_schedulers():
     run = history(steady())
     assert study(run, 9, deadline=NOW + 5).eta.deadline == NOW + 5
     assert study(run, 9, options=Options(deadline=NOW + 1), deadline=NOW).eta.deadline == NOW + 1
+
+
+def test_a_run_that_slows_steadily_is_expected_to_go_on_slowing():
+    def elapsed(step):
+        return step + step**2 / 400
+
+    log = [f"step {n}/1000 loss 1 elapsed {elapsed(n):.2f}s" for n in range(1, 401)]
+    assert read(log).eta.seconds == pytest.approx(elapsed(1000) - elapsed(400), rel=0.03)

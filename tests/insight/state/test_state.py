@@ -50,7 +50,7 @@ def test_flag_beats_the_logs_total():
     ("after", "state", "cause"),
     [
         (["KeyError: 'x'", WRAPPER], "failed", 1),
-        ([TIMEOUT, "KeyError: 'x'"], "failed", 2),
+        ([TIMEOUT, "KeyError: 'x'"], "failed", 1),
         ([TIMEOUT, WRAPPER], "failed", 1),
         (["RuntimeError: cuDNN error", OOM, TIMEOUT], "oom", 2),
         (["KeyError: 'x'", "Total training time: 0:05:00"], "failed", 1),
@@ -70,7 +70,7 @@ def test_death_names_the_line_of_its_cause(after, state, cause):
     ("log", "state", "events"),
     [
         (["ImportError: no apex", *lines()], "running", []),
-        ([*lines(last=50), TIME_LIMIT, *lines(first=60)], "running", []),
+        ([*lines(last=50), TIME_LIMIT, *lines(first=60, last=200)], "running", []),
         ([*lines(last=50), OOM, *lines(first=60)], "running", ["oom"]),
         ([*lines(), "KeyError: 'x'", "Resuming from checkpoint"], "running", []),
         ([*lines(last=50), "Training complete", *lines(first=60)], "running", []),
