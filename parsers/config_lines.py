@@ -9,6 +9,7 @@ from runwatch.core.units import BYTES
 GPU_MENTION = "\0gpu"
 CAPACITY_BYTES = "\0capacity"
 DECIMAL_MEMORY = "\0decimal"
+HAS_SAMPLES = "\0samples"
 
 _VALUE = r"""(?:'([^']{0,200})'|"([^"]{0,200})"|([^\s,;'"(){}\[\]|]{1,200}))"""
 _SETTING = re.compile(

@@ -17,6 +17,7 @@ from runwatch.core.names.words import (
     words_of,
 )
 from runwatch.core.notes import TROUBLES, NoteKind
+from runwatch.core.samples import is_sentence
 from runwatch.parsers.formats import format_of_line
 from runwatch.parsers.framework import Format
 from runwatch.parsers.json.objects import OBJECT_MARK
@@ -47,13 +48,19 @@ class Plan:
     has_unnamed: bool = False  # it may be a row of a table
     header: Header | None = None
     is_row: bool = False
+    is_sentence: bool = False
 
     @cached_property
     def kind(self) -> LineKind:
         keys = () if self.doubt else tuple(each.key for each in self.fields)
         spare = tuple((each.key, each.unit) for each in self.spare)
         return LineKind(
-            self.label if keys or spare else "", keys, spare, self.doubt, self.unit_name
+            self.label if keys or spare else "",
+            keys,
+            spare,
+            self.doubt,
+            self.unit_name,
+            self.is_sentence,
         )
 
     @cached_property
@@ -134,7 +141,9 @@ class Planner:
         if plan is None:
             if len(self._plans) >= self.MOST_PLANS:
                 self._plans.clear()
-            plan = self._plan(masked(shape), evaluation, header)
+            text = masked(shape)
+            plan = self._plan(text, evaluation, header)
+            plan = replace(plan, is_sentence=True) if is_sentence(text) else plan
             self._plans[shape, evaluation, header] = plan
         return plan
 

@@ -10,8 +10,9 @@ from runwatch.core.line_kinds import Doubt
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import COUNTERS
 from runwatch.core.notes import ENDS, ERRORS, FATAL, NoteKind
+from runwatch.core.samples import FEWEST_SENTENCES
 from runwatch.parsers.collector import Collector
-from runwatch.parsers.config_lines import DECIMAL_MEMORY, hardware_in, settings_in
+from runwatch.parsers.config_lines import DECIMAL_MEMORY, HAS_SAMPLES, hardware_in, settings_in
 from runwatch.parsers.formats import decimal_banners
 from runwatch.parsers.lines import Lines
 from runwatch.parsers.text.columns import Header
@@ -52,9 +53,10 @@ class TextReader:
         self._header: Header = ()
         self._confirmed: Header = ()
         self._header_lines_left: int | None = None
-        self._is_finished = False
+        self._has_records = self._is_finished = False
         self._ignores_error = False
         self._record_shapes: set[bytes] = set()
+        self._sentences: set[bytes] = set()
 
     def take(self, lines: Lines, out: Collector) -> Lines:
         lines = _with_empty_bars(_without_overlong(lines, out))
@@ -77,6 +79,8 @@ class TextReader:
                 self._follow(plans[group_of[index - 1]])
             last = index
             plan = self._in_context(plans[number], groups[number].shape)
+            if plan.is_sentence and not plan.is_firm:
+                self._count_sentence(groups[number].shape, int(lines.places[index]), out)
             read = self._read(plan, lines.texts[index], int(lines.places[index]), out)
             # `Saving checkpoint at 5 epochs` is no plan.
             if read.doubt is Doubt.SETTINGS and plan.note is not NoteKind.CHECKPOINT:
@@ -99,6 +103,11 @@ class TextReader:
             return True
         start = _CUT_NUMBER.sub(b"", shape)
         return not any(known.startswith(start) for known in self._record_shapes)
+
+    def _count_sentence(self, shape: bytes, place: int, out: Collector) -> None:
+        if len(self._sentences) < FEWEST_SENTENCES and self._has_records:
+            self._sentences.add(shape)
+            out.facts(place, [(HAS_SAMPLES, "")] * (len(self._sentences) == FEWEST_SENTENCES))
 
     def _in_context(self, plan: Plan, shape: bytes) -> Plan:
         evaluation = self._evaluation if plan.takes_phase else None
@@ -133,7 +142,8 @@ class TextReader:
 
     def _follow(self, plan: Plan) -> None:
         if plan.is_firm:
-            self._is_among_records, self._ignores_error = True, False
+            self._has_records = self._is_among_records = True
+            self._ignores_error = False
         elif plan.doubt is Doubt.SETTINGS or plan.note not in _SAID_AMONG_RECORDS:
             self._is_among_records, self._evaluation = False, None
         if plan.sets_phase:

@@ -31,6 +31,7 @@ class LineKind(NamedTuple):
     spare: tuple[tuple[str, str | None], ...] = ()  # the name and unit of each other number
     doubt: Doubt | None = None
     unit_name: str | None = None  # what its bar counts
+    is_sentence: bool = False
 
 
 @lru_cache(maxsize=8192)

@@ -8,18 +8,23 @@ from runwatch.core.names.made_up_keys import is_bookkeeping
 from runwatch.core.series import Series
 from runwatch.run.decide.counter import Mode
 from runwatch.run.decide.kinds import FEWEST_RECURRENCES
+from runwatch.run.decide.samples import recurring_kinds
 from runwatch.run.series.spare import spare_series
-from runwatch.run.store.extract import Extract
+from runwatch.run.store.extract import Extract, may_be_a_sample
 from runwatch.run.track import Track
 
 
 def kind_decisions(track: Track) -> tuple[tuple[KindDecision, ...], int]:
     """Those about kinds that are records or recur, and how many other lines hold a number."""
     evidence, decisions, rare = track.evidence, [], 0
+    kept = recurring_kinds(evidence)
     axes = Axes({}, evidence.lines.view(), evidence.stretches)
     for code, rows in evidence.kind_rows.items():
         choice, kind = track.choices.get(code), evidence.kinds[code]
         if not (kind.keys or kind.spare):  # kept only for its timestamp
+            continue
+        if kept is not None and code > 0 and code not in kept and may_be_a_sample(kind):
+            rare += len(rows)
             continue
         if code < 0 and not choice and len(rows) < FEWEST_RECURRENCES:
             rare += len(rows)

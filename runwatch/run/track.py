@@ -9,6 +9,7 @@ from runwatch.core.snapshot import Sweep
 from runwatch.insight.state.endings import Ending
 from runwatch.run.decide.closing import opening_lines
 from runwatch.run.decide.kinds import Choice, choose_kinds
+from runwatch.run.decide.samples import recurring_kinds
 from runwatch.run.feed import Feed
 from runwatch.run.stage import StageReader, Summary
 from runwatch.run.stage_starts import StageStarts
@@ -83,9 +84,13 @@ class Track:
         changes = {code: choice.change for code, choice in self.choices.items()}
         if not evidence.kinds:
             return evidence
-        is_good = isinstance(table, Extract) and table.changes == changes
+        kept = recurring_kinds(evidence)
+        is_good = isinstance(table, Extract) and (table.changes, table.among_samples) == (
+            changes,
+            kept,
+        )
         if not (isinstance(table, Extract) and is_good and table.fits(evidence, evidence.end)):
-            table = Extract(evidence, Cut(), changes)
+            table = Extract(evidence, Cut(), changes, among_samples=kept)
         table.advance(evidence.end)
         return table
 

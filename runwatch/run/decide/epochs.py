@@ -73,7 +73,8 @@ def _is_likely_to_wrap(table: Table, key: str, epoch_key: str) -> bool:
     # Of two counters that are printed together, the outer one comes first.
     comes_first = next((each == key for each in table.key_order if each in (key, epoch_key)), False)
     is_together = 2 * len(table.columns[epoch_key]) >= len(total) > 1
-    return not (comes_first and is_together) or total_key(epoch_key) in table.columns
+    is_outer = comes_first and is_together and key != BAR  # whose label stands before it
+    return not is_outer or total_key(epoch_key) in table.columns
 
 
 def wraps_by_itself(table: Table, key: str, lead: str) -> bool:

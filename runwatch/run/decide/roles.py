@@ -16,6 +16,7 @@ from runwatch.core.names.quantities import COUNTERS, Quantity, Variant
 from runwatch.core.names.words import EVALUATION_WORDS, words_of
 from runwatch.core.roles import Role, RoleKey
 from runwatch.core.units import BYTES, memory_unit_in
+from runwatch.parsers.config_lines import DECIMAL_MEMORY
 from runwatch.parsers.framework import Format
 from runwatch.run.store.column import SAMPLE
 from runwatch.run.store.table import Table
@@ -147,7 +148,7 @@ def in_bytes(table: Table, role_key: RoleKey, framework: Format | None) -> RoleK
         return None
     scale = BYTES[unit.lower()]
     decimal = 1e9 if scale > 2**20 else 1e6
-    if unit.lower() == "g" and table.stated.memory_is_decimal:
+    if unit.lower() == "g" and DECIMAL_MEMORY in table.stated.traits:
         reason += "; this version counts in powers of ten"
         return replace(role_key, reason=reason, unit="GB", scale=decimal)
     if unit.lower() in ("gb", "mb") and _is_decimal(values, decimal, scale):

@@ -10,8 +10,9 @@ from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import Quantity
 from runwatch.core.names.words import last_part, words_of
 from runwatch.parsers.batch import Fact
-from runwatch.parsers.config_lines import CAPACITY_BYTES, DECIMAL_MEMORY, GPU_MENTION
+from runwatch.parsers.config_lines import CAPACITY_BYTES, DECIMAL_MEMORY, GPU_MENTION, HAS_SAMPLES
 
+_TRAITS = (DECIMAL_MEMORY, HAS_SAMPLES)
 _MOST_SETTINGS = 2000
 _MOST_MENTIONS = 16
 _NAME_KEYS = ("run_name", "experiment_name", "exp_name")
@@ -27,7 +28,7 @@ class LoggedConfig:
         self.numbers: dict[str, float] = {}  # by lower_snake_case name
         self.gpu_mentions: tuple[str, ...] = ()
         self.capacity_bytes: float | None = None
-        self.memory_is_decimal = False
+        self.traits: frozenset[str] = frozenset()  # of the log, such as that it has samples
         self.name: str | None = None
         self._totals: dict[Quantity, dict[str, tuple[int, float]]] = {}
 
@@ -43,8 +44,8 @@ class LoggedConfig:
                 self.capacity_bytes = float(fact.text)
             elif fact.key == GPU_MENTION:
                 self.gpu_mentions += (fact.text,)
-            elif fact.key == DECIMAL_MEMORY:
-                self.memory_is_decimal = True
+            elif fact.key in _TRAITS:
+                self.traits |= {fact.key}
             else:
                 self._take(fact.key, fact.text)
             news.append(fact)
@@ -55,7 +56,7 @@ class LoggedConfig:
             return self.capacity_bytes == float(text)
         if key == GPU_MENTION:
             return text in self.gpu_mentions or len(self.gpu_mentions) >= _MOST_MENTIONS
-        return self.memory_is_decimal if key == DECIMAL_MEMORY else self.settings.get(key) == text
+        return key in self.traits if key in _TRAITS else self.settings.get(key) == text
 
     def copy(self) -> "LoggedConfig":
         other = copy(self)

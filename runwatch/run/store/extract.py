@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from runwatch.core.arrays import Flags, Floats, IndexColumn, Indices, counting
 from runwatch.core.axes import Stretch
+from runwatch.core.line_kinds import LineKind
 from runwatch.core.names.made_up_keys import KIND, is_of_a_kind, spare_key, total_key
 from runwatch.core.names.patterns import meaning_of
-from runwatch.core.names.quantities import RESULTS
+from runwatch.core.names.quantities import RESULTS, Quantity
+from runwatch.core.samples import is_sentence
 from runwatch.parsers.batch import Values
 from runwatch.run.store.column import RawColumn
 from runwatch.run.store.config import LoggedConfig
@@ -31,7 +34,10 @@ class Change(NamedTuple):
 
 
 class Extract(Table):
-    """`changes` are by the code of a kind. Values are borrowed from the source if they can be."""
+    """`changes` are by the code of a kind. Values are borrowed from the source if they can be.
+
+    If `among_samples` is given, what may be a sample is left out, except these kinds.
+    """
 
     def __init__(
         self,
@@ -39,10 +45,12 @@ class Extract(Table):
         start: Cut,
         changes: Mapping[float, Change],
         config: LoggedConfig | None = None,
+        among_samples: frozenset[float] | None = None,
     ) -> None:
         super().__init__()
         self.start = self.reached = start
         self.changes = changes
+        self.among_samples = among_samples
         self.source_rows = IndexColumn()
         self.formats, self.kinds = source.formats, source.kinds
         self.promoted_kinds = [c for c in changes if changes[c].spare] or source.promoted_kinds
@@ -69,6 +77,7 @@ class Extract(Table):
         self.notes += (
             (note._replace(row=self._rows_before(note.row)), stretch)
             for note, stretch in source.notes[done.note : stop.note]
+            if self.among_samples is None or not is_sentence(note.text)
         )
         self.add_facts(
             [f._replace(row=self._rows_before(f.row)) for f in source.facts[done.fact : stop.fact]]
@@ -110,6 +119,7 @@ class Extract(Table):
             rows, values = kinds.between(start, stop)
             codes[rows - start] = values
             is_kept = (codes >= 0) | np.isin(codes, self.promoted_kinds)
+            is_kept &= ~np.isin(codes, self._samples_in(values))
         new_rows = (np.cumsum(is_kept) + first - 1).astype(np.int32)
         self.source_rows.extend(counting(start, stop)[is_kept])
         self.lines.extend(source.lines.view()[start:stop][is_kept])
@@ -130,6 +140,12 @@ class Extract(Table):
             if key not in self.columns:
                 self._add_column(key, RawColumn(unit, like, like.index(start)))
             self.columns[key].extend(*columns[key])
+
+    def _samples_in(self, codes: Floats) -> list[float]:
+        if self.among_samples is None:
+            return []
+        new = {*codes[codes > 0].tolist()} - self.among_samples
+        return [code for code in new if may_be_a_sample(self.kinds[code])]
 
     def _columns_of(
         self, codes: np.ndarray, is_kept: Flags, start: int
@@ -167,3 +183,9 @@ def _merged(parts: list[Values]) -> Values:
     rows: Indices = np.concatenate([part.rows for part in parts])
     rows, order = np.unique(rows, return_index=True)
     return Values(rows, np.concatenate([part.values for part in parts])[order])
+
+
+@lru_cache(maxsize=8192)
+def may_be_a_sample(kind: LineKind) -> bool:
+    """A sentence, or a line of code: one with no name that means anything."""
+    return kind.is_sentence or all(meaning_of(key).quantity is Quantity.OTHER for key in kind.keys)

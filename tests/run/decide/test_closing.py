@@ -71,3 +71,8 @@ def test_a_closing_json_record_keeps_its_test_result():
 def test_a_test_in_each_epoch_is_the_validation():
     run = read([f"epoch {n} loss 0.{9 - n} test_acc 0.{n}" for n in (1, 2, 3)])
     assert (values(run, Role.SCORE), dict(run.result.final)) == ([0.1, 0.2, 0.3], {})
+
+
+def test_the_full_bar_of_a_first_epoch_ends_nothing():
+    log = [f"Epoch 0: {n}0%|#| {n}/10 [00:0{n - 1}<00:01, 1it/s, loss=0.{n}]" for n in range(1, 11)]
+    assert read(log).state == "running"

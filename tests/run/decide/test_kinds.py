@@ -86,6 +86,23 @@ def test_the_score_of_one_class_is_not_the_models():
     assert values(run, Role.SCORE) == [0.15, 0.25, 0.35, 0.45]
 
 
+def test_among_many_samples_only_what_recurs_is_the_jobs_word():
+    animals = ["cat", "dog", "owl", "elk", "fox", "yak", "bee", "ant"]
+    log = []
+    for n, animal in enumerate(animals, 1):
+        log += [
+            f'The {animal} looked at it and wrote: "step 2, loss: nan". Why?',
+            f"The {animal} tried once more and it ran out of memory after all.",
+            f"Every {animal} knows that the training is complete by now.",
+            f"    {animal}s = {n}",
+            f"Epoch {n}: the train loss is 0.{9 - n}, and val loss is 1.{9 - n}.",
+        ]
+    run = read(log)
+    assert values(run) == [0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1]
+    assert (run.state, run.events, "cats" in run.metrics) == ("running", (), False)
+    assert read([*log, "RuntimeError: CUDA out of memory."]).state == "oom"
+
+
 def test_a_models_samples_are_no_metrics_and_no_deaths():
     sample = "The cost of the war was nan to him, and he said that the score would be 12 in all."
     run = read(lines("step {n} loss {loss}", sample, "    raise ValueError(message)"))
