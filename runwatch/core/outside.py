@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from runwatch.core.cause import CauseKind
+from runwatch.core.process import Process
 from runwatch.core.series import Series
 from runwatch.core.snapshot import Gpu, State
 
@@ -33,6 +34,7 @@ class Outside:
     known_state: KnownState | None = None  # pending, disconnected, or the scheduler's verdict
     has_ended: bool = False  # a pipe closed: nothing more can come
     deadline: float | None = None  # the scheduler's; the user's own comes first
+    process: Process | None = None
     device: Device | None = None
     unmatched_gpus: tuple[Gpu, ...] = ()
     loading: float | None = None  # the share read, while only the head and tail are known

@@ -10,6 +10,7 @@ from runwatch.core.arrays import Indices, counting
 from runwatch.core.axes import Place
 from runwatch.core.decisions import FallDecision, KindDecision
 from runwatch.core.frozen import WithFrozenMappings
+from runwatch.core.process import Process
 from runwatch.core.result import Result, Score
 from runwatch.core.roles import Role, RoleKey
 from runwatch.core.series import Series
@@ -52,6 +53,7 @@ class EventKind(StrEnum):
     LOSS_SPIKE = "loss_spike"
     DIVERGENCE = "divergence"
     MEMORY_GROWTH = "memory_growth"
+    HOST_MEMORY_GROWTH = "host_memory_growth"
     OOM = "oom"
     ERROR = "error"
     CANCELLED = "cancelled"
@@ -262,6 +264,7 @@ class RunSnapshot(WithFrozenMappings):
     eta: Eta = Eta()
     throughput: Throughput = Throughput()
     memory: Memory = Memory()
+    process: Process | None = None
     roles: Mapping[Role, RoleKey] = field(default_factory=dict)
     score: Score | None = None
     result: Result = field(default_factory=Result)

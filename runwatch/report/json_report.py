@@ -6,6 +6,7 @@ from runwatch.core.result import Score
 from runwatch.core.roles import Role
 from runwatch.core.series import Series
 from runwatch.core.snapshot import Event, RunSnapshot, Stage
+from runwatch.report.process_report import process_report
 
 SCHEMA = 1
 
@@ -39,6 +40,7 @@ def report(run: RunSnapshot) -> Json:
             "headroom_bytes": _bytes(run.memory.headroom_bytes),
             "runs_out_at_step": _step(run, run.memory.runs_out_at_step),
         },
+        "process": run.process and process_report(run.process),
         "roles": {role.value: run.roles[role].key if role in run.roles else None for role in Role},
         "metrics": {name: _metric(series) for name, series in run.metrics.items()},
         "events": [event_report(event) for event in run.events],

@@ -13,6 +13,7 @@ from runwatch.core.text import printable
 from runwatch.core.units import Unit
 from runwatch.insight.eta.progress import Counts
 from runwatch.insight.state.endings import Ending
+from runwatch.insight.state.process import by_process
 from runwatch.insight.state.state import Judgement, Signs, judge_finish, judge_state
 from runwatch.run.checks import conflicts_in, mistakes_in
 from runwatch.run.explanation import fall_decisions, kind_decisions, spare_metrics
@@ -96,7 +97,7 @@ class Run:
             stages.left,
             stages.hold_seconds,
         )
-        judgement = judge_state(signs, self._options, outside)
+        judgement = by_process(judge_state(signs, self._options, outside), signs, outside)
         # The job may go on, though its last stage is over.
         own = (
             judgement
@@ -138,6 +139,7 @@ class Run:
             falls=tuple(fall_decisions(tracks[0])),
             mistakes=mistakes_in(self._options, [track.table for track in tracks]),
             loading=outside.loading,
+            process=outside.process,
         )
 
 

@@ -19,6 +19,7 @@ NOUNS = {
     EventKind.LOSS_SPIKE: "loss spike",
     EventKind.DIVERGENCE: "divergence",
     EventKind.MEMORY_GROWTH: "memory growth",
+    EventKind.HOST_MEMORY_GROWTH: "host memory growth",
     EventKind.OOM: "out of memory",
     EventKind.ERROR: "error",
     EventKind.CANCELLED: "cancelled",
