@@ -1,24 +1,32 @@
 """A job as Slurm describes it, and what that means for its run."""
 
 import re
-import signal
-from contextlib import suppress
 from dataclasses import dataclass
 
+from runwatch.core.cause import CauseKind
+from runwatch.core.exits import cause_of_exit, signal_name
 from runwatch.core.outside import KnownState
 from runwatch.core.snapshot import State
 
 _ENDINGS = {
-    "COMPLETED": KnownState(State.FINISHED, "Slurm: completed"),
-    "FAILED": KnownState(State.FAILED, "Slurm: failed"),
-    "NODE_FAIL": KnownState(State.FAILED, "Slurm: its node failed"),
-    "BOOT_FAIL": KnownState(State.FAILED, "Slurm: its node did not boot"),
-    "LAUNCH_FAILED": KnownState(State.FAILED, "Slurm: it could not be launched"),
-    "OUT_OF_MEMORY": KnownState(State.OOM, "Slurm: it went over its limit on host memory"),
-    "CANCELLED": KnownState(State.CANCELLED, "Slurm: cancelled"),
-    "TIMEOUT": KnownState(State.CANCELLED, "Slurm: it reached its time limit"),
-    "DEADLINE": KnownState(State.CANCELLED, "Slurm: it reached its deadline"),
-    "PREEMPTED": KnownState(State.CANCELLED, "Slurm: preempted"),
+    name: KnownState(state, f"Slurm: {words}", cause)
+    for name, state, words, cause in (
+        ("COMPLETED", State.FINISHED, "completed", None),
+        ("FAILED", State.FAILED, "failed", None),
+        ("NODE_FAIL", State.FAILED, "its node failed", CauseKind.HARDWARE),
+        ("BOOT_FAIL", State.FAILED, "its node did not boot", CauseKind.HARDWARE),
+        ("LAUNCH_FAILED", State.FAILED, "it could not be launched", None),
+        (
+            "OUT_OF_MEMORY",
+            State.OOM,
+            "it went over its limit on host memory",
+            CauseKind.HOST_MEMORY,
+        ),
+        ("CANCELLED", State.CANCELLED, "cancelled", CauseKind.INTERRUPTED),
+        ("TIMEOUT", State.CANCELLED, "it reached its time limit", CauseKind.TIME_LIMIT),
+        ("DEADLINE", State.CANCELLED, "it reached its deadline", CauseKind.TIME_LIMIT),
+        ("PREEMPTED", State.CANCELLED, "preempted", CauseKind.PREEMPTED),
+    )
 }
 _WAITS = {
     "PENDING": "queued",
@@ -92,7 +100,8 @@ class Job:
     def known_state(self) -> KnownState | None:
         """None while it runs, when its log knows best."""
         if self.state == "FAILED" and (self.exit_code or self.exit_signal):
-            return KnownState(State.FAILED, f"Slurm: {self._exit()}")
+            cause = cause_of_exit(-self.exit_signal or self.exit_code)
+            return KnownState(State.FAILED, f"Slurm: {self._exit()}", cause)
         if self.state not in _WAITS:
             return _ENDINGS.get(self.state)
         wait = "requeued" if self.restarts and self.state == "PENDING" else _WAITS[self.state]
@@ -103,6 +112,4 @@ class Job:
     def _exit(self) -> str:
         if not self.exit_signal:
             return f"exit code {self.exit_code}"
-        with suppress(ValueError):
-            return f"killed by {signal.Signals(self.exit_signal).name}"
-        return f"killed by signal {self.exit_signal}"
+        return f"killed by {signal_name(self.exit_signal)}"

@@ -8,6 +8,7 @@ import pytest
 import runwatch.sources.slurm.finder
 from runwatch.core.snapshot import State
 from runwatch.engine.once import read_once
+from runwatch.sources.slurm.job import Job
 from support.logs import records, steps_of, write
 from support.watching import reading_once, watching_live
 
@@ -99,6 +100,24 @@ def only_run():
 def test_the_exit_code_is_read_in_both_forms(squeue, printed, reason):
     squeue.lists({"State": "FAILED", "exit_code": printed})
     assert only_run().reason == f"Slurm: {reason}"
+
+
+@pytest.mark.parametrize(
+    ("state", "ending", "cause"),
+    [
+        ("TIMEOUT", {}, "time_limit"),
+        ("PREEMPTED", {}, "preempted"),
+        ("NODE_FAIL", {}, "hardware"),
+        ("OUT_OF_MEMORY", {}, "host_memory"),
+        ("CANCELLED", {}, "interrupted"),
+        ("FAILED", {"exit_code": 3}, "code"),
+        ("FAILED", {"exit_signal": 9}, "killed"),
+        ("FAILED", {"exit_code": 137}, "killed"),
+        ("COMPLETED", {}, None),
+    ],
+)
+def test_an_end_state_names_its_cause(state, ending, cause):
+    assert Job("7", "7", "sft", "me", state, "/", **ending).known_state.cause == cause
 
 
 def test_an_expediting_job_is_pending(squeue):
