@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from runwatch.core.cause import CauseKind
+from runwatch.core.notes import NoteKind
 
 # A shell hands on a signal as this much more than its number.
 _SHELL_OFFSET = 128
@@ -45,6 +46,13 @@ def exit_in(line: str) -> Exit | None:
         return Exit(int(pid), int(code))
     number = next((each for each in range(1, signal.NSIG) if signal_name(each) == name), None)
     return None if number is None else Exit(int(pid), -number, _FOR_MEMORY in line)
+
+
+def own_note(text: str) -> NoteKind | None:
+    """What a line is, if `--run` wrote it. Its numbers may be masked."""
+    if text.startswith(START_LINE):
+        return NoteKind.LAUNCH
+    return NoteKind.EXIT if text.startswith("runwatch: process ") else None
 
 
 def signal_name(number: int) -> str:

@@ -36,6 +36,16 @@ class ConfigFile:
 
 
 @dataclass(frozen=True)
+class Allocation:
+    """What the scheduler has given a running job, and what it says that the job uses."""
+
+    nodes: int = 1
+    memory_bytes: float | None = None  # on all nodes together
+    used_bytes: float | None = None
+    measured_at: float = 0.0
+
+
+@dataclass(frozen=True)
 class FoundRun:
     """A run with no parts stands for what is waited for, and its known state says what that is."""
 
@@ -46,6 +56,8 @@ class FoundRun:
     name: str | None = None  # given by the scheduler
     known_state: KnownState | None = None
     deadline: float | None = None
+    allocation: Allocation | None = None
+    pid: int | None = None  # of its job, where that is known from the start
     config: ConfigFile | None = None
     is_history: bool = False  # it ended before we started, however late it was found
 

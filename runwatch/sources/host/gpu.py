@@ -8,25 +8,24 @@ from typing import Any, NamedTuple
 
 from runwatch.core.snapshot import Gpu
 from runwatch.core.text import printable
-from runwatch.sources.host.processes import ProcessTable
 
 ASK_SECONDS = 5.0
 # Keeps the loading of the binding out of the way of the first frame.
 START_DELAY_SECONDS = 1.0
-# The process table is read again when the GPUs' processes change, or after this many rounds.
-ROUNDS_PER_MATCH = 12
 
-Wanted = Mapping[str, tuple[str, ...]]  # the paths that each run writes, by its key
+Wanted = Mapping[str, frozenset[int]]  # the processes of each run, by its key
 
 
 class Sighting(NamedTuple):
     own: Gpu | None  # of several, the one with the least room
     all: tuple[Gpu, ...]
+    busy_share: float | None = None  # the mean over its own
 
 
 class _Card(NamedTuple):
     gpu: Gpu
     pids: frozenset[int]
+    busy_share: float | None
 
 
 # Is given the sightings, and what to call once it has taken them in.
@@ -62,24 +61,16 @@ class GpuProbe:
             import pynvml
 
             pynvml.nvmlInit()
-            for sightings in self._rounds(pynvml):
+            while True:
+                wanted = self._wanted
+                cards = list(_cards(pynvml)) if wanted else []
+                sightings = {key: _sighting(cards, pids) for key, pids in wanted.items()}
                 self._deliver(sightings, self._has_answered.set)
                 if not self._repeats or self._is_closed.wait(ASK_SECONDS):
                     return
         except Exception:  # no binding, no driver, or one that does not match its library
             logging.getLogger(__name__).exception("the GPU driver cannot be asked")
             self._deliver({}, self._has_answered.set)
-
-    def _rounds(self, nvml: Any) -> Iterator[dict[str, Sighting]]:
-        matched_for: object = None
-        rounds = 0
-        while True:
-            wanted, rounds = self._wanted, rounds + 1
-            cards = list(_cards(nvml)) if wanted else []
-            pids = frozenset[int]().union(*(card.pids for card in cards))
-            if matched_for != (matched_for := (wanted, pids, rounds // ROUNDS_PER_MATCH)):
-                owners = _match(wanted, pids)
-            yield {key: _sighting(cards, owners.get(key, frozenset())) for key in wanted}
 
 
 def _cards(nvml: Any) -> Iterator[_Card]:
@@ -116,7 +107,10 @@ def _card(nvml: Any, handle: object, name: str) -> _Card:
     pids: frozenset[int] = frozenset()
     with _unless_refused(nvml):
         pids = frozenset(each.pid for each in nvml.nvmlDeviceGetComputeRunningProcesses(handle))
-    return _Card(Gpu(printable(name), float(memory.used), float(memory.total)), pids)
+    busy_share = None
+    with suppress(nvml.NVMLError):  # a slice has no such figure
+        busy_share = nvml.nvmlDeviceGetUtilizationRates(handle).gpu / 100
+    return _Card(Gpu(printable(name), float(memory.used), float(memory.total)), pids, busy_share)
 
 
 @contextmanager
@@ -127,15 +121,11 @@ def _unless_refused(nvml: Any) -> Iterator[None]:
         logging.getLogger(__name__).exception("the GPU driver refused a question")
 
 
-def _match(wanted: Wanted, gpu_pids: frozenset[int]) -> dict[str, frozenset[int]]:
-    """By process id alone: the driver's numbering is not that of CUDA_VISIBLE_DEVICES."""
-    if not gpu_pids:
-        return {}
-    table = ProcessTable()
-    return {key: gpu_pids & table.behind(paths) for key, paths in wanted.items()}
-
-
 def _sighting(cards: list[_Card], pids: frozenset[int]) -> Sighting:
-    own = [card.gpu for card in cards if card.pids & pids]
-    fullest = min(own, key=lambda gpu: gpu.capacity_bytes - gpu.used_bytes, default=None)
-    return Sighting(fullest, tuple(card.gpu for card in cards))
+    """By process id alone: the driver's numbering is not that of CUDA_VISIBLE_DEVICES."""
+    own = [card for card in cards if card.pids & pids]
+    gpus = (card.gpu for card in own)
+    fullest = min(gpus, key=lambda gpu: gpu.capacity_bytes - gpu.used_bytes, default=None)
+    shares = [card.busy_share for card in own if card.busy_share is not None]
+    busy_share = sum(shares) / len(shares) if shares else None
+    return Sighting(fullest, tuple(card.gpu for card in cards), busy_share)

@@ -1,76 +1,110 @@
-"""Which of this machine's processes stand behind a log, as `/proc` tells it."""
+"""Which of this machine's processes stand behind a log."""
 
-import os
-import stat
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from pathlib import Path
-from typing import NamedTuple
+from functools import cached_property
 
-_PIPE = "pipe:["
+import psutil
 
-
-class _Writer(NamedTuple):
-    pid: int
-    is_own_output: bool  # its stdout or stderr goes there
+from runwatch.sources.host.descriptors import STDIN, STDOUT, Descriptors, Writer, is_file, is_pipe
+from runwatch.sources.host.programs import Program, program_of
 
 
 class ProcessTable:
-    """The processes that we may inspect, as they are now."""
+    """The family tree of the processes in `descriptors`."""
 
-    def __init__(self) -> None:
+    def __init__(self, descriptors: Descriptors) -> None:
+        self._descriptors = descriptors
+        self._scan = 0
+        self._parents: dict[int, int] = {}
         self._children: defaultdict[int, list[int]] = defaultdict(list)
-        self._holders: defaultdict[str, list[tuple[int, str]]] = defaultdict(list)
-        self._stdin: dict[int, str] = {}
-        with suppress(OSError):
-            for name in os.listdir("/proc"):
-                if name.isdigit() and int(name) != os.getpid():
-                    with suppress(OSError):
-                        self._add(int(name))
 
-    def behind(self, paths: Iterable[str]) -> set[int]:
-        """Those that write there, also through `tee`, and the descendants of the job.
+    @cached_property
+    def our_ancestors(self) -> frozenset[int]:
+        """They wait for us, so they are not what we watch."""
+        return frozenset(each.pid for each in psutil.Process().parents())
 
-        A launcher that merely holds the file open may have started other jobs too, so its
-        children count only if they write there themselves.
-        """
-        writers = [writer for path in paths for writer in self._writers(_target(path))]
-        found: set[_Writer] = set()
-        while writers:
-            writer = writers.pop()
-            if writer not in found and (source := self._stdin.get(writer.pid, "")).startswith(
-                _PIPE
-            ):
-                writers.extend(each for each in self._writers(source) if each.is_own_output)
+    def leaders(
+        self, writers: Iterable[Writer], is_ignored: Callable[[psutil.Process], bool]
+    ) -> dict[psutil.Process, bool]:
+        """The topmost processes of the job, each with whether the log is its own output."""
+        found: dict[psutil.Process, bool] = {}
+        for pid, is_own_output in self._with_upstream(writers):
+            with suppress(psutil.Error):
+                process = psutil.Process(pid)
+                if pid not in self.our_ancestors and not is_ignored(process):
+                    program = program_of(process)
+                    if program is Program.WORKER or (program is Program.SHELL and is_own_output):
+                        found[process] = found.get(process, False) or is_own_output
+        lines = {each: {parent.pid for parent in ancestors(each)} for each in found}
+        # A launcher that merely holds the file open may have started other jobs too.
+        launchers = set[int]().union(*(lines[each] for each in found if found[each]))
+        kept = {each.pid for each in found if found[each] or each.pid not in launchers}
+        return {each: found[each] for each in found if each.pid in kept and not lines[each] & kept}
+
+    def children(self, parent: psutil.Process) -> Iterator[psutil.Process]:
+        """psutil's own would read every process of the machine at each call."""
+        self._learn_parents()
+        for pid in self._children.get(parent.pid, ()):
+            with suppress(psutil.Error):
+                if (child := psutil.Process(pid)).ppid() == parent.pid:
+                    yield child
+
+    def descendants(
+        self, parent: psutil.Process, is_own_output: bool = True
+    ) -> Iterator[psutil.Process]:
+        """Unless the log is its own output, a child with a log of its own is another job."""
+        for child in self.children(parent):
+            output = self._target(child.pid, STDOUT)
+            if is_own_output or not is_file(output) or output == self._target(parent.pid, STDOUT):
+                yield child
+                yield from self.descendants(child)
+
+    def _target(self, pid: int, descriptor: str) -> str:
+        return self._descriptors.targets.get(pid, {}).get(descriptor, "")
+
+    def _with_upstream(self, writers: Iterable[Writer]) -> set[Writer]:
+        """And whoever feeds them through a pipe, as into `tee`."""
+        waiting, found = list(writers), set[Writer]()
+        while waiting:
+            writer = waiting.pop()
+            source = self._target(writer.pid, STDIN)
+            if writer not in found and is_pipe(source) and self._is_fed(writer.pid, source):
+                waiting += (w for w in self._descriptors.writers(source) if w.is_own_output)
             found.add(writer)
-        pids = generation = {writer.pid for writer in found if writer.is_own_output}
-        while generation:
-            generation = {child for pid in generation for child in self._children[pid]} - pids
-            pids = pids | generation
-        return pids | {writer.pid for writer in found}
+        return found
 
-    def _add(self, pid: int) -> None:
-        folder = f"/proc/{pid}/fd"
-        for descriptor in os.listdir(folder):
-            with suppress(OSError):
-                # Only the link is read: a stat of its target could hang on someone else's mount.
-                target = os.readlink(f"{folder}/{descriptor}")
-                self._holders[target].append((pid, descriptor))
-                if descriptor == "0":
-                    self._stdin[pid] = target
-        after_name = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2]
-        self._children[int(after_name.split()[1])].append(pid)
+    def _is_fed(self, pid: int, pipe: str) -> bool:
+        """A pipe that was only inherited has nothing to do with the job."""
+        with suppress(psutil.Error):
+            process = psutil.Process(pid)
+            is_inherited = self._target(process.ppid(), STDIN) == pipe
+            return not is_inherited or program_of(process) is Program.RELAY
+        return False
 
-    def _writers(self, target: str) -> Iterator[_Writer]:
-        for pid, descriptor in self._holders.get(target, ()):
-            with suppress(OSError):
-                if os.lstat(f"/proc/{pid}/fd/{descriptor}").st_mode & stat.S_IWUSR:
-                    yield _Writer(pid, descriptor in ("1", "2"))
+    def _learn_parents(self) -> None:
+        present = self._descriptors.targets
+        if self._scan != self._descriptors.scans:
+            self._scan, self._parents = self._descriptors.scans, {}
+            self._children.clear()
+        with self._descriptors.duty.charged():
+            for pid in present.keys() - self._parents.keys():
+                with suppress(psutil.Error):
+                    self._parents[pid] = parent = psutil.Process(pid).ppid()
+                    self._children[parent].append(pid)
 
 
-def _target(path: str) -> str:
-    """The path as a link in `/proc/PID/fd` spells it."""
-    real_path = os.path.realpath(path)
-    name = os.path.basename(real_path)
-    return name if name.startswith(_PIPE) else real_path
+def ancestors(process: psutil.Process) -> list[psutil.Process]:
+    with suppress(psutil.Error):
+        return process.parents()
+    return []
+
+
+def status_of(process: psutil.Process) -> str | None:
+    """None once it has ended, also while it is a zombie, and when its pid has gone to another."""
+    with suppress(psutil.Error):
+        status = process.status()
+        if status not in (psutil.STATUS_ZOMBIE, psutil.STATUS_DEAD) and process.is_running():
+            return status
+    return None

@@ -1,0 +1,106 @@
+"""The thread that looks at the processes behind runs. Finding none, it stays silent."""
+
+import logging
+import threading
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING
+
+from runwatch.sources.host.descriptors import Descriptors
+from runwatch.sources.host.duty import Duty
+from runwatch.sources.host.wanted import Reading, Want
+
+if TYPE_CHECKING:
+    from runwatch.sources.host.jobs import Jobs
+
+LOOK_DUTY = 0.002
+LOOK_SECONDS, LONGEST_LOOK_SECONDS = 1.0, 5.0
+SEEK_DUTY, SEEK_SECONDS = 0.001, 2.0
+
+# Is given, for each run that was asked about, its reading or None.
+Deliver = Callable[[Mapping[str, Reading | None]], None]
+
+
+class ProcessProbe:
+    def __init__(self, deliver: Deliver, repeats: bool) -> None:
+        self._deliver = deliver
+        self._repeats = repeats
+        self._wanted: Mapping[str, Want] = {}
+        self._descriptors = Descriptors()
+        self._jobs: Jobs | None = None
+        self._looking = Duty(LOOK_DUTY, LOOK_SECONDS, LONGEST_LOOK_SECONDS)
+        self._seeking = Duty(SEEK_DUTY, SEEK_SECONDS)
+        self._sought: dict[str, Want] = {}  # as each was at the last scan of all processes
+        self._is_closed = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="processes", daemon=True)
+
+    def ask_about(self, wanted: Mapping[str, Want]) -> None:
+        self._wanted = wanted
+        if wanted and self._thread.ident is None:
+            self._thread.start()
+
+    def close(self) -> None:
+        self._is_closed.set()
+
+    def _run(self) -> None:
+        told: dict[str, Reading | None] = {}
+        while True:
+            wanted = self._wanted
+            try:
+                readings = self._round(wanted)
+            except Exception:  # what was known of the processes may no longer be true
+                logging.getLogger(__name__).exception("looking at the processes failed")
+                self._jobs, readings = None, {}
+            before, told = told, {key: readings.get(key) for key in wanted}
+            if news := {
+                k: each for k, each in told.items() if k not in before or each != before[k]
+            }:
+                self._deliver(news)
+            if not self._repeats or self._is_closed.wait(self._looking.seconds_left):
+                return
+
+    def _round(self, wanted: Mapping[str, Want]) -> Mapping[str, Reading]:
+        with self._looking.turn():
+            ended = self._jobs.look(wanted) if self._jobs else []
+        self._sought = {key: want for key, want in self._sought.items() if key in wanted}
+        if ended or self._seeking.is_due or wanted.keys() - self._sought.keys():
+            self._seek(wanted)
+        if self._jobs is None:
+            return {}
+        if self._repeats:
+            self._jobs.measure()
+        else:
+            self._jobs.measure_once()
+        return self._jobs.readings()
+
+    def _seek(self, wanted: Mapping[str, Want]) -> None:
+        """A log with no known writer is worth another search only once it has changed."""
+        known = self._jobs.readings() if self._jobs else {}
+        open_runs = {
+            key: want
+            for key, want in wanted.items()
+            if (not known[key].process.is_alive if key in known else want != self._sought.get(key))
+        }
+        if not open_runs:
+            return
+        is_whole = self._descriptors.duty.is_due
+        if is_whole:
+            self._descriptors.refresh()
+        with self._seeking.turn():
+            if not is_whole:
+                self._descriptors.refresh()
+            hopeful = [
+                key
+                for key, want in open_runs.items()
+                if want.pid is not None or self._descriptors.writers_of_logs(want.paths)
+            ]
+        for key in hopeful:
+            self._found_jobs().seek(key, open_runs[key])
+        for key, want in open_runs.items():
+            self._sought[key] = want if is_whole else want._replace(written_at=-1.0)
+
+    def _found_jobs(self) -> "Jobs":
+        if self._jobs is None:
+            from runwatch.sources.host.jobs import Jobs  # psutil is loaded only for a job
+
+            self._jobs = Jobs(self._descriptors)
+        return self._jobs
