@@ -223,7 +223,10 @@ class Slurm:
             "ProctrackType": "proctrack/pgid",
             "TaskPlugin": "task/none",
             "SelectType": "select/cons_tres",
-            "SelectTypeParameters": "CR_CPU",
+            "SelectTypeParameters": "CR_CPU_Memory",
+            "DefMemPerCPU": 1000,
+            "JobAcctGatherType": "jobacct_gather/linux",
+            "JobAcctGatherFrequency": 1,
             "SlurmdParameters": "config_overrides",
             "SchedulerParameters": "batch_sched_delay=0,sched_min_interval=0,bf_interval=1",
             "MessageTimeout": 5,
@@ -231,7 +234,8 @@ class Slurm:
         }
         lines = [f"{name}={value}" for name, value in settings.items()]
         lines += [
-            f"NodeName={node} NodeAddr=127.0.0.1 Port={free_port()} CPUs=16" for node in _NODES
+            f"NodeName={node} NodeAddr=127.0.0.1 Port={free_port()} CPUs=16 RealMemory=16000"
+            for node in _NODES
         ]
         lines += ["PartitionName=p Nodes=ALL Default=YES", "PartitionName=hid Nodes=ALL Hidden=YES"]
         (folder / "slurm.conf").write_text("\n".join(lines) + "\n")

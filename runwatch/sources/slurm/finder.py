@@ -19,7 +19,7 @@ from runwatch.sources.discovery.toml_files import Configs
 from runwatch.sources.files.context import SourceContext
 from runwatch.sources.files.file import FileSource
 from runwatch.sources.files.local import LocalDisk
-from runwatch.sources.found import FoundRun, FoundRuns, Part, Report
+from runwatch.sources.found import Allocation, FoundRun, FoundRuns, Part, Report
 from runwatch.sources.slurm.job import Job
 from runwatch.sources.slurm.outputs import Outputs, earlier_attempts
 from runwatch.sources.slurm.queries import (
@@ -27,10 +27,13 @@ from runwatch.sources.slurm.queries import (
     SlurmError,
     accounted_jobs,
     queued_jobs,
+    used_memory,
 )
 
 INTERVAL_SECONDS = 30.0
 MIN_INTERVAL_SECONDS = 1.0
+# Each costs the controller and the nodes a few calls, so more than these take turns.
+MOST_JOBS_MEASURED = 16
 # The state of a job that left the queue between two queries, where there is no accounting.
 _FORGOTTEN = "FORGOTTEN"
 
@@ -47,7 +50,7 @@ def job_ids(words: Sequence[str]) -> list[str]:
 
 
 class SlurmFinder:
-    """With no `ids`, it finds all of the user's jobs."""
+    """With no `ids`, it finds all of the user's jobs; unless `has_past`, none that has ended."""
 
     def __init__(
         self,
@@ -56,6 +59,7 @@ class SlurmFinder:
         context: SourceContext,
         interval_seconds: float | None,
         position: int,
+        has_past: bool = True,
     ) -> None:
         self._ids = ids
         self._disk = disk
@@ -66,7 +70,9 @@ class SlurmFinder:
         self._jobs: dict[str, Job] = {}
         self._paths: dict[str, tuple[str, ...]] = {}
         self._configs = Configs(disk)
-        self._has_read_accounts = False
+        self._has_past = has_past
+        self._allocations: dict[str, Allocation] = {}
+        self._has_read_accounts = not has_past
         self._unexplained: set[str] = set()  # the keys of jobs that left the queue unseen
         self._accounts_failure: str | None = None
         self._is_closed = threading.Event()
@@ -82,6 +88,7 @@ class SlurmFinder:
         while True:
             try:
                 self._ask()
+                self._measure()
                 findings = self._findings()
             except NotInstalledError as error:
                 findings = FoundRuns(refusals=(str(error),), notices=(str(error),))
@@ -97,11 +104,30 @@ class SlurmFinder:
 
     def _ask(self) -> None:
         queued = {job.key: job for job in self._runs_among(queued_jobs, self._ids)}
+        if not self._has_past:
+            queued = {k: job for k, job in queued.items() if k in self._jobs or not job.has_ended}
         jobs = sorted((self._out_of_queue(queued) | queued).values(), key=_by_id)
         kept = sorted(jobs, key=lambda job: not job.has_ended)[-MAX_LOGS:]
         outputs = Outputs()
         self._paths = {job.key: self._paths_of(job, outputs, job.key in queued) for job in kept}
         self._jobs = {job.key: job for job in jobs if job.key in self._paths}
+
+    def _measure(self) -> None:
+        running = {key: job for key, job in self._jobs.items() if job.state == "RUNNING"}
+        known = self._allocations = {
+            key: self._allocations.get(key, Allocation(job.nodes, job.memory_bytes))
+            for key, job in running.items()
+        }
+        asked = sorted(known, key=lambda key: known[key].measured_at)[:MOST_JOBS_MEASURED]
+        used: dict[str, float] = {}
+        try:
+            used = used_memory([running[key].raw_id for key in asked]) if asked else {}
+        except SlurmError:  # many clusters gather nothing
+            logging.getLogger(__name__).exception("asking for the jobs' memory failed")
+        for key in asked:
+            job = running[key]
+            size = used.get(job.raw_id) or used.get(job.id)
+            known[key] = Allocation(job.nodes, job.memory_bytes, size, time.time())
 
     def _out_of_queue(self, queued: Container[str]) -> dict[str, Job]:
         jobs = {
@@ -204,6 +230,7 @@ class SlurmFinder:
             name=f"{job.name} {job.id}",
             known_state=known_state,
             deadline=job.deadline,
+            allocation=self._allocations.get(job.key),
             config=self._configs.nearest(os.path.dirname(paths[0]), job.folder) if paths else None,
             is_history=job.has_ended and (job.ends_at or 0) < self._started_at,
         )

@@ -59,6 +59,8 @@ class Job:
     started_at: float | None = None
     ends_at: float | None = None  # while it runs: when its time is up
     restarts: int | None = None  # the accounts do not say
+    nodes: int = 1
+    memory_bytes: float | None = None  # its request, on all nodes together
     exit_code: int = 0
     exit_signal: int = 0
     stdout: str | None = None

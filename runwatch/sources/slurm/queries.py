@@ -1,4 +1,4 @@
-"""Asks `squeue` and `sacct`, each once for all jobs."""
+"""Asks `squeue`, `sacct` and `sstat`, each once for all jobs."""
 
 import os
 import re
@@ -9,13 +9,15 @@ from runwatch.core.formatting import duration
 from runwatch.sources.slurm.job import Job
 
 PATIENCE_SECONDS = 60.0
+# `sstat` asks each node of each step, and one that is down keeps it waiting.
+USAGE_PATIENCE_SECONDS = 10.0
 
 # Job names may hold any of the usual separators, and even newlines.
 _SEPARATOR = "\x1f"
 _QUEUE_FIELDS = (
     *("JobArrayID", "JobID", "ArrayJobID", "ArrayTaskID", "Name", "UserName", "State", "Reason"),
     *("TimeLimit", "StartTime", "EndTime", "RestartCnt", "exit_code", "BatchHost", "BatchFlag"),
-    *("WorkDir", "STDOUT", "STDERR"),
+    *("WorkDir", "STDOUT", "STDERR", "tres-alloc"),
 )
 _ACCOUNT_FIELDS = (
     *("JobID", "JobIDRaw", "JobName", "User", "State", "Start", "End", "ExitCode", "NodeList"),
@@ -68,11 +70,32 @@ def accounted_jobs(ids: Sequence[str]) -> list[Job]:
     return []
 
 
+def used_memory(ids: Sequence[str]) -> dict[str, float]:
+    """The bytes that running jobs hold now, over all their steps, where Slurm gathers that."""
+    flags = ("--allsteps", "--noheader", "--parsable2", "--noconvert", f"--jobs={','.join(ids)}")
+    text = _run("sstat", *flags, "--format=JobID,TRESUsageInTot", patience=USAGE_PATIENCE_SECONDS)
+    # The number of an array's last task also stands for the whole array, so steps may repeat.
+    steps = dict(line.split("|", 1) for line in text.splitlines() if "|" in line)
+    used: dict[str, float] = {}
+    for step, resources in steps.items():
+        if size := _amount(resources, "mem"):
+            job = step.partition(".")[0]
+            used[job] = used.get(job, 0.0) + size
+    return used
+
+
+def _amount(resources: str, name: str) -> float | None:
+    """From a list such as `cpu=4,mem=1.50G,node=1`."""
+    found = re.search(rf"(?:^|,){name}=(\d+(?:\.\d+)?)([KMGTP]?)(?:,|$)", resources.strip())
+    return float(found[1]) * 1024.0 ** " KMGTP".index(found[2] or " ") if found else None
+
+
 def _selection(ids: Sequence[str]) -> str:
     return f"--jobs={','.join(ids)}" if ids else f"--user={os.getuid()}"
 
 
-def _run(program: str, *flags: str) -> str:
+def _run(program: str, *flags: str, patience: float | None = None) -> str:
+    patience = patience or PATIENCE_SECONDS
     # The user's own defaults for these commands would filter or reshape the answer.
     environment = {
         name: text
@@ -85,10 +108,10 @@ def _run(program: str, *flags: str) -> str:
             env={**environment, "SLURM_TIME_FORMAT": "%s"},
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            timeout=PATIENCE_SECONDS,
+            timeout=patience,
         )
     except subprocess.TimeoutExpired:
-        raise SlurmError(f"{program} gave no answer for {duration(PATIENCE_SECONDS)}") from None
+        raise SlurmError(f"{program} gave no answer for {duration(patience)}") from None
     except FileNotFoundError:
         raise NotInstalledError(f"--slurm needs {program}, which is not on the PATH") from None
     except OSError as error:
@@ -125,6 +148,8 @@ def _queued_job(row: Row) -> Job:
         started_at=_number(row["StartTime"]),
         ends_at=_number(row["EndTime"]) if has_limit else None,
         restarts=_number(row["RestartCnt"]) or 0,
+        nodes=int(_amount(row["tres-alloc"], "node") or 1),
+        memory_bytes=_amount(row["tres-alloc"], "mem") or None,
         exit_code=exit_code,
         exit_signal=exit_signal,
         stdout=stdout,
