@@ -11,13 +11,12 @@ from runwatch.core.text import printable
 from runwatch.engine.alerts import Incident
 from runwatch.engine.options import Preferences
 from runwatch.engine.runs.followed import Context, FollowedRun
-from runwatch.engine.runs.gpus import needs_gpu
 from runwatch.engine.runs.inbox import Inbox
+from runwatch.engine.runs.probes import Probes
 from runwatch.engine.runs.run_list import RunList
 from runwatch.sources.files.context import SourceContext
 from runwatch.sources.files.threads import CHECK_SECONDS
 from runwatch.sources.found import Finder, FoundRuns, first_of
-from runwatch.sources.host.gpu import GpuProbe, Sighting
 
 STEP_SECONDS = 0.02
 # However many runs are busy, snapshots of those not on screen take this share of a core.
@@ -42,7 +41,6 @@ class Engine:
         self._on_close = on_close
         self._inbox = Inbox()
         self._incidents: list[Incident] = []
-        self._probe = GpuProbe(self._post_sightings, repeats=context.follows)
         self._focus_key: str | None = None
         self._focused: FollowedRun | None = None
         self._focused_shown: RunSnapshot | None = None
@@ -52,6 +50,7 @@ class Engine:
         self.run_list = RunList(
             Context(self._inbox, preferences, now, context.follows, self._incidents)
         )
+        self._probes = Probes(self.run_list, self._inbox, repeats=context.follows)
         self.snapshots: tuple[RunSnapshot, ...] = ()
         self.notices: tuple[str, ...] = ()
         for index, finder in enumerate(finders):
@@ -62,8 +61,9 @@ class Engine:
         return len(self.run_list.findings) == len(self._finders)
 
     @property
-    def is_asking_gpus(self) -> bool:
-        return self._probe.is_awaited
+    def is_probing(self) -> bool:
+        """Whether a first answer about a process or a GPU has yet to come."""
+        return self._probes.is_awaited
 
     def focus(self, key: str | None) -> None:
         self._inbox.put(partial(self._set_focus, key))
@@ -107,17 +107,12 @@ class Engine:
         if unreadable := [line for each in findings for line in each.unreadable]:
             notices.append(first_of(unreadable))
         self.notices = tuple(map(printable, notices))
-        self._probe.ask_about(
-            {
-                run.found.key: paths
-                for run in self.run_list
-                if needs_gpu(run.snapshot, run.gpu) and (paths := _written_paths(run))
-            }
-        )
+        if self.has_searched or self._context.follows:
+            self._probes.ask(now)
 
     def close(self) -> None:
         self._inbox.close()
-        self._probe.close()
+        self._probes.close()
         for finder in self._finders:
             finder.close()
         for run in self.run_list:
@@ -170,19 +165,6 @@ class Engine:
                 chosen.focus(True, now)
             self._focused = chosen
 
-    def _post_sightings(self, sightings: Mapping[str, Sighting], done: Callable[[], None]) -> None:
-        def take(now: float) -> None:
-            for run in self.run_list:
-                if run.found.key in sightings and run.gpu.add(sightings[run.found.key]):
-                    run.mark_stale(now)
-            done()
-
-        self._inbox.put(take)
-
 
 def _due_at(run: FollowedRun) -> float:
     return run.due_at
-
-
-def _written_paths(run: FollowedRun) -> tuple[str, ...]:
-    return tuple(part.written_path for part in run.found.parts if part.written_path)

@@ -11,8 +11,8 @@ from runwatch.sources.messages import Fault
 
 # The screen waits this long for sources that are slow to answer, and then opens without them.
 FIRST_LOOK_SECONDS = 1.5
-# A driver that takes longer than this to start is left out of a report.
-GPU_WAIT_SECONDS = 5.0
+# A driver or a process table that takes longer than this is left out of a report.
+PROBE_WAIT_SECONDS = 5.0
 
 
 @dataclass(frozen=True)
@@ -34,11 +34,15 @@ def read_once(engine: Engine) -> Outcome:
         engine.wait(1)
         engine.step(time.time())
     _refresh_all(engine)
-    gives_up_at = time.monotonic() + GPU_WAIT_SECONDS
-    while engine.is_asking_gpus and time.monotonic() < gives_up_at:
+    gives_up_at = time.monotonic() + PROBE_WAIT_SECONDS
+    while engine.is_probing and time.monotonic() < gives_up_at:
         engine.wait(0.1)
         engine.step(time.time())
     _refresh_all(engine)
+    return outcome_of(engine)
+
+
+def outcome_of(engine: Engine) -> Outcome:
     findings = engine.run_list.findings.values()
     errors = [line for each in findings for line in (*each.refusals, *each.absences)]
     unreadable = [line for each in findings for line in each.unreadable]

@@ -1,6 +1,7 @@
 """What is said about progress, throughput and memory: a headline, then details by importance."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from runwatch.core import formatting
@@ -8,6 +9,7 @@ from runwatch.core.snapshot import EventKind, Memory, RunSnapshot, State
 from runwatch.core.units import Unit
 from runwatch.wording import events, figures, job, result, times
 from runwatch.wording.clauses import Clause, Tone
+from runwatch.wording.memory import growth, host, host_outlook, usage
 
 # The typical pace is named beside the present one only if they differ by more than this share.
 _NOTABLE_PACE_GAP = 0.05
@@ -119,6 +121,8 @@ def _pace(run: RunSnapshot) -> Iterator[Clause]:
         last = "last " if event.kind is EventKind.DIP and len(dips) > 1 else ""
         tone = Tone.WARNING if event.severity.rank else Tone.PLAIN
         yield Clause(last + events.located(event, unit), tone, last + events.label(event))
+    if run.process and run.process.gpu_share is not None:
+        yield Clause(f"GPU {run.process.gpu_share:.0%} busy")
     has_pauses = bool(events.of_kind(run, EventKind.PERIODIC_PAUSE))
     if has_pauses and figure.pause_share:
         share = f"{figure.pause_share:.0%}" if figure.pause_share >= 0.01 else "<1%"
@@ -135,26 +139,30 @@ def _pace(run: RunSnapshot) -> Iterator[Clause]:
 
 
 def memory(run: RunSnapshot) -> PaneText:
-    figure = run.memory
+    """Of the accelerator with the host beside it, or else of the host."""
+    figure, on_host = run.memory, host(run)
+    if figure.peak_bytes is None and on_host:
+        return PaneText(on_host, [*host_outlook(run), *_unmatched(figure)])
     if figure.peak_bytes is None:
         none = Clause("no memory figure in this log", Tone.QUIET, "none in this log")
         advice = Clause("name one with --map memory=KEY", Tone.QUIET, "--map memory=KEY")
         return PaneText([none], list(_unmatched(figure)) or [advice])
-    peak = formatting.gibibytes(figure.peak_bytes)
-    details = list(_outlook(run))
+    used = usage(figure.peak_bytes, figure.capacity_bytes, figure.capacity_is_inferred)
+    headroom, *outlook = _outlook(run)
+    host_troubles = [each for each in host_outlook(run) if each.tone in (Tone.WARNING, Tone.BAD)]
+    if host_troubles:  # which may get no line of their own
+        on_host[0] = replace(on_host[0], tone=host_troubles[0].tone)
+    details = [headroom, *on_host[:1], *outlook, *host_troubles]
     if not figure.capacity_bytes:
-        return PaneText([Clause(f"peak {peak}")], [*details, *_unmatched(figure)])
-    capacity = figures.about(figure.capacity_is_inferred) + formatting.gibibytes(
-        figure.capacity_bytes
-    )
-    used = f"{peak.removesuffix(' GiB')} / {capacity}"
+        return PaneText([Clause(f"peak {used}")], [*details, *_unmatched(figure)])
     share = figures.percent(figure.peak_bytes / figure.capacity_bytes)
     return PaneText([Clause(f"peak {used}", brief=used), Clause(share)], details)
 
 
 def is_memory_worth_showing(run: RunSnapshot) -> bool:
     """A job with nothing but a bar is not asked for a figure that it would never log."""
-    return bool(run.metrics or run.memory.unmatched_gpus) or run.memory.peak_bytes is not None
+    peaks = (run.memory.peak_bytes, run.host_memory.peak_bytes)
+    return bool(run.metrics or run.memory.unmatched_gpus) or peaks != (None, None)
 
 
 def memory_title(run: RunSnapshot) -> str:
@@ -162,7 +170,7 @@ def memory_title(run: RunSnapshot) -> str:
 
 
 def _outlook(run: RunSnapshot) -> Iterator[Clause]:
-    figure, unit = run.memory, run.progress.unit_name
+    figure = run.memory
     if figure.headroom_bytes is None:
         yield Clause("capacity unknown: give --gpu-memory", Tone.QUIET, "headroom: --gpu-memory")
     else:
@@ -173,20 +181,12 @@ def _outlook(run: RunSnapshot) -> Iterator[Clause]:
             yield Clause(f"headroom only {left}", Tone.WARNING, f"only {left} left")
         else:
             yield Clause(f"headroom {left}")
-    if figure.runs_out_at_step is not None and run.state is State.RUNNING:
-        near = figures.at_step(round(figure.runs_out_at_step), unit)
-        if figure.runs_out_before_end is False:
-            yield Clause("rising, but lasts to the end", Tone.WARNING, "rising")
-        else:
-            yield Clause(f"runs out near {near}", Tone.BAD, "running out")
-    elif figure.growth_bytes_per_step:
-        yield Clause("rising", Tone.WARNING)
+    yield from growth(figure, run)
 
 
 def _unmatched(figure: Memory) -> Iterator[Clause]:
     if figure.unmatched_gpus:
         yield Clause("GPUs here, not matched to this run:", Tone.QUIET, "GPUs not matched:")
     for gpu in figure.unmatched_gpus:
-        used = formatting.gibibytes(gpu.used_bytes).removesuffix(" GiB")
-        usage = f"{used} / {formatting.gibibytes(gpu.capacity_bytes)}"
-        yield Clause(f"{gpu.name} {usage}", Tone.QUIET, usage)
+        used = usage(gpu.used_bytes, gpu.capacity_bytes)
+        yield Clause(f"{gpu.name} {used}", Tone.QUIET, used)

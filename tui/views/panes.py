@@ -30,6 +30,7 @@ Size = tuple[int, int]
 
 # With this many rows inside it, a pane's gauge takes two.
 _ROWS_FOR_TALL_GAUGE = 5
+_ROWS_FOR_TWO_MEMORIES = 4
 # The pace of the better parts of a run nearly fills the gauge; one this far below it is slow.
 _GOOD_PACE_QUANTILE, _GOOD_PACE_HEIGHT = 0.8, 6 / 7
 _SLOW_SHARE = 0.8
@@ -62,18 +63,21 @@ def throughput(run: RunSnapshot, size: Size) -> list[Line]:
 
 
 def memory(run: RunSnapshot, size: Size) -> list[Line]:
-    figure, width, gauge = run.memory, size[0] - SIDES, list[Line]()
+    width, gauge = size[0] - SIDES, list[Line]()
+    figure, *beside = [m for m in (run.memory, run.host_memory) if m.peak_bytes] or [run.memory]
+    # The host's line matters more than the gauge.
+    rows = 0 if beside and size[1] - ENDS < _ROWS_FOR_TWO_MEMORIES else _gauge_rows(size)
     is_rising = figure.growth_bytes_per_step is not None
     ink = Ink.STRAIN if figure.is_thin or is_rising else Ink.MEMORY
     full = (figure.peak_bytes or 0) / figure.capacity_bytes if figure.capacity_bytes else None
-    if figure.usage and (figure.usage.max or 0) > 0 and width > 0:
+    if figure.usage and (figure.usage.max or 0) > 0 and width > 0 and rows:
         shares = _shares_of_peak(figure.usage, width) * (
             _SHARE_WITHOUT_CAPACITY if full is None else full
         )
         track = Background.PAGE if full is None else Background.TRACK  # its top is the capacity
-        gauge = [[Span(row, ink, track)] for row in bars(shares, _gauge_rows(size))]
-    elif full and width > 0:
-        gauge = [[], progress_bar(full, width, ink)][-_gauge_rows(size) :]
+        gauge = [[Span(row, ink, track)] for row in bars(shares, rows)]
+    elif full and width > 0 and rows:
+        gauge = [[], progress_bar(full, width, ink)][-rows:]
     return _pane(panes.memory_title(run), panes.memory(run), gauge, size, True)
 
 

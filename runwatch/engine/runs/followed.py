@@ -10,6 +10,7 @@ from functools import partial
 from runwatch.core.errors import UsageError
 from runwatch.core.options import Options
 from runwatch.core.outside import Outside
+from runwatch.core.process import Process
 from runwatch.core.roles import Role
 from runwatch.core.snapshot import RunSnapshot, State
 from runwatch.core.text import printable
@@ -17,6 +18,7 @@ from runwatch.engine.alerts import AlertJudge, Incident
 from runwatch.engine.options import Preferences
 from runwatch.engine.runs.gpus import GpuRecord
 from runwatch.engine.runs.inbox import Inbox
+from runwatch.engine.runs.processes import ProcessRecord
 from runwatch.engine.runs.run_sources import RunSources
 from runwatch.engine.runs.source_state import SourceState
 from runwatch.sources.found import FoundRun
@@ -50,6 +52,7 @@ class FollowedRun:
         self.snapshot = RunSnapshot(found.key, self.name, reason="reading", loading=0.0)
         self.logged_name: str | None = None
         self.gpu = GpuRecord()
+        self.processes = ProcessRecord()
         self.failure: str | None = None  # a bug of ours
         self.mistake: str | None = None  # in the runwatch.toml beside it
         self.due_at = math.inf
@@ -138,6 +141,7 @@ class FollowedRun:
             now,
             known_state=self.found.known_state,
             deadline=self.found.deadline,
+            process=self._process(),
             device=self.gpu.device,
             unmatched_gpus=self.gpu.unmatched,
         )
@@ -158,6 +162,14 @@ class FollowedRun:
             self._changes_at = min((each for each in moments if each > now), default=math.inf)
             if self._is_history or self.run_sources.doubted_until <= now:
                 self._raise_alerts()
+
+    def _process(self) -> Process | None:
+        step = self.snapshot.progress.position if self.snapshot.loading is None else None
+        process = self.processes.process(self.found.allocation, step)
+        if process is None:
+            return None
+        gpu_share = self.gpu.busy_share if process.is_alive else None
+        return replace(process, gpu_share=gpu_share, gpu_percent=self.gpu.busy_percent)
 
     def _schedule(self) -> None:
         self.due_at = min(self._stale_at, self.run_sources.settles_at, self._changes_at)

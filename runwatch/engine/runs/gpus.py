@@ -1,42 +1,47 @@
 """What the GPU driver has said about one run."""
 
-from dataclasses import dataclass, field
+from statistics import fmean
 
 from runwatch.core.outside import Device
 from runwatch.core.series import Series
 from runwatch.core.snapshot import Gpu, Kind, RunSnapshot, State
+from runwatch.engine.runs.samples import Samples
 from runwatch.sources.host.gpu import Sighting
 
-# Beyond this, neighbours are merged into their maximum, so a week costs no more than an hour.
-MAX_SAMPLES = 1024
+BUSY_NAME = "~GPU busy %"
 
 
-@dataclass
 class GpuRecord:
-    device: Device | None = None
-    unmatched: tuple[Gpu, ...] = ()
-    _numbers: list[float] = field(default_factory=list)
-    _used_bytes: list[float] = field(default_factory=list)
+    def __init__(self) -> None:
+        self.device: Device | None = None
+        self.unmatched: tuple[Gpu, ...] = ()
+        self.busy_share: float | None = None
+        self.busy_percent: Series | None = None
+        self._used_bytes = Samples(max)
+        self._busy = Samples(fmean)
 
-    def add(self, sighting: Sighting) -> bool:
-        """Whether that is news. A job that has left its GPU keeps the last figures."""
-        gpu = sighting.own
+    def add(self, sighting: Sighting, run: RunSnapshot) -> bool:
+        """Whether that is news. A job that has left its GPU keeps the last figures for memory."""
+        gpu, before = sighting.own, (self.unmatched, self.busy_share)
+        self.busy_share = sighting.busy_share
         if gpu is None:
-            before, self.unmatched = self.unmatched, () if self.device else sighting.all
-            return self.unmatched != before
+            self.unmatched = sighting.all if _lacks_figures(run) and not self.device else ()
+            return (self.unmatched, self.busy_share) != before
         is_news = self.device is None or self.device.gpu != gpu
-        if len(self._numbers) == MAX_SAMPLES:
-            self._numbers = self._numbers[1::2]
-            self._used_bytes = list(map(max, self._used_bytes[::2], self._used_bytes[1::2]))
-        self._numbers.append(self._numbers[-1] + 1 if self._numbers else 0)
-        self._used_bytes.append(gpu.used_bytes)
-        self.device = Device(gpu, Series.of(gpu.name, self._numbers, self._used_bytes))
-        self.unmatched = ()
-        return is_news
+        self._used_bytes.add(gpu.used_bytes)
+        self.device, self.unmatched = Device(gpu, self._used_bytes.in_order(gpu.name)), ()
+        if self.busy_share is not None:
+            self._busy.add(self.busy_share, run.progress.position)
+            self.busy_percent = self._busy.by_step(BUSY_NAME, 100)
+        return is_news or self.busy_share is not None
 
 
-def needs_gpu(run: RunSnapshot, record: GpuRecord) -> bool:
-    """Whether the job may be alive, and its log leaves memory or capacity unknown."""
+def needs_gpu(run: RunSnapshot, has_processes: bool) -> bool:
+    """Whether the job may be alive, and the driver may have something to add."""
     if run.state not in (State.RUNNING, State.STALLED) or run.kind is Kind.SWEEP:
         return False
-    return bool(record.device) or None in (run.memory.peak_bytes, run.memory.capacity_bytes)
+    return has_processes or _lacks_figures(run)
+
+
+def _lacks_figures(run: RunSnapshot) -> bool:
+    return None in (run.memory.peak_bytes, run.memory.capacity_bytes)

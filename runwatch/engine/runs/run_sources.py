@@ -102,7 +102,7 @@ class RunSources:
             source_state.close()
 
     def snapshot(self, outside: Outside) -> RunSnapshot:
-        """`outside` holds what the scheduler and the GPU driver say."""
+        """`outside` holds what the scheduler, the process and the GPU driver say."""
         writes = [
             source_state.last_write_at
             for source_state in self.source_states

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from dataclasses import replace
 
 from runwatch.core.formatting import count, gibibytes
-from runwatch.core.history import History
+from runwatch.core.history import History, Scaled
 from runwatch.core.snapshot import Event, EventKind, Memory, Progress, Severity
 from runwatch.insight.common.segments import LONGEST_BIN_POINTS, Memo
 from runwatch.insight.common.stats import finite, positive
@@ -22,7 +22,8 @@ VAST_GROWTH = 0.25
 
 
 class GrowthWatch:
-    def __init__(self) -> None:
+    def __init__(self, kind: EventKind = EventKind.MEMORY_GROWTH) -> None:
+        self._kind = kind
         self._trend = TrendFollower()
         self._leak: Memo[Leak | None] = Memo()
 
@@ -32,8 +33,15 @@ class GrowthWatch:
         """`memory` with the growth that the log shows, and the event that tells of it."""
         if history.memory is None:
             return memory, []
-        usage, scale = history.memory.series, history.memory.scale
-        launch = bisect_left(usage.rows, history.restarts[-1].row) if history.restarts else 0
+        restarts, rows = history.restarts, history.memory.series.rows
+        launch = bisect_left(rows, restarts[-1].row) if restarts else 0
+        return self.follow(memory, history.memory, launch, len(restarts) + 1, progress)
+
+    def follow(
+        self, memory: Memory, scaled: Scaled, launch: int, attempt: int, progress: Progress
+    ) -> tuple[Memory, list[Event]]:
+        """`launch` is the point at which the present attempt began."""
+        usage, scale = scaled.series, scaled.scale
         trend = self._trend.follow(usage)
         leak = self._leak.get(
             (trend.medians.tobytes(), trend.first_points[-1:].tobytes(), launch),
@@ -60,14 +68,14 @@ class GrowthWatch:
             )
         event = Event(
             # Named by the attempt, because the step at which it began is an estimate that may move.
-            id=f"memory_growth-{len(history.restarts) + 1}",
-            kind=EventKind.MEMORY_GROWTH,
+            id=f"{self._kind}-{attempt}",
+            kind=self._kind,
             severity=_severity(memory, leak, steps_left, progress)
             if is_believed
             else Severity.INFO,
             step=usage.x_at(leak.point),
             place=usage.place(leak.point),
-            message=_describe(memory, leak.start_size * scale, used, history.step_unit),
+            message=_describe(memory, leak.start_size * scale, used, progress.unit),
         )
         return memory, [event]
 
