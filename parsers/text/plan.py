@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from runwatch.core.exits import own_note
 from runwatch.core.line_kinds import MOST_SPARE_NUMBERS, Doubt, LineKind
 from runwatch.core.names.made_up_keys import BAR, BAR_REMAINING, EPOCHS_DONE, total_key
 from runwatch.core.names.patterns import meaning_of
@@ -137,6 +138,8 @@ class Planner:
         return plan
 
     def _plan(self, text: str, evaluation: str | None, header: Header | None) -> Plan:
+        if own := own_note(text):
+            return Plan(Use.DOUBTED, note=own)
         if not self._reads_prose and _is_prose(text):
             prefix = split_prefix(text) if has_note_words(text) else Prefix("")
             return Plan(Use.DOUBTED, note=note_kind(prefix.message, prefix.level))

@@ -22,6 +22,7 @@ class NoteKind(StrEnum):
     AFTERMATH = "aftermath"  # an error that usually follows from another
     CANCELLED = "cancelled"
     SCHEDULER_CANCEL = "scheduler_cancel"
+    EXIT = "exit"  # `--run` says how the job's process ended
     BEST = "best"  # it speaks of a best or an improved result
     PATIENCE = "patience"  # it counts the evaluations with no improvement
     MARKER = "marker"  # it numbers a fold, a seed, a trial or a phase

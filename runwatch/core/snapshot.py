@@ -148,7 +148,7 @@ class Gpu:
 
 @dataclass(frozen=True)
 class Memory:
-    """Of one accelerator."""
+    """Of one accelerator, or of the host."""
 
     peak_bytes: float | None = None
     capacity_bytes: float | None = None
@@ -264,6 +264,7 @@ class RunSnapshot(WithFrozenMappings):
     eta: Eta = Eta()
     throughput: Throughput = Throughput()
     memory: Memory = Memory()
+    host_memory: Memory = Memory()  # of the process tree, since we began to watch it
     process: Process | None = None
     roles: Mapping[Role, RoleKey] = field(default_factory=dict)
     score: Score | None = None

@@ -12,8 +12,9 @@ from runwatch.core.snapshot import DEATHS, Eta, Kind, Progress, RunSnapshot, Sta
 from runwatch.core.text import printable
 from runwatch.core.units import Unit
 from runwatch.insight.eta.progress import Counts
+from runwatch.insight.memory.host import with_host_memory
 from runwatch.insight.state.endings import Ending
-from runwatch.insight.state.process import by_process
+from runwatch.insight.state.process import by_process, own_last_word, process_by_log
 from runwatch.insight.state.state import Judgement, Signs, judge_finish, judge_state
 from runwatch.run.checks import conflicts_in, mistakes_in
 from runwatch.run.explanation import fall_decisions, kind_decisions, spare_metrics
@@ -83,6 +84,10 @@ class Run:
             ending = shared_ending(lead, others, kin)
         if outside.loading is None:
             snapshot = replace(snapshot, events=snapshot.events + ending.events)
+        said = own_last_word(track.summary.history for track in tracks)
+        snapshot = with_host_memory(
+            replace(snapshot, process=process_by_log(outside.process, said))
+        )
         stages, summary = StageList(lead), lead.summary
         signs = Signs(
             snapshot,
@@ -97,7 +102,7 @@ class Run:
             stages.left,
             stages.hold_seconds,
         )
-        judgement = by_process(judge_state(signs, self._options, outside), signs, outside)
+        judgement = by_process(judge_state(signs, self._options, outside), signs, outside, said)
         # The job may go on, though its last stage is over.
         own = (
             judgement
@@ -139,7 +144,6 @@ class Run:
             falls=tuple(fall_decisions(tracks[0])),
             mistakes=mistakes_in(self._options, [track.table for track in tracks]),
             loading=outside.loading,
-            process=outside.process,
         )
 
 
