@@ -126,9 +126,10 @@ def _troubles(run: RunSnapshot) -> Iterator[Clause]:
             weights = {Severity.CRITICAL: _CRITICAL, Severity.WARNING: _WARNING}
             severity = alike[0].severity
             yield Clause(text, events.TONES[severity], brief, weights.get(severity, 0))
-    if run.memory.is_thin and run.memory.headroom_bytes is not None and run.state is State.RUNNING:
-        left = formatting.gibibytes(run.memory.headroom_bytes)
-        yield Clause(f"only {left} of memory left", Tone.WARNING, "memory tight", _WARNING)
+    for name, memory in (("memory", run.memory), ("host memory", run.host_memory)):
+        if memory.is_thin and memory.headroom_bytes is not None and run.state is State.RUNNING:
+            left = formatting.gibibytes(memory.headroom_bytes)
+            yield Clause(f"only {left} of {name} left", Tone.WARNING, f"{name} tight", _WARNING)
     if (share := run.throughput.pause_share or 0) > NOTABLE_PAUSE_SHARE:
         yield Clause(f"regular pauses take {share:.0%}", brief=f"pauses {share:.0%}")
 
@@ -155,14 +156,16 @@ def _trouble(run: RunSnapshot, alike: list[Event]) -> tuple[str, str]:
         dips = formatting.plural(count, "dip")
         lost = sum(event.lost_seconds or 0 for event in alike)
         return (f"{dips} cost {formatting.duration(lost)}" if lost else dips), dips
-    if worst.kind is EventKind.MEMORY_GROWTH:
-        step = run.memory.runs_out_at_step
+    if worst.kind in (EventKind.MEMORY_GROWTH, EventKind.HOST_MEMORY_GROWTH):
+        is_host = worst.kind is EventKind.HOST_MEMORY_GROWTH
+        memory, name = (run.host_memory, "host memory") if is_host else (run.memory, "memory")
+        step = memory.runs_out_at_step
         if run.state is not State.RUNNING:
-            return "memory kept rising", "memory rose"
-        if step is None or run.memory.runs_out_before_end is False:
-            return "memory is rising", "memory rising"
+            return f"{name} kept rising", f"{name} rose"
+        if step is None or memory.runs_out_before_end is False:
+            return f"{name} is rising", f"{name} rising"
         near = formatting.count(round(step))
-        return f"memory runs out near {unit} {near}", f"OOM near {near}"
+        return f"{name} runs out near {unit} {near}", f"OOM near {near}"
     if count > 1 and worst.kind in (EventKind.RESTART, EventKind.LOSS_SPIKE, EventKind.ERROR):
         several = formatting.plural(count, events.NOUNS[worst.kind])
         return several, several
@@ -184,7 +187,8 @@ def _finish(run: RunSnapshot, now: float) -> Iterator[Clause]:
     if not left:
         yield Clause(part + figures.lateness(run, now), weight=_FINISH)
         return
-    if run.eta.cutoff_step is not None or run.memory.runs_out_before_end:
+    runs_out = run.memory.runs_out_before_end or run.host_memory.runs_out_before_end
+    if run.eta.cutoff_step is not None or runs_out:
         yield Clause(f"{part}needs {wait.text}", weight=_AGE)
         return
     done = f"{part or ('all ' if run.job else '')}done in {wait.text}"

@@ -99,7 +99,7 @@ class DashboardScreen(ChartedScreen):
         name = self._name()
         if name is None:
             self.selection.say("There is no metric to give a role to")
-        elif name == metrics.pace_name(self.selection.run):
+        elif metrics.is_measured(self.selection.run, name):
             self.selection.say("This is measured, not logged, so it can play no role")
         else:
             self._metric = name  # its place in the list will change with its role

@@ -54,7 +54,17 @@ def listed(run: RunSnapshot) -> Mapping[str, Series]:
         telling = _keys(run, _TELLING)
         at = next((at for at, (name, _) in enumerate(items) if name not in telling), len(items))
         items.insert(at, (pace_name(run), replace(run.throughput.rates, name=pace_name(run))))
+    items += [(series.name, series) for series in _measured(run)]
     return _WithSpares(dict(items), run.spare_metrics)
+
+
+def _measured(run: RunSnapshot) -> list[Series]:
+    process = run.process
+    return list(filter(None, (process.gpu_percent, process.memory_gib))) if process else []
+
+
+def is_measured(run: RunSnapshot, name: str) -> bool:
+    return name in (pace_name(run), *(series.name for series in _measured(run)))
 
 
 def is_spare(run: RunSnapshot, name: str) -> bool:
@@ -64,7 +74,7 @@ def is_spare(run: RunSnapshot, name: str) -> bool:
 def traces(run: RunSnapshot, name: str) -> list[StyledTrace]:
     """A metric's own trace, and after it the other loss if it is one of the two."""
     series = listed(run)[name]
-    if name == pace_name(run):
+    if is_measured(run, name):
         return [
             StyledTrace(series, is_smoothed=len(series) > _MOST_UNSMOOTHED_RATES, is_from_zero=True)
         ]
@@ -94,6 +104,8 @@ def showing(run: RunSnapshot, event: Event) -> str | None:
     """The metric in which an event can be seen."""
     if event.kind in _PACE_EVENTS:
         wanted = {pace_name(run)}
+    elif event.kind is EventKind.HOST_MEMORY_GROWTH and run.process and run.process.memory_gib:
+        wanted = {run.process.memory_gib.name}
     elif event.kind in (EventKind.MEMORY_GROWTH, EventKind.OOM):
         wanted = _keys(run, [Role.MEMORY])
     else:
