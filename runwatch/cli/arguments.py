@@ -13,6 +13,9 @@ _EXAMPLES = """\
 examples:
   runwatch --demo                     look around, with simulated jobs
   runwatch train.log                  follow one job
+  runwatch --mine                     my running jobs, with no path to type
+  runwatch t.log --run python t.py    start a job that outlives this terminal
+  runwatch --wait t.log && make eval  go on when it has finished
   runwatch runs/                      every run in a folder, and new ones
   runwatch 'gpu1:runs/*/train.log'    over ssh
   runwatch --slurm                    my Slurm jobs, against their time limits
@@ -22,14 +25,20 @@ examples:
   nohup runwatch runs/ --on-event 'mail -s runwatch "$USER"' &
 
 Options can also stand in runwatch.toml, beside a log or in ~/.config/runwatch/.
-Exit status: 0; 1 if --check finds a run in trouble; 2 for a wrong call or an
-unreadable source. Press ? in the dashboard for its keys.
+Exit status: 0; 1 if --check or --wait finds a run in trouble; 2 for a wrong call
+or an unreadable source. Press ? in the dashboard for its keys.
 RUNWATCH_DEBUG=FILE keeps the traceback of anything that fails inside runwatch."""
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message} (see --help)")
+
+
+def _pid(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and len(text) < 10 and int(text)):
+        raise argparse.ArgumentTypeError(f"{text!r} is no process id")
+    return int(text)
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -51,6 +60,14 @@ def build_parser() -> argparse.ArgumentParser:
         help="a file, folder, glob, - (stdin) or HOST:PATH; default: this folder",
     )
     add("--slurm", nargs="*", metavar="JOB", help="my Slurm jobs' logs, or those of these jobs")
+    add("--mine", action="store_true", help="my running jobs on this machine, and in Slurm")
+    add("--pid", type=_pid, help="the process of the one SOURCE; with none, the log that it writes")
+    add(
+        "--run",
+        nargs="+",
+        metavar="WORD",
+        help="start the rest of the line as a job, which appends to the one SOURCE",
+    )
     add("--join", action="store_true", help="the sources are successive attempts of one run")
     add("--demo", action="store_true", help="simulated live jobs")
 
@@ -78,6 +95,7 @@ def build_parser() -> argparse.ArgumentParser:
         metavar="COMMAND",
         help="run on each new incident, with its JSON on stdin; follows with no terminal too",
     )
+    add("--wait", action="store_true", help="no screen; when all have ended, exit as --check does")
     add("--slurm-interval", metavar="TIME", help="between queries to Slurm; default: 30s")
     add("--theme", metavar="dark|light", help="default: as the terminal's background")
     add("--ascii", action="store_true", default=None, help="for fonts without Braille or blocks")
@@ -97,13 +115,33 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     words = list(sys.argv[1:] if argv is None else argv)
     # Mixed parsing lets flags stand between sources, but loses track of `--`.
     end = words.index("--") if "--" in words else len(words)
+    command = None
+    if "--run" in words[:end]:
+        end = words.index("--run")
+        words, command = words[:end], words[end + 1 :]
     arguments = build_parser().parse_intermixed_args(words[:end])
+    if arguments.run is not None:  # which would take the script for the log
+        raise UsageError("write --run COMMAND, with no =")
+    arguments.run = command[1:] if command and command[0] == "--" else command
     arguments.sources += words[end + 1 :]
     printing = [f"--{name}" for name in ("summary", "json", "explain") if getattr(arguments, name)]
     if len(printing) > 1:
         raise UsageError(f"{' and '.join(printing)} cannot be combined")
-    if arguments.on_event is not None and reads_once(arguments):
+    waits = arguments.wait or arguments.run is not None
+    if arguments.on_event is not None and reads_once(arguments) and not waits:
         raise UsageError("--on-event is for following, and the other flags say to read once")
     if arguments.demo and (arguments.sources or arguments.slurm is not None):
         raise UsageError("--demo makes its own logs, and takes no source")
+    _check_process_flags(arguments)
     return arguments
+
+
+def _check_process_flags(arguments: argparse.Namespace) -> None:
+    names = ("run", "pid", "mine", "slurm", "demo")
+    given = [f"--{name}" for name in names if getattr(arguments, name) not in (None, False)]
+    if len(given) > 1:
+        raise UsageError(f"{' and '.join(given)} cannot be combined")
+    if arguments.run == []:
+        raise UsageError("--run needs a command, as in: runwatch train.log --run python train.py")
+    if given in (["--run"], ["--pid"]) and len(arguments.sources) > 1:
+        raise UsageError(f"{given[0]} takes one SOURCE at most")

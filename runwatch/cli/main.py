@@ -9,12 +9,17 @@ import sys
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from runwatch.cli.arguments import parse, reads_once
 from runwatch.cli.output import EXIT_USAGE, complain, prepare_streams, silence_stdout
 from runwatch.cli.startup import import_numpy_without_threads, loading_modules
 from runwatch.core.debug import VARIABLE, set_up_logging
 from runwatch.core.errors import UsageError
+
+if TYPE_CHECKING:
+    from runwatch.engine.build import Request
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -53,35 +58,64 @@ def _run(arguments: argparse.Namespace) -> int:
     preferences = Preferences(
         {name: getattr(arguments, name) for name in OPTION_NAMES}, time.time()
     )
-    wants_screen = not reads_once(arguments) and sys.stdout.isatty()
+    wants_screen = not (reads_once(arguments) or arguments.wait) and sys.stdout.isatty()
     has_screen = wants_screen and os.environ.get("TERM") != "dumb"
     # A command in the user's config must not make `runwatch x | less` wait for ever.
-    follows = has_screen or arguments.on_event is not None
+    follows = has_screen or arguments.on_event is not None or arguments.wait
+    request = Request(
+        arguments.sources,
+        preferences,
+        arguments.slurm,
+        arguments.join,
+        follows,
+        has_screen,
+        arguments.mine,
+        _existing(arguments.pid),
+    )
     with ExitStack() as stack:
         _exit_in_order_on(signal.SIGTERM, signal.SIGHUP)
-        sources = arguments.sources
-        if arguments.demo:
+        if arguments.run:
+            from runwatch.cli.job import started, wait_for_job
+
+            job = stack.enter_context(started(arguments, has_screen))
+            request = replace(request, sources=[job.log], pid=job.pid)
+            if not has_screen:
+                return wait_for_job(job, request, arguments)
+        elif arguments.demo:
             from runwatch.sample_logs.demo import simulated_jobs
 
-            sources = stack.enter_context(simulated_jobs(keeps_writing=follows))
-        elif not sources and arguments.slurm is None:
-            sources = ["-" if wants_screen and _is_stdin_a_pipe() else "."]
-        request = Request(
-            sources, preferences, arguments.slurm, arguments.join, follows, has_screen
-        )
-        if has_screen:
-            from runwatch.cli.dashboard import show_dashboard
-
-            return show_dashboard(request)
-        if follows:
-            from runwatch.cli.headless import follow_without_screen
-
-            return follow_without_screen(request)
-        from runwatch.cli.once import report_once
-
-        if wants_screen:
+            request = replace(request, sources=stack.enter_context(simulated_jobs(follows)))
+        elif not (request.sources or request.mine or request.pid) and arguments.slurm is None:
+            is_piped = wants_screen and _is_stdin_a_pipe()
+            request = replace(request, sources=["-" if is_piped else "."], is_bare=not is_piped)
+        if wants_screen and not follows:
             complain("TERM=dumb cannot show the dashboard, so this is --summary")
-        return report_once(request, arguments)
+        return _watch(request, arguments)
+
+
+def _watch(request: "Request", arguments: argparse.Namespace) -> int:
+    if request.has_screen:
+        from runwatch.cli.dashboard import show_dashboard
+
+        return show_dashboard(request)
+    if request.follows:
+        from runwatch.cli.headless import follow_without_screen, wait_and_report
+
+        if arguments.wait:
+            return wait_and_report(request, arguments)
+        return follow_without_screen(request)
+    from runwatch.cli.once import report_once
+
+    return report_once(request, arguments)
+
+
+def _existing(pid: int | None) -> int | None:
+    if pid is not None:
+        import psutil
+
+        if not psutil.pid_exists(pid):
+            raise UsageError(f"--pid: there is no process {pid}")
+    return pid
 
 
 def _exit_in_order_on(*signals: signal.Signals) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from runwatch.cli.output import EXIT_TROUBLE, EXIT_USAGE, as_json, complain, silence_stdout
 from runwatch.core.snapshot import RunSnapshot, State
 from runwatch.engine.build import Request, assemble
-from runwatch.engine.once import read_once
+from runwatch.engine.once import Outcome, read_once
 from runwatch.sources.found import first_of
 
 HEALTHY_STATES = (State.PENDING, State.RUNNING, State.FINISHED)
@@ -18,16 +18,20 @@ MOST_NAMED = 20
 
 
 def report_once(request: Request, arguments: argparse.Namespace) -> int:
-    """One source that cannot be read gives status 2, but the others are still reported."""
     with closing(assemble(request).engine) as engine:
         outcome = read_once(engine)
+    return report(outcome, arguments, arguments.check)
+
+
+def report(outcome: Outcome, arguments: argparse.Namespace, is_check: bool) -> int:
+    """One source that cannot be read gives status 2, but the others are still reported."""
     runs, errors = outcome.snapshots, outcome.errors + outcome.mistakes
     if arguments.export is not None and runs and not errors:
         from runwatch.report.export import export
 
         export(runs, Path(arguments.export))
     try:
-        _print([run for run in runs if arguments.explain or not run.mistakes], arguments)
+        _print([run for run in runs if arguments.explain or not run.mistakes], arguments, is_check)
     except BrokenPipeError:  # the status still counts, as in `runwatch --check | head -1`
         silence_stdout()
     named, rest = outcome.unreadable[:MOST_NAMED], outcome.unreadable[MOST_NAMED:]
@@ -38,25 +42,25 @@ def report_once(request: Request, arguments: argparse.Namespace) -> int:
     if errors or outcome.unreadable:
         return EXIT_USAGE
     is_healthy = all(run.state in HEALTHY_STATES for run in runs)
-    return EXIT_TROUBLE if arguments.check and not is_healthy else 0
+    return EXIT_TROUBLE if is_check and not is_healthy else 0
 
 
-def _print(runs: Sequence[RunSnapshot], arguments: argparse.Namespace) -> None:
+def _print(runs: Sequence[RunSnapshot], arguments: argparse.Namespace, is_check: bool) -> None:
     separator = "\n"
     if arguments.json:
-        from runwatch.report.json_report import report
+        from runwatch.report.json_report import report as json_report
 
-        texts = [as_json(report(run)) for run in runs]
+        texts = [as_json(json_report(run)) for run in runs]
     elif arguments.explain:
         from runwatch.report.explain import explanation
 
         texts, separator = list(map(explanation, runs)), "\n\n"
-    elif arguments.summary or not (arguments.check or arguments.export is not None):
+    elif arguments.summary or not (is_check or arguments.export is not None):
         from runwatch.report.summary import summary
 
         texts, separator = [summary(run, time.time()) for run in runs], "\n\n"
     else:  # silent while all is well, so that cron sends no mail
-        unwell = [run for run in runs if arguments.check and run.state not in HEALTHY_STATES]
+        unwell = [run for run in runs if is_check and run.state not in HEALTHY_STATES]
         texts = [f"{run.name}: {run.state}: {run.reason}" for run in unwell]
     if texts:
         print(separator.join(texts), flush=True)

@@ -5,7 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from runwatch.core.errors import UsageError
@@ -19,6 +19,8 @@ from runwatch.sources.files.disk import Disk
 from runwatch.sources.files.local import LocalDisk
 from runwatch.sources.files.pipe import PipeSource
 from runwatch.sources.found import Finder
+from runwatch.sources.mine.named import PidFinder
+from runwatch.sources.mine.suggestion import SuggestingFinder
 
 STDIN_NAMES = ("-", "/dev/stdin")
 
@@ -31,6 +33,9 @@ class Request:
     join: bool = False
     follows: bool = False
     has_screen: bool = False
+    mine: bool = False
+    pid: int | None = None  # of the one source's job; with no source, its log is looked for
+    is_bare: bool = False  # the user named nothing, and the working folder stands in
 
 
 @dataclass(frozen=True)
@@ -66,10 +71,34 @@ def assemble(request: Request) -> Assembly:
             interval = request.preferences.get("slurm_interval")
             ids, position = job_ids(request.slurm_jobs), len(request.sources)
             finders.append(SlurmFinder(ids, local, context, interval, position))
+        finders = _with_processes(finders, request, local, context)
         if request.join:
             finders = [JoiningFinder(finders)]
         engine = Engine(finders, context, request.preferences, time.time(), stack.pop_all().close)
     return Assembly(engine, stdin, descriptor)
+
+
+def _with_processes(
+    finders: list[Finder], request: Request, disk: LocalDisk, context: SourceContext
+) -> list[Finder]:
+    def mine(context: SourceContext) -> Finder:
+        from runwatch.sources.mine.finder import MineFinder
+
+        interval = request.preferences.get("slurm_interval")
+        return MineFinder(disk, context, interval, len(request.sources))
+
+    if request.mine:
+        return [*finders, mine(context)]
+    if request.is_bare:
+        make_mine = partial(mine, replace(context, follows=False))
+        return [SuggestingFinder(finders[0], make_mine, request.follows)]
+    if request.pid is None:
+        return finders
+    if finders:
+        return [PidFinder(finders[0], request.pid)]
+    from runwatch.sources.mine.local import LocalFinder
+
+    return [LocalFinder(disk, context, 0, request.pid)]
 
 
 def _take_stdin() -> int:

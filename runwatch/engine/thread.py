@@ -13,6 +13,8 @@ from runwatch.core.text import printable
 from runwatch.core.watcher import Alert
 from runwatch.engine.alerts import Incident
 from runwatch.engine.engine import Engine
+from runwatch.engine.once import Outcome, outcome_of
+from runwatch.engine.waiting import Waiting
 
 # Python's default of 5 ms makes each key wait several times that long behind the parser.
 SWITCH_INTERVAL_SECONDS = 0.0005
@@ -39,6 +41,8 @@ class LiveWatcher:
         self._hook = None
         self.failure: str | None = None
         self.has_ended = False  # every source was a pipe, and has closed
+        self.is_settled = False  # every run has ended, or is in trouble
+        self._waiting = Waiting(engine)
         if command:
             from runwatch.engine.hook import Hook
 
@@ -54,6 +58,12 @@ class LiveWatcher:
         if not self._is_stopped.is_set():
             self._is_stopped.set()
             self._engine.close()
+
+    def outcome(self) -> Outcome:
+        """Stops, and says how things stand."""
+        self.stop()
+        self._thread.join()
+        return outcome_of(self._engine)
 
     def finish_commands(self) -> None:
         if self._hook:
@@ -101,7 +111,8 @@ class LiveWatcher:
             self._alerts.append(incident.alert)
             if self._hook:
                 self._hook.call(self._payload(incident))
-        if incidents or engine.snapshots is not before:
+        was_settled, self.is_settled = self.is_settled, self._waiting.is_over(time.time())
+        if incidents or engine.snapshots is not before or self.is_settled != was_settled:
             self.has_ended = bool(engine.snapshots) and all(
                 run.run_sources.has_ended and not run.is_stale for run in engine.run_list
             )

@@ -1,0 +1,1 @@
+"""`--mine` and `--pid`: from processes to their logs."""
