@@ -10,7 +10,6 @@ from runwatch.core.notes import NoteKind
 
 # A shell hands on a signal as this much more than its number.
 _SHELL_OFFSET = 128
-_INTERRUPTS = (signal.SIGINT, signal.SIGTERM)
 
 # What `--run` writes to a log: before it adds to an earlier job's lines, and at the end.
 START_LINE = "runwatch: the job starts again"
@@ -69,9 +68,14 @@ def may_be_oom_kill(status: int | None) -> bool:
     return status is None or shell_status(status) == shell_status(-signal.SIGKILL)
 
 
+def is_cancellation(status: int) -> bool:
+    return shell_status(status) - _SHELL_OFFSET in (signal.SIGINT, signal.SIGTERM)
+
+
 def cause_of_exit(status: int) -> CauseKind:
     """As far as a status other than 0 tells it."""
     number = shell_status(status) - _SHELL_OFFSET
-    if number in _INTERRUPTS:
+    if number == signal.SIGINT:
         return CauseKind.INTERRUPTED
-    return CauseKind.KILLED if status < 0 or number == signal.SIGKILL else CauseKind.CODE
+    is_killed = status < 0 or number in (signal.SIGKILL, signal.SIGTERM)
+    return CauseKind.KILLED if is_killed else CauseKind.CODE

@@ -25,6 +25,13 @@ class ProcessRecord:
         self._progressed_at = -math.inf
         self._begin_samples(None)
 
+    def _begin_samples(self, pid: int | None) -> None:
+        self._pid = pid
+        self._samples = Samples(max)
+        self._measured_at = -math.inf
+        self._in_order: Series | None = None
+        self._by_step: Series | None = None
+
     @property
     def pids(self) -> frozenset[int]:
         return self._reading.pids if self._reading else frozenset()
@@ -62,13 +69,6 @@ class ProcessRecord:
             self._in_order = self._samples.in_order(MEMORY_NAME)
             self._by_step = self._samples.by_step(MEMORY_NAME, 1 / GIB)
         return replace(process, memory_in_order=self._in_order, memory_gib=self._by_step)
-
-    def _begin_samples(self, pid: int | None) -> None:
-        self._pid = pid
-        self._samples = Samples(max)
-        self._measured_at = -math.inf
-        self._in_order: Series | None = None
-        self._by_step: Series | None = None
 
 
 def _with_allocation(process: Process | None, allocation: Allocation | None) -> Process | None:

@@ -22,8 +22,8 @@ def with_host_memory(run: RunSnapshot) -> RunSnapshot:
     limit, free, usage = use.limit, use.free_bytes, process.memory_in_order
     memory = Memory(
         peak_bytes=max(use.used_bytes, (usage and usage.max) or 0.0),
-        capacity_bytes=limit and limit.size_bytes,
-        capacity_source=limit and limit.source,
+        capacity_bytes=limit.size_bytes if limit else None,
+        capacity_source=limit.source if limit else None,
         headroom_bytes=free,
         is_thin=bool(limit and free is not None and free < THIN_HEADROOM * limit.size_bytes),
         usage=usage,

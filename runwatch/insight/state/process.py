@@ -1,10 +1,12 @@
 """What the job's process adds to the state that its log shows."""
 
+import signal
 from collections.abc import Iterable
 from dataclasses import replace
 
+from runwatch.core.axes import Place
 from runwatch.core.cause import Cause, CauseKind
-from runwatch.core.exits import START_LINE, Exit, cause_of_exit, exit_in
+from runwatch.core.exits import START_LINE, Exit, cause_of_exit, exit_in, is_cancellation
 from runwatch.core.history import History
 from runwatch.core.notes import Note, NoteKind
 from runwatch.core.options import Options
@@ -58,20 +60,21 @@ def process_by_log(process: Process | None, said: Note | None) -> Process | None
 
 
 def by_process(
-    judgement: Judgement, signs: Signs, outside: Outside, said: Note | None = None
+    judgement: Judgement, signs: Signs, outside: Outside, said: Note | None
 ) -> Judgement:
     """`said` is the `own_last_word`."""
     process = outside.process
     if outside.known_state or outside.loading is not None:
         return judgement
     if said and (ending := exit_in(said.text)):
-        return _by_exit(judgement, signs, ending, said)
-    if said and judgement.state is State.FINISHED:  # that was the job before this one
+        return _by_exit(_with_no_more(signs, outside), ending, said.place)
+    is_new = said is not None
+    if is_new and judgement.state is State.FINISHED:  # that was the job before this one
         judgement = Judgement(State.RUNNING, "started again, with no step yet")
     if process is None:
         return judgement
-    if process.gone_at is not None:
-        return _when_gone(judgement, signs, outside, process, is_new=said is not None)
+    if not process.is_alive:
+        return _when_gone(judgement, signs, outside, process, is_new)
     if judgement.state not in (State.RUNNING, State.STALLED):
         return judgement
     if process.state is ProcessState.SUSPENDED:
@@ -79,18 +82,24 @@ def by_process(
     return _when_silent(judgement, signs, outside, process.cpu_share)
 
 
-def _by_exit(judgement: Judgement, signs: Signs, ending: Exit, said: Note | None) -> Judgement:
+def _with_no_more(signs: Signs, outside: Outside) -> Judgement:
+    """What the log says, now that nothing can follow."""
+    return judge_state(signs, Options(), replace(outside, has_ended=True))
+
+
+def _by_exit(by_log: Judgement, ending: Exit, place: Place | None = None) -> Judgement:
     """The log may know better why it died."""
-    if judgement.state is State.OOM or (judgement.state in DEATHS and not ending.is_oom_kill):
-        return judgement
-    if not (ending.status or ending.is_oom_kill):
-        finish = judge_finish(signs)
-        is_stated = finish and not finish.is_inferred
-        return finish if finish and is_stated else Judgement(State.FINISHED, ending.words)
-    kind = CauseKind.HOST_MEMORY if ending.is_oom_kill else cause_of_exit(ending.status)
-    states = {CauseKind.HOST_MEMORY: State.OOM, CauseKind.INTERRUPTED: State.CANCELLED}
-    cause = Cause(kind, ending.words, said.place if said else None)
-    return Judgement(states.get(kind, State.FAILED), ending.words, cause=cause)
+    if by_log.state is State.OOM or (by_log.state in DEATHS and not ending.is_oom_kill):
+        return by_log
+    if ending.is_oom_kill:
+        state, kind = State.OOM, CauseKind.HOST_MEMORY
+    elif ending.status:
+        state = State.CANCELLED if is_cancellation(ending.status) else State.FAILED
+        kind = cause_of_exit(ending.status)
+    else:
+        is_stated = by_log.state is State.FINISHED and not by_log.is_inferred
+        return by_log if is_stated else Judgement(State.FINISHED, ending.words)
+    return Judgement(state, ending.words, cause=Cause(kind, ending.words, place))
 
 
 def _when_gone(
@@ -98,23 +107,25 @@ def _when_gone(
 ) -> Judgement:
     assert process.gone_at is not None and process.pid is not None
     is_stage_over = judge_finish(signs) is not None and not is_new
-    if is_stage_over and not signs.stages_left:
+    if is_stage_over and not (signs.stages_left or judgement.state in DEATHS):
         return judgement
     # The next stage may be another process, which has yet to open the log.
     wait = max(signs.hold_seconds, SHORTEST_HOLD_SECONDS) if is_stage_over else LAST_WORDS_SECONDS
     if outside.now < (sure_at := process.gone_at + wait):
         return replace(judgement, stalls_at=min(judgement.stalls_at or sure_at, sure_at))
+    by_log, status = _with_no_more(signs, outside), process.exit_status
     if process.is_oom_kill:
-        return _by_exit(judgement, signs, Exit(process.pid, -9, is_oom_kill=True), None)
-    if process.exit_status is not None and not (is_stage_over and process.exit_status == 0):
-        return _by_exit(judgement, signs, Exit(process.pid, process.exit_status), None)
-    if judgement.state in DEATHS:
-        return judgement
-    ended = judge_state(signs, Options(), replace(outside, has_ended=True))
-    if ended.state is State.FINISHED and not is_new:
-        known = ended.reason + (f"; {_UNKNOWN_STATUS}" if ended.is_inferred else "")
-        return replace(ended, reason=known)
-    words = f"process {process.pid} vanished before its end, as if killed; {_UNKNOWN_STATUS}"
+        return _by_exit(by_log, Exit(process.pid, -signal.SIGKILL, is_oom_kill=True))
+    if status or (status == 0 and not is_stage_over):
+        return _by_exit(by_log, Exit(process.pid, status))
+    if by_log.state in DEATHS:
+        return by_log
+    if by_log.state is State.FINISHED and not is_new:
+        return replace(by_log, reason=f"{by_log.reason}; {_UNKNOWN_STATUS}")
+    if is_stage_over:
+        words = f"process {process.pid} ended, and no other began the next stage"
+    else:
+        words = f"process {process.pid} vanished before its end, as if killed; {_UNKNOWN_STATUS}"
     return Judgement(State.FAILED, words, cause=Cause(CauseKind.KILLED, words))
 
 

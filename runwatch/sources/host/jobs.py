@@ -36,7 +36,7 @@ class Jobs:
 
     def look(self, wanted: Mapping[str, Want]) -> list[str]:
         """Returns the runs whose jobs have just ended."""
-        ended = []
+        ended: list[str] = []
         for key, job in list(self._jobs.items()):
             if key in wanted and job.process.is_alive:
                 job.look()

@@ -1,4 +1,4 @@
-"""Which of this machine's processes are jobs, and which logs they write. It may block on a mount."""
+"""Which processes are jobs, and which logs they write. It may block on a mount."""
 
 import os
 import re
