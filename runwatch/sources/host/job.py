@@ -11,9 +11,9 @@ import psutil
 
 from runwatch.core.exits import may_be_oom_kill
 from runwatch.core.process import BUSY_SHARE, Process, ProcessState
-from runwatch.sources.host import memory
 from runwatch.sources.host.cgroup import cgroup_of
 from runwatch.sources.host.exit_status import ExitWatch
+from runwatch.sources.host.memory import TreeGauge
 from runwatch.sources.host.processes import ProcessTable, ancestors, status_of
 from runwatch.sources.host.programs import Program, program_of
 
@@ -39,6 +39,7 @@ class Job:
         self._has_shell = False
         self._was_stopped = True  # so that the first look is believed
         self._cpu: tuple[float, float] | None = None  # the time, and the seconds used by then
+        self._gauge = TreeGauge()
         self._oom_kills: int | None = None
         self._oom_kill_at = -math.inf
         self.found_at = self.alive_at = time.time()
@@ -92,11 +93,14 @@ class Job:
         share = before and max(self._cpu[1] - before[1], 0.0) / (now - before[0])
         self.process = replace(self.process, cpu_share=None if self._is_elsewhere else share)
 
+    def count_pages(self) -> None:
+        """This is dear for a large tree."""
+        self._gauge.count(self._workers)
+
     def measure_memory(self) -> None:
-        workers = [each for each, program in self._members.items() if program is Program.WORKER]
         if self._is_elsewhere:
             self.process = replace(self.process, memory=None)
-        elif (use := memory.measure(workers, self._cgroup)) and status_of(self._main):
+        elif (use := self._gauge.read(self._workers, self._cgroup)) and status_of(self._main):
             self.process = replace(self.process, memory=use)
 
     def has_left_behind(self, process: psutil.Process) -> bool:
@@ -106,6 +110,11 @@ class Job:
         parent = process.parent()
         is_adopted = parent is None or _group_of(parent.pid) != self._group
         return _group_of(process.pid) == self._group != process.pid and is_adopted
+
+    @property
+    def _workers(self) -> list[psutil.Process]:
+        """Shells and `tee` hold next to nothing."""
+        return [each for each, program in self._members.items() if program is Program.WORKER]
 
     @property
     def _is_elsewhere(self) -> bool:

@@ -57,19 +57,24 @@ class Jobs:
             job = self._jobs[key] = Job(tops, self._table)
             job.look()
             with self._memory.charged():
-                job.measure_memory()
+                job.count_pages()
+            job.measure_memory()
 
     def measure(self) -> None:
         living = [job for job in self._jobs.values() if job.process.is_alive]
-        if living and self._members.is_due:
-            self._descriptors.refresh()
-            with self._members.turn():
-                for job in living:
-                    job.renew_members()
-        if living and self._memory.is_due:
+        if not (living and self._members.is_due):
+            return
+        self._descriptors.refresh()
+        with self._members.turn():
+            for job in living:
+                job.renew_members()
+        if self._memory.is_due:
             with self._memory.turn():
                 for job in living:
-                    job.measure_memory()
+                    job.count_pages()
+        with self._members.charged():
+            for job in living:
+                job.measure_memory()
 
     def measure_once(self) -> None:
         """A rate takes two looks."""
