@@ -98,9 +98,9 @@ class Watch(_Watch):
 class LiveWatch(_Watch):
     """Put together as the command does it, with real threads and the real clock."""
 
-    def __init__(self, *sources, slurm=None, join=False, **flags):
+    def __init__(self, *sources, slurm=None, join=False, mine=False, **flags):
         preferences = Preferences(flags, time.time())
-        request = Request(list(map(str, sources)), preferences, slurm, join, True, True)
+        request = Request(list(map(str, sources)), preferences, slurm, join, True, True, mine)
         self.engine = assemble(request).engine
         self.alerts = []
 

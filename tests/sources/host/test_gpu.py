@@ -1,5 +1,6 @@
 """A job's GPU, found among real processes, with a fake of NVIDIA's binding."""
 
+import itertools
 import os
 import signal
 import subprocess
@@ -14,10 +15,10 @@ import pytest
 
 import runwatch
 from runwatch.core.snapshot import Gpu
-from runwatch.engine.runs.gpus import MAX_SAMPLES, GpuRecord
-from runwatch.sources.host.gpu import Sighting
-from support.logs import records, write
+from runwatch.sources.host import gpu
+from support.logs import append, records, write
 from support.waiting import wait_until
+from support.watching import watching_live
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="processes are found in /proc")
 GIB = 2**30
@@ -29,6 +30,7 @@ class Card(NamedTuple):
     total_gib: float = 80
     name: str | None = "NVIDIA H100"  # None if the driver does not say
     slices: list | None = None  # with MIG on; an empty slot is None
+    busy_percent: int | None = None
 
 
 class FakeNvml:
@@ -56,6 +58,9 @@ class FakeNvml:
             self.fail()
             if card.slices
             else SimpleNamespace(used=card.used_gib * GIB, total=card.total_gib * GIB)
+        )
+        self.nvmlDeviceGetUtilizationRates = lambda card: (
+            self.fail() if card.busy_percent is None else SimpleNamespace(gpu=card.busy_percent)
         )
         self.nvmlDeviceGetComputeRunningProcesses = lambda card: [
             SimpleNamespace(pid=pid) for pid in card.pids
@@ -174,10 +179,17 @@ def test_without_a_driver_nothing_is_said(install, log):
     assert (run.memory.unmatched_gpus, run.memory.capacity_bytes) == ((), None)
 
 
-def test_a_long_record_of_a_device_stays_short_and_keeps_its_peak():
-    record = GpuRecord()
-    for sample in range(3 * MAX_SAMPLES):
-        gpu = Gpu("H100", 77 if sample == 5 else 30, 80)
-        record.add(Sighting(gpu, (gpu,)))
-    assert len(record.device.used_bytes) <= MAX_SAMPLES
-    assert record.device.used_bytes.max == 77
+@pytest.mark.slow
+def test_the_load_of_the_jobs_gpus_is_charted_by_step(install, log, monkeypatch):
+    def log_a_step():
+        append(log, records(step := next(steps), step, gpu_mem_gib=25.5))
+        return watch.run.process and watch.run.process.gpu_percent
+
+    monkeypatch.setattr(gpu, "ASK_SECONDS", 0.1)
+    steps = itertools.count(21)
+    with job('sleep 600 >>"$1"; :', log) as trainer:
+        loads = ((90, trainer), (70, trainer), (0, 1))
+        install(*(Card(30, [pid], busy_percent=load) for load, pid in loads))
+        with watching_live(log, gpu_memory="80GiB") as watch:
+            series = watch.until(log_a_step)
+    assert series.values == pytest.approx(80) and series.steps[0] >= 20

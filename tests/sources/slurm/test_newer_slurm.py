@@ -211,3 +211,13 @@ def test_a_job_is_not_called_unknown_while_the_accounts_are_down(squeue, sacct):
     sacct.fails(DOWN)
     (error,) = outcome_for("7").errors
     assert error.startswith("sacct failed: Problem talking to the database")
+
+
+def test_the_memory_of_a_job_on_other_nodes_is_the_sum_of_its_steps(squeue, tmp_path):
+    steps = ["7.batch|cpu=00:01:00,mem=1073741824,vmem=9", *["7.0|mem=2097152K,pages=2"] * 2]
+    lines = "".join(f"echo '{step}'\n" for step in steps)
+    write(tmp_path / "bin/sstat", f"#!/bin/sh\n{lines}").chmod(0o755)
+    squeue.lists({"tres-alloc": "cpu=8,mem=62.50G,node=2"})
+    process = only_run().process
+    assert (process.pid, process.memory.used_bytes) == (None, 3 * 2**30)
+    assert process.memory.limit.size_bytes == 62.5 * 2**30

@@ -10,6 +10,7 @@ import pytest
 
 from runwatch.core.snapshot import State
 from support.command import complaint, reports
+from support.jobs import MIB, trainer
 from support.logs import append, records, write
 from support.servers import Slurm
 from support.waiting import wait_until
@@ -192,3 +193,21 @@ def test_a_job_in_a_hidden_partition_is_found(slurm, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{tmp_path}/bin{os.pathsep}{os.environ['PATH']}")
     assert slurm.run("squeue", "--format=%i") == "JOBID"
     assert f"wrap {job}" in [run["name"] for run in reports("--slurm")]
+
+
+@pytest.mark.parametrize("launcher", ["", "srun "], ids=["seen here", "seen only by sstat"])
+def test_a_jobs_memory_is_set_against_its_request(slurm, tmp_path, launcher):
+    script = launcher + shlex.join(trainer(tmp_path, held_mib=200))
+    with watching_jobs(slurm.submit(tmp_path, script, "--mem=500M")) as watch:
+        watch.until(lambda: (watch.run.host_memory.peak_bytes or 0) > 200 * MIB)
+        use = watch.run.process.memory
+    assert use.used_bytes < 260 * MIB and use.limit.size_bytes == 500 * MIB
+    assert use.is_from_slurm == bool(launcher)
+
+
+def test_mine_shows_a_slurm_job_of_this_machine_once(slurm, tmp_path):
+    job = slurm.submit(tmp_path, shlex.join(trainer(tmp_path)), "--job-name=sft")
+    log = tmp_path / f"slurm-{job}.out"
+    wait_until(lambda: log.exists() and "step 30/" in log.read_text())
+    names = [each["name"] for each in reports("--mine") if str(log) in each["sources"]]
+    assert names == [f"sft {job}"]
