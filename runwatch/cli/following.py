@@ -17,7 +17,8 @@ from runwatch.engine.thread import LiveWatcher
 def follow(request: Request, attend: Callable[[LiveWatcher], int]) -> int:
     """Returns what `attend` does. However that ends, a job that writes to our stdin lives on."""
     assembly = assemble(request)
-    watcher = LiveWatcher(assembly.engine, request.preferences.get("on_event"), payload)
+    command = request.preferences.get("on_event")
+    watcher = LiveWatcher(assembly.engine, command, payload, waits=not request.has_screen)
     try:
         take_first_look(assembly.engine)
     except BaseException:

@@ -30,7 +30,11 @@ class LiveWatcher:
     """A `Watcher`. `command` is `--on-event`, and `payload` makes what goes to its stdin."""
 
     def __init__(
-        self, engine: Engine, command: str | None, payload: Callable[[Incident], bytes]
+        self,
+        engine: Engine,
+        command: str | None,
+        payload: Callable[[Incident], bytes],
+        waits: bool = False,
     ) -> None:
         self._engine = engine
         self._payload = payload
@@ -41,8 +45,8 @@ class LiveWatcher:
         self._hook = None
         self.failure: str | None = None
         self.has_ended = False  # every source was a pipe, and has closed
-        self.is_settled = False  # every run has ended, or is in trouble
-        self._waiting = Waiting(engine)
+        self.is_settled = False  # if it `waits`: every run has ended, or is in trouble
+        self._waiting = Waiting(engine) if waits else None
         if command:
             from runwatch.engine.hook import Hook
 
@@ -111,7 +115,8 @@ class LiveWatcher:
             self._alerts.append(incident.alert)
             if self._hook:
                 self._hook.call(self._payload(incident))
-        was_settled, self.is_settled = self.is_settled, self._waiting.is_over(time.time())
+        was_settled = self.is_settled
+        self.is_settled = self._waiting is not None and self._waiting.is_over(time.time())
         if incidents or engine.snapshots is not before or self.is_settled != was_settled:
             self.has_ended = bool(engine.snapshots) and all(
                 run.run_sources.has_ended and not run.is_stale for run in engine.run_list

@@ -23,7 +23,7 @@ def host(run: RunSnapshot) -> list[Clause]:
     if run.process is None or (use := run.process.memory) is None:
         return []
     capacity = run.host_memory.capacity_bytes
-    used = usage(use.used_bytes, capacity)
+    used = figures.about(use.is_from_slurm) + usage(use.used_bytes, capacity)
     clauses = [Clause(f"host {used}", brief=f"host {used.replace(' / ', '/')}")]
     return clauses + ([Clause(figures.percent(use.used_bytes / capacity))] if capacity else [])
 

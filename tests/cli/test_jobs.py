@@ -69,7 +69,8 @@ def test_mine_finds_jobs_and_leaves_out_daemons(tmp_path):
     chatter = write(tmp_path / "daemon.log", 'time="2026-01-01" latency=3 mem=40\n' * 9)
     with (
         training(tmp_path / "a/out", '"$@" | tee "$0"', workers=2) as job,
-        session(["sh", "-c", 'exec sleep 600 >>"$0"', chatter]) as daemon,
+        chatter.open("a") as output,
+        session([sys.executable, "-c", "import time; time.sleep(600)"], stdout=output) as daemon,
     ):
         found = mine()
     assert found[job.pid]["sources"] == [str(tmp_path / "a/out")] and daemon.pid not in found
@@ -213,7 +214,7 @@ def test_wait_goes_through_a_stall_while_the_process_lives(log):
             psutil.Process(us.pid).wait(6)
         job.kill()
         assert us.wait(PATIENCE_SECONDS) == 1
-        assert us.stdout.read().startswith("train.log: failed: process")
+        assert f": failed: process {job.pid}" in us.stdout.read()
 
 
 @slow

@@ -6,7 +6,7 @@ from dataclasses import replace
 from runwatch.core.formatting import GIB
 from runwatch.core.process import HostUse, Limit, LimitSource, Process, ProcessState
 from runwatch.core.series import Series
-from runwatch.core.snapshot import RunSnapshot, State
+from runwatch.core.snapshot import DEATHS, RunSnapshot, State
 from runwatch.engine.runs.samples import Samples
 from runwatch.sources.found import Allocation, FoundRun
 from runwatch.sources.host.wanted import Reading, Want
@@ -43,11 +43,12 @@ class ProcessRecord:
         paths = tuple(part.written_path for part in found.parts if part.written_path)
         is_open = run.state in (State.RUNNING, State.STALLED)
         is_recent = now - (run.last_write_at or -math.inf) < LINGER_SECONDS
-        if found.pid is None and not (paths and (is_open or is_recent or self._reading)):
+        is_known = self._reading and (self._reading.process.is_alive or run.state in DEATHS)
+        if found.pid is None and not (paths and (is_open or is_recent or is_known)):
             self.is_awaited = False
             return None
         self.is_awaited = not self._has_answer
-        return Want(paths, found.pid, run.last_write_at, self._progressed_at)
+        return Want(paths, found.pid, run.last_write_at, self._progressed_at, self._has_answer)
 
     def take(self, reading: Reading | None) -> bool:
         """Whether that is news."""

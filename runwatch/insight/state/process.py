@@ -106,6 +106,9 @@ def _when_gone(
     judgement: Judgement, signs: Signs, outside: Outside, process: Process, is_new: bool
 ) -> Judgement:
     assert process.gone_at is not None and process.pid is not None
+    said_at = max((each.last_record_at or 0 for each in signs.all_write_gaps), default=0)
+    if said_at > process.gone_at + LAST_WORDS_SECONDS:  # another job has yet to be found
+        return judgement
     is_stage_over = judge_finish(signs) is not None and not is_new
     if is_stage_over and not (signs.stages_left or judgement.state in DEATHS):
         return judgement

@@ -19,6 +19,8 @@ from runwatch.sources.host.programs import Program, program_of
 
 # A large process takes a while to die, and its launcher to follow.
 OOM_REACH_SECONDS = 30.0
+# Until then, the trainer may be smaller than a helper beside it.
+START_SECONDS = 30.0
 # The kernel counts processor time in hundredths of a second.
 LEAST_CPU_SECONDS = 0.2
 
@@ -36,6 +38,7 @@ class Job:
         self._members: dict[psutil.Process, Program] = {}
         self._ancestors = {each for top in tops for each in ancestors(top)}
         self._group = _group_of(first.pid)
+        self._is_inspectable = table.can_inspect(first)
         self._has_shell = False
         self._was_stopped = True  # so that the first look is believed
         self._cpu: tuple[float, float] | None = None  # the time, and the seconds used by then
@@ -91,14 +94,14 @@ class Job:
             return
         self._cpu = now, sum(map(_cpu_seconds, self._members))
         share = before and max(self._cpu[1] - before[1], 0.0) / (now - before[0])
-        self.process = replace(self.process, cpu_share=None if self._is_elsewhere else share)
+        self.process = replace(self.process, cpu_share=share if self._can_be_measured else None)
 
     def count_pages(self) -> None:
         """This is dear for a large tree."""
         self._gauge.count(self._workers)
 
     def measure_memory(self) -> None:
-        if self._is_elsewhere:
+        if not self._can_be_measured:
             self.process = replace(self.process, memory=None)
         elif (use := self._gauge.read(self._workers, self._cgroup)) and status_of(self._main):
             self.process = replace(self.process, memory=use)
@@ -117,9 +120,10 @@ class Job:
         return [each for each, program in self._members.items() if program is Program.WORKER]
 
     @property
-    def _is_elsewhere(self) -> bool:
-        """The memory of `srun` or `ssh` is not the job's."""
-        return self._leaders.get(self._main) is Program.STAND_IN
+    def _can_be_measured(self) -> bool:
+        """The memory of `srun` or `ssh` is not the job's, nor is that of a part of its tree."""
+        is_elsewhere = self._leaders.get(self._main) is Program.STAND_IN
+        return not is_elsewhere and self._is_inspectable
 
     def _leaders_from(
         self, process: psutil.Process, members: Mapping[psutil.Process, Program]
@@ -135,7 +139,7 @@ class Job:
         size = 0
         with suppress(psutil.Error):
             size = leader.memory_info().rss
-        is_kept = leader == self._main and time.time() - self.found_at > OOM_REACH_SECONDS
+        is_kept = leader == self._main and time.time() - self.found_at > START_SECONDS
         return self._leaders[leader] is not Program.SHELL, is_kept, size, -leader.pid
 
     def _are_orphans_busy(self) -> bool:

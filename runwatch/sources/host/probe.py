@@ -29,7 +29,8 @@ class ProcessProbe:
         self._jobs: Jobs | None = None
         self._looking = Duty(LOOK_DUTY, LOOK_SECONDS, LONGEST_LOOK_SECONDS)
         self._seeking = Duty(SEEK_DUTY, SEEK_SECONDS)
-        self._sought: dict[str, Want] = {}  # as each was at the last scan of all processes
+        # How each log stood at the last scan of all processes; None if it has yet to get one.
+        self._sought: dict[str, object] = {}
         self._is_closed = threading.Event()
         self._thread = threading.Thread(target=self._run, name="processes", daemon=True)
 
@@ -52,7 +53,9 @@ class ProcessProbe:
                 self._jobs, readings = None, {}
             before, told = told, {key: readings.get(key) for key in wanted}
             if news := {
-                k: each for k, each in told.items() if k not in before or each != before[k]
+                key: reading
+                for key, reading in told.items()
+                if not wanted[key].has_answer or reading != before.get(key, ())
             }:
                 self._deliver(news)
             if not self._repeats or self._is_closed.wait(self._looking.seconds_left):
@@ -61,7 +64,7 @@ class ProcessProbe:
     def _round(self, wanted: Mapping[str, Want]) -> Mapping[str, Reading]:
         with self._looking.turn():
             ended = self._jobs.look(wanted) if self._jobs else []
-        self._sought = {key: want for key, want in self._sought.items() if key in wanted}
+        self._sought = {key: each for key, each in self._sought.items() if key in wanted}
         if ended or self._seeking.is_due or wanted.keys() - self._sought.keys():
             self._seek(wanted)
         if self._jobs is None:
@@ -75,10 +78,12 @@ class ProcessProbe:
     def _seek(self, wanted: Mapping[str, Want]) -> None:
         """A log with no known writer is worth another search only once it has changed."""
         known = self._jobs.readings() if self._jobs else {}
+        standing = {key: (want.paths, want.written_at) for key, want in wanted.items()}
+        changed = {key for key in wanted if standing[key] != self._sought.get(key)}
         open_runs = {
             key: want
             for key, want in wanted.items()
-            if (not known[key].process.is_alive if key in known else want != self._sought.get(key))
+            if (not known[key].process.is_alive if key in known else key in changed)
         }
         if not open_runs:
             return
@@ -95,8 +100,7 @@ class ProcessProbe:
             ]
         for key in hopeful:
             self._found_jobs().seek(key, open_runs[key])
-        for key, want in open_runs.items():
-            self._sought[key] = want if is_whole else want._replace(written_at=-1.0)
+        self._sought |= {key: standing[key] if is_whole else None for key in open_runs}
 
     def _found_jobs(self) -> "Jobs":
         if self._jobs is None:

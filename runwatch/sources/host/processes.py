@@ -43,6 +43,10 @@ class ProcessTable:
         kept = {each.pid for each in found if found[each] or each.pid not in launchers}
         return {each: found[each] for each in found if each.pid in kept and not lines[each] & kept}
 
+    def can_inspect(self, process: psutil.Process) -> bool:
+        """If not, its children are hidden too."""
+        return process.pid in self._descriptors.targets
+
     def children(self, parent: psutil.Process) -> Iterator[psutil.Process]:
         """psutil's own would read every process of the machine at each call."""
         self._learn_parents()

@@ -18,7 +18,7 @@ class Program(Enum):
 
 _NAMES = {
     Program.SHELL: "sh ash bash dash zsh ksh csh tcsh fish busybox timeout time xargs make flock"
-    " sudo su runuser setsid uv pixi",
+    " sudo su runuser setsid uv pixi conda mamba micromamba poetry pipenv",
     Program.RELAY: "tee cat ts grep egrep sed awk gawk mawk tr cut pv gzip rotatelogs multilog"
     " svlogd slurmstepd",
     Program.STAND_IN: "srun salloc ssh docker podman kubectl",
@@ -37,7 +37,9 @@ def program_of(process: psutil.Process) -> Program:
     with suppress(psutil.Error):
         names.append(process.name())
         if names[0] not in _PROGRAMS:
-            names += [os.path.basename(process.exe()), title_of(process).partition(".")[0]]
+            title = title_of(process)
+            names += [] if title.endswith(".py") else [title.partition(".")[0]]
+            names.append(os.path.basename(process.exe()))
     return next((_PROGRAMS[name] for name in names if name in _PROGRAMS), Program.WORKER)
 
 
@@ -45,7 +47,7 @@ def title_of(process: psutil.Process) -> str:
     """The script or module that Python runs, or else the program's name. Never its arguments."""
     program, *words = process.cmdline() or [process.name()]
     name = os.path.basename(program)
-    if not _INTERPRETER.fullmatch(name) or words[:1] == ["-c"]:
+    if not _INTERPRETER.fullmatch(name):
         return name
     for before, word in zip(["", *words], words, strict=False):
         if before == "-c":

@@ -10,6 +10,7 @@ class Want(NamedTuple):
     pid: int | None  # where it is known
     written_at: float | None
     progressed_at: float  # when it last got a new record
+    has_answer: bool
 
 
 class Reading(NamedTuple):

@@ -88,7 +88,8 @@ class Survey:
             return None
         if program_of(process) not in (Program.WORKER, Program.STAND_IN):
             return None
-        title = title_of(process)
+        if (title := title_of(process)) == "sleep":  # in a script, between two jobs
+            return None
         logs = [path for path in (*files, *held) if self._shows_progress(path)]
         if logs or ((files or is_seen) and _is_training(process, title)):
             return Found(process, title, tuple(dict.fromkeys((*files, *logs))))

@@ -46,6 +46,12 @@ def test_an_end_after_a_proper_finish_changes_nothing(log):
     assert (run.state, run.reason) == (State.FINISHED, read(log).reason)
 
 
+def test_steps_long_after_its_end_are_another_jobs():
+    run = Run("test", Options())
+    run.open("test.log").write(as_bytes(steps(40)), arrived=NOW - 1)
+    assert run.snapshot(outside(process=gone(seconds_ago=60))).state is State.RUNNING
+
+
 def test_with_no_total_the_end_is_inferred_and_the_status_said_to_be_unknown():
     run = read(steps(40, total=""), gone())
     assert (run.state, run.state_is_inferred) == (State.FINISHED, True)
