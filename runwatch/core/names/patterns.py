@@ -36,7 +36,8 @@ _WHOLE_NAMES = (
     (Q.TOTAL_STEPS, 1, rf"{PLANNED}{_TRAINING} (?:{_STEP}s?|time ?steps)|{_STEP}s? (?:total|max)"),
     (Q.TOTAL_STEPS, 2, r"train num batches|niters?|nsteps"),
     (Q.TOTAL_EPOCHS, 0, rf"{PLANNED}{_TRAINING} epoche?s?|epochs? (?:total|max)|nepochs?"),
-    (Q.TOTAL_EPOCHS, 1, r"(?:train |training )?epochs|end epoch"),
+    (Q.TOTAL_EPOCHS, 1, r"(?:train |training )?epochs"),
+    (Q.TOTAL_EPOCHS, 2, r"end epoch"),
     (Q.SETTING, 0, r"(?:eval|val|valid|validation|test) (?:steps|iters?|batches|epochs)"),
 )  # fmt: skip
 # Searched in order, in the name without its "train" or "eval".
@@ -47,7 +48,8 @@ _NAMES = (
      r"|acc\w*|f1)$|\b(?:loss|grad) scaler?\b"),
     (Q.SETTING, 0, r"\b(?:weights?|coeff?|coefficient|lambda|factor|mult|multiplier|thresh\w*)$"),
     (Q.SETTING, 0, r"^(?:lambda|weight|w|use|coef) .*loss|\b(?:warm ?up|patience|interval)\b"),
-    (Q.SETTING, 0, r"\b(?:every|freq|frequency|accum\w*|grad acc|seed|workers)\b(?!.*loss$)"),
+    (Q.SETTING, 0, r"\b(?:every|freq|frequency|accum\w*|grad acc"
+     r"|acc (?:iter|steps?)|seed|workers)\b(?!.*loss$)"),
     (Q.SETTING, 0, r"\b(?:dropout|smoothing|decay)\b"),
     (Q.SETTING, 0, r"\b(?:start|resume|init|initial|limit|per epoch|milestones?|type|fn)\b"),
     (Q.SETTING, 0, r"\b(?:steps|iters|iterations|batches|updates) epoch$"),
@@ -57,7 +59,8 @@ _NAMES = (
     (Q.LOSS, 1, V.MAIN, rf"^(?:{_AVERAGE} |batch |step |iter |epoch |total )+loss$"),
     (Q.LOSS, 1, V.MAIN, rf"^loss(?: {_AVERAGE}| batch| step| iter| epoch| total)+$"),
     (Q.LOSS, 3, V.PART, r"(?:loss|losses)\b|\bloss"),
-    (Q.LOSS, 2, r"^(?:cost|objective|nll|ce|cross ?entropy|xent|mse|elbo|j)$"),
+    (Q.LOSS, 2, rf"^(?:(?:{_AVERAGE} )?cost|multi class|objective"
+     r"|nll|ce|cross ?entropy|xent|mse|elbo|j)$"),
     (Q.LOSS, 1, V.MAIN, r"^l$"),
     (Q.LOSS, 4, V.PART, r"^l [a-z]|cross ?entropy$"),
     (Q.LR, 0, r"^(?:current |cur |optim\w* )?(?:lr|learning ?rate|lrate)$"),
@@ -102,9 +105,9 @@ _NAMES = (
      r"^(?:metrics )?(?:accy?|accura\w+|(?:acc|prec|top|top1 acc) ?1?|m ?ap|m ?iou)$"),
     (Q.SCORE, 1, V.MAIN,
      r"\bmean (?:iou|dice|ap)\b|\baverage precis+ion$|\bm ap(?:50 95)?(?: b)?$|\b(?:bleu|fb?1"
-     r"|auc|psnr)$|\bf1? ?(?:score"
+     r"|auc|psnr|hmean)$|\bf1? ?(?:score"
      r"|measure)$"),
-    (Q.SCORE, 2, r"\b(?:accy?|accura\w+|top ?1|score|success|win rate|auroc|rouge\w*)\b"),
+    (Q.SCORE, 2, r"\b(?:accy?|accura\w+|top ?1|score|success|win rate|auroc|rouge\w*|m ap50)\b"),
     (Q.SCORE, 3, V.PART,
      r"\b(?:acc\d|top ?\d|prec|precis+ion|recall|m?ap\d*|io ?u|dice|ssim|r2|f1|auc)\b"),
     (Q.SCORE, 3, V.PART, r"\b(?:bleu ?\d|log likelihood|exact match|m ?f1)$"),
@@ -126,7 +129,7 @@ _COUNTER_NAMES = (
      rf"(?:current |global )?{_BATCH}(?:es|s)?{_COUNTED}|{BAR}|total {_STEP} count"),
     (Q.STEP, 3, V.ROUND_COUNTER,
      rf"(?:episodes?|frames?|round|generation|gen|trial|game|tick|kimg){_COUNTED}"),
-    (Q.EPOCH, 0, rf"(?:current |cur |global )?(?:epoch|epch|epo){_COUNTED}"),
+    (Q.EPOCH, 0, rf"(?:current |cur |global |i |idx )?(?:epoch|epch|epo){_COUNTED}"),
     (Q.EPOCH, 1, f"ep|{EPOCHS_DONE}"),
     (Q.TOKENS, 0, r"(?:(?:consumed|total|num|n|input|seen|trained) )*(?:tokens?|toks)"
      r"(?: (?:seen|count|processed|consumed|trained|total))?"),
@@ -217,6 +220,11 @@ def round_word(key: str) -> str | None:
     if meaning_of(key).variant is not Variant.ROUND_COUNTER:
         return None
     return _without_phase(words_of(last_part(key))).split()[0].removesuffix("s")
+
+
+def is_final_result(key: str) -> bool:
+    words = words_of(key)
+    return words[:1] == ("final",) and meaning_of(" ".join(words[1:])).quantity in RESULTS
 
 
 def without_best(key: str) -> str | None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from runwatch.core.arrays import Indices
-from runwatch.core.names.made_up_keys import total_key
+from runwatch.core.names.made_up_keys import BAR, total_key
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import Quantity, Variant
 from runwatch.core.notes import NoteKind
@@ -17,16 +17,24 @@ _FIRST_RECORDS = 2048
 _FULL = 0.75
 
 
-def wraps_with_epochs(table: Table, key: str, epoch_key: str, lead: str | None) -> bool:
-    """`lead` is given where its records carry the step, and then only those are asked."""
+def wraps_with_epochs(
+    table: Table, key: str, epoch_key: str, lead: str | None, lengths: frozenset[float] | None
+) -> bool:
+    """`lead` is given where its records carry the step, and then only those are asked.
+
+    `lengths` are those of the training's bars, where there are others.
+    """
     step, epoch, asked = table.columns[key], table.columns[epoch_key], table.columns[lead or key]
     if not epoch.is_whole_numbers():
         return False
     total, wrapped = table.columns.get(total_key(key)), []
     for rise in epoch.turns()[0][:_TURNS_JUDGED]:
         index = asked.index(int(epoch.rows[rise]))
-        before = step.among(asked.rows[max(0, index - _NEARBY) : index])
-        after = step.among(asked.rows[index : index + _NEARBY])
+        reach = _FIRST_RECORDS if lengths else _NEARBY
+        before = step.among(asked.rows[max(0, index - reach) : index])
+        after = step.among(asked.rows[index : index + reach])
+        if lengths and total:
+            before, after = (r[np.isin(total.latest(r), [*lengths])] for r in (before, after))
         if len(before) and len(after):
             is_alone = len(set(epoch.latest(before[-2:]).tolist())) == len(before[-2:])
             # With one record an epoch, only `n/N` shows that the number counts anything.
@@ -50,6 +58,16 @@ def _is_likely_to_wrap(table: Table, key: str, epoch_key: str) -> bool:
     step = table.columns[key]
     if (falls := step.turns()[1]) and not total.varies:  # it has begun again already
         return bool(step.values[falls[0] - 1] >= _FULL * total.first_count)
+    # A record in the middle of a bar, as the Trainer's, does not head an epoch or sum one up.
+    first = table.columns[epoch_key].rows[:1]
+    if (
+        key == BAR
+        and not step.is_in(first)[0]
+        and 0 < step.latest(first) < _FULL * total.latest(first)
+    ):
+        return False
+    if key == BAR and first[0] > step.rows[-1] and table.columns[epoch_key].first_count > 1:
+        return False  # the bar ran through all of these epochs
     # Of two counters that are printed together, the outer one comes first.
     comes_first = next((each == key for each in table.key_order if each in (key, epoch_key)), False)
     is_together = 2 * len(table.columns[epoch_key]) >= len(total) > 1
@@ -105,6 +123,8 @@ def validation_lengths(table: Table, key: str, within_epochs: bool) -> frozenset
         takes_turns = step.latest(total.rows[falls - 1]) >= _FULL * before
     else:
         takes_turns = np.isin(before, total.values[rises])
+    for key in table.keys(Quantity.LR):  # which only the training has
+        takes_turns &= ~table.columns[key].is_in(total.rows[falls])
     return frozenset(total.values[falls[takes_turns | np.array(is_announced, np.bool_)]].tolist())
 
 
