@@ -165,7 +165,7 @@ class FollowedRun:
 
     def _process(self) -> Process | None:
         step = self.snapshot.progress.position if self.snapshot.loading is None else None
-        process = self.processes.process(self.found.allocation, step)
+        process = self.processes.process(self.found, step)
         if process is None:
             return None
         gpu_share = self.gpu.busy_share if process.is_alive else None

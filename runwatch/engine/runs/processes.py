@@ -21,6 +21,7 @@ class ProcessRecord:
         self.is_awaited = False  # it was asked about, and the first answer has yet to come
         self._has_answer = False
         self._reading: Reading | None = None
+        self._allocation: Allocation | None = None  # the last that the job had
         self._records = 0
         self._progressed_at = -math.inf
         self._begin_samples(None)
@@ -56,11 +57,16 @@ class ProcessRecord:
         self._has_answer, self.is_awaited = True, False
         return reading != before
 
-    def process(self, allocation: Allocation | None, step: float | None) -> Process | None:
+    def process(self, found: FoundRun, step: float | None) -> Process | None:
         """`step` is where the run stands, to which a new measurement belongs."""
+        self._allocation = found.allocation or self._allocation
+        has_ended = found.known_state and found.known_state.state in (*DEATHS, State.FINISHED)
+        allocation = self._allocation if has_ended else found.allocation
         process = _with_allocation(self._reading and self._reading.process, allocation)
         if process is None:
             return None
+        if has_ended and process.pid is None:
+            process = replace(process, state=ProcessState.GONE)
         if process.pid != self._pid:
             self._begin_samples(process.pid)
         use = process.memory

@@ -10,7 +10,7 @@ from runwatch.core.snapshot import EventKind, Memory, Progress, Severity
 from runwatch.engine.runs.processes import ProcessRecord
 from runwatch.engine.runs.samples import MAX_SAMPLES, Samples
 from runwatch.insight.memory.host import with_host_memory
-from runwatch.sources.found import Allocation
+from runwatch.sources.found import Allocation, FoundRun
 from runwatch.sources.host.wanted import Reading
 from runwatch.wording import panes
 from runwatch.wording.clauses import sentence
@@ -26,7 +26,7 @@ def watched(gib_at, others_gib=0, total=10_000, steps=range(0, 600, 4), allocati
         used = gib_at(number) * GIB
         limit = Limit(16 * GIB, (16 - others_gib) * GIB - used, LimitSource.MACHINE)
         record.take(Reading(Process(7, memory=HostUse(used, number, (limit,))), frozenset()))
-        process = record.process(allocation, step // 10 * 10)
+        process = record.process(FoundRun("run", "run", allocation=allocation), step // 10 * 10)
     progress = Progress(position=step, end=total)
     return with_host_memory(training(process=process, progress=progress))
 

@@ -72,9 +72,9 @@ def test_a_reader_or_a_copier_is_not_the_job(log, shell):
 
 def test_a_script_is_not_taken_for_the_tool_of_the_same_name(log):
     script = write(log.with_name("script.py"), "import time; time.sleep(600)")
-    with write(log, records(1, 9)).open("a") as output:
-        with session([sys.executable, script], stdout=output) as job:
-            assert runwatch.read(log).process.pid == job.pid
+    write(log, records(1, 9))
+    with log.open("a") as output, session([sys.executable, script], stdout=output) as job:
+        assert runwatch.read(log).process.pid == job.pid
 
 
 def test_pages_that_workers_share_count_once(log):

@@ -201,8 +201,10 @@ def test_a_jobs_memory_is_set_against_its_request(slurm, tmp_path, launcher):
     with watching_jobs(slurm.submit(tmp_path, script, "--mem=500M")) as watch:
         watch.until(lambda: (watch.run.host_memory.peak_bytes or 0) > 200 * MIB)
         use = watch.run.process.memory
-    assert use.used_bytes < 260 * MIB and use.limit.size_bytes == 500 * MIB
-    assert use.is_from_slurm == bool(launcher)
+        assert use.used_bytes < 260 * MIB and use.is_from_slurm == bool(launcher)
+        slurm.cancel_all()
+        watch.until(lambda: watch.run.reason == "Slurm: cancelled")
+        assert use.limit.size_bytes == watch.run.host_memory.capacity_bytes == 500 * MIB
 
 
 def test_mine_shows_a_slurm_job_of_this_machine_once(slurm, tmp_path):
