@@ -304,6 +304,14 @@ class RunSnapshot(WithFrozenMappings):
         role_key = self.roles.get(role)
         return self.metrics.get(role_key.key) if role_key else None
 
+    @property
+    def scarcest_memory(self) -> Memory:
+        """The accelerator's, unless its headroom is unknown, or only the host's is thin."""
+        is_host_worse = self.host_memory.is_thin and not self.memory.is_thin
+        return (
+            self.host_memory if is_host_worse or self.memory.headroom_bytes is None else self.memory
+        )
+
     def is_of_last_stage(self, event: Event) -> bool:
         return event.stage >= len(self.stages) - 1
 

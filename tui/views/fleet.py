@@ -170,10 +170,11 @@ def _eta(run: RunSnapshot, now: float) -> Line:
 
 
 def _headroom(run: RunSnapshot) -> Line:
-    memory = run.memory
+    memory = run.scarcest_memory
     if memory.headroom_bytes is None:
         return []
     left = figures.about(memory.capacity_is_inferred) + formatting.gibibytes(memory.headroom_bytes)
+    left += " host" if memory is run.host_memory else ""
     return [Span(f"! {left}", Ink.WARNING)] if memory.is_thin else [Span(left)]
 
 

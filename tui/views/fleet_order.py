@@ -79,7 +79,7 @@ def _rank(run: RunSnapshot, order: Order, now: float) -> float | None:
             pace = figures.pace(run)
             return pace and -pace
         case Order.HEADROOM:
-            return run.memory.headroom_bytes
+            return run.scarcest_memory.headroom_bytes
     return 0
 
 
