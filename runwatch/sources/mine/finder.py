@@ -55,6 +55,9 @@ class MineFinder:
             self._publish()
 
     def _take_slurm(self, findings: FoundRuns) -> None:
+        if self._slurm and any(w in notice for notice in findings.notices for w in _NO_CLUSTER):
+            self._slurm.close()
+            findings = FoundRuns()
         with self._lock:
             self._queued = findings
             self._publish()
@@ -69,8 +72,8 @@ class MineFinder:
         if self._here is None or self._queued is None:
             return
         runs = tuple(_together(self._here, self._queued))
-        notices = (n for n in self._queued.notices if not any(w in n for w in _NO_CLUSTER))
-        findings = replace(self._here, runs=runs, notices=(*self._here.notices, *notices))
+        notices = (*self._here.notices, *self._queued.notices)
+        findings = replace(self._here, runs=runs, notices=notices)
         if not runs:
             waiting = FoundRun("mine", "my jobs", position=self._position, known_state=_WAITING)
             absences = findings.absences or ("found no running job of yours",)
