@@ -26,12 +26,12 @@ def blocks(page, language=""):
     return [code for named, code in fenced if named == language]
 
 
-@pytest.mark.parametrize("page", ["options.md", "clusters.md"])
+@pytest.mark.parametrize("page", ["options.md", "clusters.md", "process.md"])
 def test_every_command_is_a_valid_call(page):
     calls = re.findall(r"\brunwatch ([^\[\n].*?|-)(?: &)?$", "".join(blocks(page)), re.MULTILINE)
     assert calls
     for call in calls:
-        parse(shlex.split(call, comments=True))
+        parse(shlex.split(call.partition(" && ")[0], comments=True))
 
 
 def test_every_flag_is_described():
