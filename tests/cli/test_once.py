@@ -25,8 +25,9 @@ def log(tmp_path):
 def test_the_flags_are_these():
     flags = re.findall(r"^  (?:-h, )?--([a-z-]+)", build_parser().format_help(), re.MULTILINE)
     assert " ".join(flags) == (
-        "slurm join demo summary json explain export check total-steps gpu-memory deadline"
-        " stall-after map pattern format on-event slurm-interval theme ascii help version"
+        "slurm mine pid run join demo summary json explain export check total-steps gpu-memory"
+        " deadline stall-after map pattern format on-event wait slurm-interval theme ascii help"
+        " version"
     )
 
 

@@ -143,8 +143,7 @@ def test_records_from_a_writer_that_is_not_seen_revive_the_run(log):
             until_known(watch)
         watch.until(lambda: watch.run.state is State.FAILED)
         append(log, "step 31/1000 loss 1.2\n")
-        watch.until(lambda: watch.run.state is State.RUNNING)
-        assert watch.run.process is None
+        watch.until(lambda: watch.run.state is State.RUNNING and watch.run.process is None)
 
 
 def test_a_script_that_goes_on_to_its_next_program_is_not_dead(log):

@@ -197,11 +197,14 @@ def test_a_job_in_a_hidden_partition_is_found(slurm, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("launcher", ["", "srun "], ids=["seen here", "seen only by sstat"])
 def test_a_jobs_memory_is_set_against_its_request(slurm, tmp_path, launcher):
+    def full_use():
+        use = watch.run.process and watch.run.process.memory
+        return use and use.is_from_slurm == bool(launcher) and use.used_bytes > 200 * MIB and use
+
     script = launcher + shlex.join(trainer(tmp_path, held_mib=200))
     with watching_jobs(slurm.submit(tmp_path, script, "--mem=500M")) as watch:
-        watch.until(lambda: (watch.run.host_memory.peak_bytes or 0) > 200 * MIB)
-        use = watch.run.process.memory
-        assert use.used_bytes < 260 * MIB and use.is_from_slurm == bool(launcher)
+        use = watch.until(full_use)
+        assert use.used_bytes < 260 * MIB
         slurm.cancel_all()
         watch.until(lambda: watch.run.reason == "Slurm: cancelled")
         assert use.limit.size_bytes == watch.run.host_memory.capacity_bytes == 500 * MIB
