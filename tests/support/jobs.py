@@ -46,6 +46,12 @@ def session(words, **options):
         try:
             yield psutil.Process(process.pid)
         finally:
+            with suppress(
+                psutil.NoSuchProcess, ProcessLookupError
+            ):  # `timeout` makes a group of its own
+                for child in psutil.Process(process.pid).children():
+                    if os.getpgid(child.pid) == child.pid:
+                        os.killpg(child.pid, signal.SIGKILL)
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
 
