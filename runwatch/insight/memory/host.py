@@ -36,6 +36,7 @@ def with_host_memory(run: RunSnapshot) -> RunSnapshot:
     rising, events = watch.follow(
         reach, Scaled(process.memory_gib, GIB), 0, process.pid or 0, run.progress
     )
+    events = [replace(event, metric=process.memory_gib.name) for event in events]
     return replace(
         run,
         host_memory=replace(rising, capacity_bytes=memory.capacity_bytes),
