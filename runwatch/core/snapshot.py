@@ -11,6 +11,7 @@ from runwatch.core.axes import Place
 from runwatch.core.cause import Cause
 from runwatch.core.decisions import FallDecision, KindDecision
 from runwatch.core.frozen import WithFrozenMappings
+from runwatch.core.process import Process
 from runwatch.core.result import Result, Score
 from runwatch.core.roles import Role, RoleKey
 from runwatch.core.series import Series
@@ -161,7 +162,7 @@ class Gpu:
 
 @dataclass(frozen=True)
 class Memory:
-    """Of one accelerator."""
+    """Of one accelerator, or of the host."""
 
     peak_bytes: float | None = None
     capacity_bytes: float | None = None
@@ -278,6 +279,8 @@ class RunSnapshot(WithFrozenMappings):
     eta: Eta = Eta()
     throughput: Throughput = Throughput()
     memory: Memory = Memory()
+    host_memory: Memory = Memory()  # of the process tree, since we began to watch it
+    process: Process | None = None
     roles: Mapping[Role, RoleKey] = field(default_factory=dict)
     score: Score | None = None
     result: Result = field(default_factory=Result)
@@ -301,6 +304,14 @@ class RunSnapshot(WithFrozenMappings):
     def series_for(self, role: Role) -> Series | None:
         role_key = self.roles.get(role)
         return self.metrics.get(role_key.key) if role_key else None
+
+    @property
+    def scarcest_memory(self) -> Memory:
+        """The accelerator's, unless its headroom is unknown, or only the host's is thin."""
+        is_host_worse = self.host_memory.is_thin and not self.memory.is_thin
+        return (
+            self.host_memory if is_host_worse or self.memory.headroom_bytes is None else self.memory
+        )
 
     def is_of_last_stage(self, event: Event) -> bool:
         return event.stage >= len(self.stages) - 1

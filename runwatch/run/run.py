@@ -12,9 +12,11 @@ from runwatch.core.snapshot import DEATHS, Eta, Event, Kind, Progress, RunSnapsh
 from runwatch.core.text import printable
 from runwatch.core.units import Unit
 from runwatch.insight.eta.progress import Counts
+from runwatch.insight.memory.host import with_host_memory
 from runwatch.insight.state.death_causes import with_costs
 from runwatch.insight.state.endings import Ending
 from runwatch.insight.state.hang import hang_event
+from runwatch.insight.state.process import by_process, own_last_word, process_by_log
 from runwatch.insight.state.state import Judgement, Signs, judge_finish, judge_state
 from runwatch.run.checks import conflicts_in, mistakes_in
 from runwatch.run.explanation import fall_decisions, kind_decisions, spare_metrics
@@ -82,6 +84,9 @@ class Run:
         else:
             snapshot = _with_training(snapshot, lead, kin, self._options, outside)
             ending = shared_ending(lead, others, kin)
+        said = own_last_word(track.summary.history for track in tracks)
+        process = process_by_log(outside.process, said)
+        snapshot = with_host_memory(replace(snapshot, process=process))
         stages, summary = StageList(lead), lead.summary
         signs = Signs(
             snapshot,
@@ -96,7 +101,7 @@ class Run:
             stages.left,
             stages.hold_seconds,
         )
-        judgement = judge_state(signs, self._options, outside)
+        judgement = by_process(judge_state(signs, self._options, outside), signs, outside, said)
         # The job may go on, though its last stage is over.
         own = (
             judgement
