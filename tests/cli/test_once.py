@@ -43,6 +43,7 @@ def test_the_version_is_printed():
     assert runwatch("--version").stdout == f"runwatch {VERSION}\n"
 
 
+@pytest.mark.slow
 def test_with_no_terminal_and_no_source_the_working_folder_is_summarised(log):
     done = runwatch(cwd=log.parent)
     assert (done.returncode, done.stderr) == (0, "")
@@ -59,6 +60,7 @@ def test_flags_may_stand_between_sources_and_a_source_may_look_like_a_flag(log):
     ]
 
 
+@pytest.mark.slow
 def test_gzip_and_stdin_give_what_the_plain_file_gives(log):
     packed = write(log.with_name("packed"), gzip.compress(log.read_bytes()))
     plain, unpacked, piped = reports(log, packed, "-", input=log.read_text())
@@ -156,6 +158,7 @@ def test_a_report_loads_nothing_that_only_the_screen_or_a_cluster_needs(log):
     assert heavy.isdisjoint(output.splitlines()[-1].split())
 
 
+@pytest.mark.slow
 def test_the_demo_has_a_healthy_job_one_with_dips_and_one_heading_for_oom(tmp_path):
     found = reports("--demo", env={**os.environ, "TMPDIR": str(tmp_path)})
     assert {run["name"]: {event["kind"] for event in run["events"]} for run in found} == {

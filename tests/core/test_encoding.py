@@ -51,6 +51,7 @@ def test_a_search_knows_it_for_a_log(way):
     assert looks_like_log(SAVED[way][:1000])
 
 
+@pytest.mark.slow
 @settings(max_examples=200, derandomize=True, deadline=None, database=None)
 @given(st.text())
 def test_utf8_is_never_taken_for_anything_else(text):

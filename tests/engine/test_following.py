@@ -8,6 +8,8 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+import pytest
+
 from runwatch.core.snapshot import EventKind, State
 from runwatch.sources.files.preview import MIN_PREVIEWED_BYTES
 from support.logs import append, loss_at, record, records, steps_of, write
@@ -116,6 +118,7 @@ def test_silence_before_the_start_is_the_files_age(tmp_path):
         assert watch.run.state is State.STALLED
 
 
+@pytest.mark.slow
 def test_the_end_of_a_large_log_is_shown_before_its_history_is_read(tmp_path):
     last = 2 * MIN_PREVIEWED_BYTES // len(record(1000))
     log = write(tmp_path / "train.log", records(1, last))

@@ -4,6 +4,8 @@ import threading
 import time
 from contextlib import closing
 
+import pytest
+
 from runwatch.core.snapshot import State
 from runwatch.engine.engine import Engine
 from runwatch.engine.options import Preferences
@@ -49,6 +51,7 @@ class TwoMounts(UnwatchedDisk):
         return super().open(path)
 
 
+@pytest.mark.slow
 def test_a_hung_mount_stops_only_its_own_runs_and_is_not_called_a_stall(tmp_path):
     hung, good = (write(tmp_path / name, records(1, 20)) for name in ("nfs.log", "good.log"))
     disk, context, now = TwoMounts(), SourceContext(follows=True), time.time()

@@ -46,6 +46,7 @@ def figures(findings):
     )
 
 
+@pytest.mark.slow
 def test_live_findings_equal_those_of_a_cold_read():
     columns, analyst = troubled_run(3 * SEGMENT_POINTS), Analyst()
     at_seams = [SEGMENT_POINTS + offset for offset in (-1, 0, 1, 2, 64, 65, 66, 67)]

@@ -16,6 +16,7 @@ def each_line(data):
     return [index + 1 for index, byte in enumerate(data) if byte in b"\r\n"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_any_cuts_give_the_same_records(name):
     data, rng = EXAMPLES[name], random.Random(name)
@@ -34,6 +35,7 @@ CELLS = st.one_of(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=40, derandomize=True, deadline=None, database=None)
 @given(
     keys=st.lists(st.sampled_from(["loss", "lr", "acc", "x", "time", "mode"]), unique=True),
@@ -50,6 +52,7 @@ def test_json_in_bulk_is_json_line_by_line(keys, usual, odd):
     assert parse(data) == parse(data, each_line(data))
 
 
+@pytest.mark.slow
 @settings(max_examples=40, derandomize=True, deadline=None, database=None)
 @given(
     layouts=st.lists(

@@ -57,6 +57,7 @@ def test_deep_nesting_costs_only_its_own_line(depth):
     assert found.records == [{"step": 1, "loss": 2}]
 
 
+@pytest.mark.slow
 def test_keys_beyond_the_limit_are_counted_once():
     rows = [{"step": step, "loss": 1, f"m{step}": 2} for step in range(MOST_KEYS + 50)]
     found = parse(map(json.dumps, rows))

@@ -38,6 +38,7 @@ def test_nan_and_infinity_stay_what_they_are(tmp_path, name):
     assert values[1:].tolist() == [math.inf, 1.5]
 
 
+@pytest.mark.slow
 def test_a_long_series_is_written_whole(tmp_path):
     table = exported(tmp_path / "out.csv", training(metrics={"x": range(120_001)}))
     assert table["value"].tolist() == list(range(120_001))

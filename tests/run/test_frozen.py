@@ -42,6 +42,7 @@ def bar_line(step, loss, seconds):
     return f"\r{step // 9:3}%|█   | {step}/900 [{clock}<10:00, 1.00it/s, loss={loss:.3f}]"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("line", [json_line, text_line, bar_line])
 @pytest.mark.parametrize("seed", range(4))
 def test_held_snapshots_stay_as_they_were_while_the_log_goes_on(line, seed):

@@ -12,6 +12,7 @@ from support.runs import outside, read
 from support.samples import EXAMPLES
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_looking_at_every_cut_changes_nothing(name):
     data, rng = EXAMPLES[name], random.Random(name)

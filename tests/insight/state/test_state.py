@@ -155,6 +155,7 @@ def test_silence_within_one_interval_of_the_end_is_the_end():
     assert read(lines(total="/110"), silent_for=999).state == "stalled"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("lines_a_write", "state"), [(300, "running"), (1, "stalled")])
 def test_buffered_job_may_be_silent_until_its_buffer_is_full(lines_a_write, state):
     log, run = lines(last=9000, seconds=1), Run("test", Options())

@@ -57,7 +57,8 @@ def test_phase_column_keeps_validation_apart():
 
 
 def test_words_that_no_row_follows_are_no_header():
-    assert records(["epoch  loss", *["loading"] * 5, "3  4"]) == []
+    assert records(["loss  acc", *["loading"] * 5, "3  4"]) == []
+    assert records(["epoch  loss", *["loading"] * 70, "3  4"]) == []
 
 
 def test_two_tables_that_take_turns_keep_their_rows_apart():

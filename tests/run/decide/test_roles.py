@@ -160,6 +160,7 @@ def test_kind(lines, kind):
     assert read(lines).kind == kind
 
 
+@pytest.mark.slow
 def test_pattern_that_backtracks_is_stopped():
     with pytest.raises(UsageError, match="too long"):
         read(["a" * 60 + "!"], pattern=r"^(?P<loss>(a|aa)+)+$")
