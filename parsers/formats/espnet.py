@@ -4,8 +4,9 @@ from runwatch.parsers.framework import Format
 
 FORMAT = Format(
     name="espnet",
-    line=r"#epoch(?::train:#-#batch:| results:)",
+    line=r"#epoch(?::train:#-#batch:| results:| started)",
     rewrites={
+        r"(#/#)epoch started.*": r"epoch \1",
         r"(#)epoch:train:#-(#)batch:": r"epoch \1 | batch \2 |",
         r"(#)epoch results: .*?\[valid\]": r"epoch \1 | valid |",
     },

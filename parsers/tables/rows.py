@@ -22,7 +22,19 @@ Row = dict[str, object]
 
 _LONGEST_KEY = 200
 _DEEPEST = 8
-_PHASE_KEYS = ("mode", "split", "phase", "stage", "subset", "set", "type", "event", "prefix")
+_PHASE_KEYS = (
+    "mode",
+    "split",
+    "phase",
+    "stage",
+    "subset",
+    "set",
+    "type",
+    "_type",
+    "event",
+    "prefix",
+)
+_PHASE_END = re.compile(r"_(?:epoch|end)$")
 _NAME_KEYS = ("key", "tag", "metric", "name", "metric_name")
 _MESSAGE_KEYS = ("message", "msg", "log", "text", "data", "event")
 _LOGGERS_OWN = frozenset({"lineno", "levelno", "pid", "thread", "process"})
@@ -61,6 +73,8 @@ def _from_list(key: str, values: list[object]) -> Row:
     if not values or not isinstance(values[0], int | float):
         return {}
     quantity = meaning_of(key).quantity
+    if "coco_eval" in key:  # the first of COCO's figures is its AP
+        return {f"{key} mAP": values[0]}
     if quantity is Quantity.STEP and len(values) == 2:
         return {"epoch": values[0], key: values[1]}
     return {key: values[0]} if len(values) == 1 or quantity is Quantity.LR else {}
@@ -190,7 +204,10 @@ def _renamed(row: Row, phase: str | None) -> Row:
     names = (spelt[key] for key in _NAME_KEYS if key in spelt)
     if "value" in spelt and (name := next((n for n in names if isinstance(row[n], str)), None)):
         row[clean_key(str(row.pop(name))) or "value"] = row.pop(spelt["value"])
-    said = (str(row.get(spelt.get(key, ""), "")).strip().lower() for key in _PHASE_KEYS)
+    said = (
+        _PHASE_END.sub("", str(row.get(spelt.get(key, ""), "")).strip().lower())
+        for key in _PHASE_KEYS
+    )
     if phase := next((word for word in said if word in EVALUATION_WORDS), phase):
         return {f"{phase} {key}" if _has_phase(key) else key: cell for key, cell in row.items()}
     return row

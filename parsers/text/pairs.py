@@ -4,12 +4,19 @@ import re
 from collections.abc import Set
 from dataclasses import dataclass, field
 
-from runwatch.core.names.made_up_keys import FLAG, INDEX, UNNAMED_RESULT, nameless_key
+from runwatch.core.names.made_up_keys import (
+    BARE_COUNT,
+    FLAG,
+    INDEX,
+    nameless_key,
+    total_key,
+)
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import COUNTERS, RESULTS, SCORES, Quantity
 from runwatch.core.names.words import COMMON_COUNTER, EVALUATION_WORDS, TRAINING_WORDS, words_of
 from runwatch.core.units import SECONDS
 from runwatch.parsers.text.key_names import naming
+from runwatch.parsers.text.spellings import in_plain_spelling
 from runwatch.parsers.values.formula import Field, Formula
 from runwatch.parsers.values.numbers import masked_pattern
 from runwatch.parsers.values.value import NOT_FINITE, Value, value_at
@@ -21,97 +28,23 @@ _NAME_AFTER = masked_pattern(
     r" ((?:[^\W\d][\w/]{0,30} ){0,2}[^\W\d][\w/]{0,30})(?= *(?:[|,;)\]]|$))"
 )
 _COUNTED_NOUN = re.compile(r" ([a-z]{3,20}?)(?:(?<=batch)e)?s(?= *(?:[|,;)\]]|$))")
-_GLUED_COUNTER = re.compile(rf"(?i)(?<![\w/.-])({COMMON_COUNTER})[-_]?(\d{{1,12}})\b(?![./-])")
+_GLUED_COUNTER = masked_pattern(
+    rf"(?i)(?:(?<![\w/.-])(?P<word>{COMMON_COUNTER}|ep)[-_]?|^\W{{0,4}}e(?=.{{0,40}}loss))"
+    r"(?P<count>\d{1,12})(?:/(?P<total>#)|\b)(?![./-])"
+)
 _PHASE_AND_MORE = re.compile(r"(?i)\b(train|test|val|valid|eval)-(?=(?:log|set)\b)")
 _NESTING = re.compile(r"""['"]([^'"]{1,60})['"]: ?\{|\{|\}""")
-_PHASE = "|".join(sorted({*TRAINING_WORDS, *EVALUATION_WORDS}))
-
-
-def _both_phases(found: re.Match[str]) -> str:
-    """`loss: train 0.5 val 0.6`, which may also leave out what is measured."""
-    word, first, one, second, other = found.groups("")
-    before, name = ("", word) if meaning_of(word).quantity in RESULTS else (word, UNNAMED_RESULT)
-    return f"{before} | {first} {name}: {one} | {second} {name}: {other}"
-
-
-# Spellings of one thing, brought to the form that the reader knows.
-_SPELLINGS = tuple(
-    (masked_pattern(pattern), plain)
-    for pattern, plain in (
-        (r"(?<=\w)\((#)\): ?(#)", r": \2×\1"),
-        (r"(?i)\bnumber of (steps|iterations|epochs)\b(?!/| per)", r"num_\1"),
-        (r"[-*]{3,}+(?!>)", " | "),
-        (r"(?i)\bnum(?:ber)? of updates\b", "num_updates"),
-        (r"""\((['"][^'"]{1,60}['"]), (?=#\))""", r"| \1: "),
-        (
-            rf"(?i)\b((?:[a-z][\w-]{{0,30}} ){{1,4}})(?:at|for|after|in|on"
-            rf"|of) (?:the )?({COMMON_COUNTER})"
-            r" ?(#(?:/#)?)(?: ?[:=]| is:?) +(?=#)",
-            r"| \2 \3 | \1: ",
-        ),
-        (
-            r"(?i)\b([a-z][\w ]{0,30}) after (#) (epoch|step|iteration)s?(?: ?[:=]"
-            r"| is:?) +(?=#)",
-            r"| \3 \2 | \1: ",
-        ),
-        (r"(?i)^\W*(train|test|val|valid) (#), (?=loss)", r"\1 | epoch \2 | "),
-        (r"(?i)^\[ *(train|valid|val|test) *\| *(#/#) *\]", r"\1 | epoch \2 |"),
-        (r"(#(?:/#)?)-?epoch\b", r"epoch \1"),
-        (r" so far\b", ""),
-        (r"(?<=#) \(total:? (#)\)", r"/\1"),
-        (rf"^(#) ({_PHASE}) (#)$", rf"step \1 | \2 {UNNAMED_RESULT}: \3"),
-        (r"Average Precision +\(AP\) @\[ IoU=#:# \| area= +all \|.{0,20}\] =", "val COCO AP:"),
-        (r"[：≈]", ": "),
-        (r"[，；、]", ", "),
-        (r"第 ?(#(?:/#)?) ?(?:轮|个?epoch)", r" epoch \1 "),
-        (r"第 ?(#(?:/#)?) ?[步次]", r" step \1 "),
-        (r"\b(train|training|valid|validation|test)(?:_\d)?'s ", r"\1 "),
-        (rf"(?i)\b({COMMON_COUNTER})\((\w+)\)", r"\2 | \1"),
-        (r"\[ *(#/#) *\],? ?\[ *(#/#) *\]", r"epoch \1 | batch \2 |"),
-        (r"^\[(#) \| (#)\](?= [A-Za-z])", r"step \1 | elapsed \2 |"),
-        (r"^[\W_]{0,8}\[ *(#), +(#) *\](?=\W*[A-Za-z])", r"epoch \1 | batch \2 |"),
-        (
-            r"(?i)\b(train|training|test|val|eval):? +\[?(#(?:/#)?)\]? ?(?:\( *#%\) )?(?=\[ *#/)",
-            r"\1 | epoch \2 ",
-        ),
-        (r"(?i)\b(class) \[?(?:# )?([^\W\d][\w /-]{0,30})\]", r"| \2"),
-        (r"(@\d?\.\d{1,3}):#(?=\W{0,2}[:=] ?#| #)", r"\1+"),
-        (
-            rf"(?i)\b(\w+):? (#%?) \(({_PHASE})\)[, /]{{1,3}}(#%?) \(({_PHASE})\)",
-            r"| \3 \1: \2 | \5 \1: \4 ",
-        ),
-        (
-            rf"(?i)\b({_PHASE}) ?/ ?({_PHASE})[ _](\w+)[ :=]{{1,3}}(#%?) ?/ ?(#)",
-            r"| \1 \3: \4 | \2 \3: \5",
-        ),
-        (
-            rf"(?i)\b(\w+) ?\(({_PHASE}) ?/ ?({_PHASE})\)[ :=]{{1,3}}(#%?) ?/ ?(#)",
-            r"| \2 \1: \4 | \3 \1: \5",
-        ),
-        (
-            rf"(?i)(?:\b([a-z][\w@-]{{1,20}})[ :=(\[>-]{{1,4}})?"
-            rf"\b(train|tr)[ :=]{{1,3}}(#%?)[ ,|/]{{1,4}}"
-            rf"({_PHASE})[ :=]{{1,3}}(#%?)(?!/)",
-            _both_phases,
-        ),
-        (r"\([-+]?(?:#|nan)z\)", " "),
-        (r" ?\([a-z ]{2,30}#[a-z ]{0,20}\)(?= ?[:=])", ""),
-        (r"\S{0,12}://\S*+|(?<![^\s'\"=:(])\.{0,2}/[^\s/]++/[^\s'\",)]*+", " | path | "),
-        (r"device='\w+:#'|grad_fn=<\w+>|dtype=[\w.]+", ""),
-    )
-)
 
 
 @dataclass
 class Pairs:
     fields: list[Field] = field(default_factory=list)
     explicit: int = 0  # how many values were joined to their names by `:` or `=`
-    nameless: list[tuple[int, Value]] = field(
-        default_factory=list
-    )  # each with its turn in the line
+    nameless: list[tuple[int, Value]] = field(default_factory=list)  # each with its turn
     stray_words: list[str] = field(default_factory=list)
     opening_words: list[str] = field(default_factory=list)  # the stray ones before any field
     evaluation: str | None = None  # set where the whole line is about evaluation
+    has_bare_count: bool = False  # its step is an `n/N` that has no name
 
     @property
     def quantities(self) -> list[Quantity]:
@@ -165,10 +98,11 @@ class _Scan:
         self._last_quantity = Quantity.OTHER
 
     def read(self, text: str) -> Pairs:
-        for pattern, plain in _SPELLINGS:
-            text = pattern.sub(plain, text)
+        text = in_plain_spelling(text)
         for glued in _GLUED_COUNTER.finditer(text):
-            self._add([Field(glued[1], Formula(constant=int(glued[2])))])
+            key = glued["word"] or "epoch"
+            total = [Field(total_key(key), Formula.of(glued["total"]))] if glued["total"] else []
+            self._add([Field(key, Formula(constant=int(glued["count"]))), *total])
         text = _GLUED_COUNTER.sub("|", text)
         used = searched = 0
         while found := _VALUE_START.search(text, searched):
@@ -213,7 +147,8 @@ class _Scan:
             if noun := _COUNTED_NOUN.match(text, value.end):
                 self._name(value, noun[1])
                 return noun.end()
-            self._name(value, "step" if COUNTERS.isdisjoint(counters) else "batch")
+            self._pairs.has_bare_count = COUNTERS.isdisjoint(counters)
+            self._name(value, BARE_COUNT if self._pairs.has_bare_count else "batch")
         elif "/" in unit.lstrip("/") or " per " in unit:
             self._name(value, "epoch time" if unit.endswith("s/epoch") else unit)
         elif unit in SECONDS:

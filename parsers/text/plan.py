@@ -50,18 +50,15 @@ class Plan:
     header: Header | None = None
     is_row: bool = False
     is_sentence: bool = False
+    has_bare_count: bool = False
 
     @cached_property
     def kind(self) -> LineKind:
         keys = () if self.doubt else tuple(each.key for each in self.fields)
         spare = tuple((each.key, each.unit) for each in self.spare)
+        label = self.label if keys or spare else ""
         return LineKind(
-            self.label if keys or spare else "",
-            keys,
-            spare,
-            self.doubt,
-            self.unit_name,
-            self.is_sentence,
+            label, keys, spare, self.doubt, self.unit_name, self.is_sentence, self.has_bare_count
         )
 
     @cached_property
@@ -209,6 +206,7 @@ def _plan_pairs(pairs: Pairs, found: Use | Doubt, message: str, note: NoteKind |
         sets_phase=use is Use.COUNTED or is_marked or (is_heading and names_phase),
         has_unnamed=pairs.unnamed > 0 and not pairs.explicit and not pairs.has_result,
         header=None if pairs.fields or pairs.unnamed else header_of(message),
+        has_bare_count=pairs.has_bare_count,
     )
 
 

@@ -32,6 +32,7 @@ class LineKind(NamedTuple):
     doubt: Doubt | None = None
     unit_name: str | None = None  # what its bar counts
     is_sentence: bool = False
+    has_bare_count: bool = False  # its step is an `n/N` that has no name
 
 
 @lru_cache(maxsize=8192)

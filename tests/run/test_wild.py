@@ -24,6 +24,14 @@ def each(template, count=4):
         "Epoch: {n}\n [== 391/391 ==>] Loss: {down}1\n [== 100/100 ==>] Loss: {down}5",
         "[ Train | 00{n}/100 ] loss = {down}1\n[ Valid | 00{n}/100 ] loss = {down}5",
         "i_epoch {n} AvgCost={down}1 val cost={down}5",
+        "('epoch:', {n}, 'train loss:', {down}1, 'val loss:', {down}5)",
+        "After {n} training step(s), loss on training batch is {down}1\n"
+        "After {n} training step(s), loss on validation set is {down}5",
+        "ep{n}/9 train_wobble {down}1 val_wobble {down}5",
+        "E {n}/9 train l1 {down}1 val l1 {down}5",
+        "epoch {n} loss {down}1 acc {up} v_loss {down}5 v_acc {up}",
+        '{{"_type": "train_epoch", "epoch": {n}, "loss": {down}1}}\n'
+        '{{"_type": "val_epoch", "epoch": {n}, "loss": {down}5}}',
     ],
 )
 def test_both_losses_however_they_are_named(template):
@@ -133,3 +141,25 @@ def test_a_capture_that_keeps_only_the_last_bar_above_the_records():
 def test_a_bar_that_begins_again_before_each_evaluation_is_no_stage():
     rounds = "\n".join(bar(n, 20) for n in range(21)) + "\nval_loss: {down}, val_f1: {up}"
     assert len(read(each(rounds)).stages) == 1
+
+
+def test_a_bare_count_with_an_evaluation_at_each_counts_epochs():
+    progress = read(each("[{n}/9] loss {down}1 val_loss {down}5")).progress
+    assert (progress.epoch, progress.total_epochs) == (4, 9)
+
+
+def test_a_bare_count_with_no_evaluation_counts_steps():
+    progress = read(each("[{n}/9] loss {down}1")).progress
+    assert (progress.step, progress.total_steps, progress.epoch) == (4, 9, None)
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "epoch {n} loss {down}\nepoch {n} train {up}5 val {up}1",
+        "epoch {n} loss {down} acc {up}9\nAccuracy of the model on the 100 test images: {up}1",
+        '{{"epoch": {n}, "train_loss": {down}, "test_coco_eval_bbox": [{up}1, 0.9, 0.8]}}',
+    ],
+)
+def test_a_score_with_no_usual_name(template):
+    assert values(read(each(template)), Role.SCORE) == [0.11, 0.21, 0.31, 0.41]

@@ -7,6 +7,7 @@ TIMESTAMP = "timestamp"
 TIME_OF_DAY = "time of day"
 RANK = "rank"
 INDEX = "index"
+BARE_COUNT = "step"  # an `n/N` with no name, unless it turns out to count epochs
 LAST_EPOCH = "last_epoch"  # counted from 0
 ARRIVAL = "\0arrival"  # when we read the record
 EPOCHS_DONE = "epochs done"  # the count of a bar over the epochs

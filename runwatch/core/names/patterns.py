@@ -19,7 +19,7 @@ Rule = tuple[Quantity, int, str] | tuple[Quantity, int, Variant, str]
 _STEP = r"(?:step|iter|iteration|itr|it|update|upd)"
 _BATCH = r"(?:batch|minibatch|mini batch|micro step|microstep|local step|inner step)"
 _ANY_STEP = rf"(?:{_STEP}s?|{_BATCH}(?:es|s)?)"
-_COUNTED = r"(?: (?:count|counter|idx|index|id|no|num|number|done|completed|so far))?"
+_COUNTED = r"(?: (?:count|counter|idx|index|id|i|no|num|number|done|completed|so far))?"
 _AVERAGE = r"(?:avg|average|mean|running|smoothed|smooth|ema|current|cur|curr)"
 _MEMORY = r"\b(?:mem|memory|vram|hbm|gpumem|maxmem)\b"
 _TIME = r"(?:time|timing|duration|cost|latency|ms|s|sec|secs|seconds)"
@@ -38,6 +38,7 @@ _WHOLE_NAMES = (
     (Q.TOTAL_EPOCHS, 0, rf"{PLANNED}{_TRAINING} epoche?s?|epochs? (?:total|max)|nepochs?"),
     (Q.TOTAL_EPOCHS, 1, r"(?:train |training )?epochs"),
     (Q.TOTAL_EPOCHS, 2, r"end epoch"),
+    (Q.LOSS, 2, r"(?:train|training|val|valid|eval|test) l[12]"),
     (Q.SETTING, 0, r"(?:eval|val|valid|validation|test) (?:steps|iters?|batches|epochs)"),
 )  # fmt: skip
 # Searched in order, in the name without its "train" or "eval".
@@ -45,23 +46,23 @@ _NAMES = (
     (Q.OTHER, 0, r"^self\b"),  # a line of source code
     (Q.OTHER, 0, V.LOSS_SCALE, r"\b(?:loss|grad|amp|cur) scaler?$"),
     (Q.OTHER, 0, V.SKIPPED_STEPS, r"^(?:num )?skipped(?: steps)?$"),
-    (Q.OTHER, 0, r"\b(?:best|lowest|previous|prev|final|skipped|nan)\b|^m(?:in|ax) (?:loss"
-     r"|acc\w*|f1)$|\b(?:loss|grad) scaler?\b"),
+    (Q.OTHER, 0, r"\b(?:best|lowest|previous|prev|final|skipped|nan)\b"),
+    (Q.OTHER, 0, r"^m(?:in|ax) (?:loss|acc\w*|f1)$|\b(?:loss|grad) scaler?\b"),
     (Q.SETTING, 0, r"\b(?:weights?|coeff?|coefficient|lambda|factor|mult|multiplier|thresh\w*)$"),
     (Q.SETTING, 0, r"^(?:lambda|weight|w|use|coef) .*loss|\b(?:warm ?up|patience|interval)\b"),
-    (Q.SETTING, 0, r"\b(?:every|freq|frequency|accum\w*|grad acc"
-     r"|acc (?:iter|steps?)|seed|workers)\b(?!.*loss$)"),
+    (Q.SETTING, 0, r"\b(?:every|freq|frequency|seed|workers)\b(?!.*loss$)"),
+    (Q.SETTING, 0, r"\b(?:accum\w*|grad acc|acc (?:iter|steps?))\b(?!.*loss$)"),
     (Q.SETTING, 0, r"\b(?:dropout|smoothing|decay)\b"),
     (Q.SETTING, 0, r"\b(?:start|resume|init|initial|limit|per epoch|milestones?|type|fn)\b"),
     (Q.SETTING, 0, r"\b(?:steps|iters|iterations|batches|updates) epoch$"),
     (Q.ETA, 0, r"\beta\b(?! min| max)|\bremain(?:ing)?\b(?! steps)|\btime left\b|^etc$"),
-    (Q.LOSS, 0, V.MAIN, r"^(?:total |tot |lm |reduced |overall |all |sum "
-     r"|combined )?loss(?: total| all| value)?$"),
+    (Q.LOSS, 0, V.MAIN,
+     r"^(?:(?:total|tot|lm|reduced|overall|all|sum|combined) )?loss(?: total| all| value)?$"),
     (Q.LOSS, 1, V.MAIN, rf"^(?:{_AVERAGE} |batch |step |iter |epoch |total )+loss$"),
     (Q.LOSS, 1, V.MAIN, rf"^loss(?: {_AVERAGE}| batch| step| iter| epoch| total)+$"),
     (Q.LOSS, 3, V.PART, r"(?:loss|losses)\b|\bloss"),
-    (Q.LOSS, 2, rf"^(?:(?:{_AVERAGE} )?cost|multi class|objective"
-     r"|nll|ce|cross ?entropy|xent|mse|elbo|j)$"),
+    (Q.LOSS, 2, rf"^(?:(?:{_AVERAGE} )?cost|multi class|objective|elbo|j)$"),
+    (Q.LOSS, 2, r"^(?:nll|b?ce|cross ?entropy|xent|mse)$"),
     (Q.LOSS, 1, V.MAIN, r"^l$"),
     (Q.LOSS, 4, V.PART, r"^l [a-z]|cross ?entropy$"),
     (Q.LR, 0, r"^(?:current |cur |optim\w* )?(?:lr|learning ?rate|lrate)$"),
@@ -97,29 +98,28 @@ _NAMES = (
     (Q.TIME, 1, r"^(?:time of day|secs?|minutes|mins|hours|took|created at)$"),
     (Q.TIME, 3, V.DURATION, r"\b(?:time|duration|latency|took)\b| (?:ms|us|s|sec|secs|seconds)$"),
     (Q.OTHER, 0, r"\b(?:var|min|max|len|length|margins?|chosen|rejected|count)$|\b(?:std|stdev)\b"),
-    (Q.REWARD, 0, V.MAIN, rf"^(?:(?:rollout|charts|env|critic) )?(?:{_AVERAGE} |ep |episode "
-     rf"|episodic |total )*"
+    (Q.REWARD, 0, V.MAIN, r"^(?:(?:rollout|charts|env|critic) )?"
+     rf"(?:(?:{_AVERAGE}|ep|episode|episodic|total) )*"
      rf"(?:rew|reward|return|ret)s?(?: {_AVERAGE})?$"),
     (Q.REWARD, 1, V.MAIN, rf"\b(?:rew|rewards?|returns?)(?: {_AVERAGE})?$"),
     (Q.REWARD, 2, V.MAIN, r"\b(?:rew|rewards?|returns?)\b(?!.*\bacc)"),
     (Q.SCORE, 0, V.MAIN,
      r"^(?:metrics )?(?:accy?|accura\w+|(?:acc|prec|top|top1 acc) ?1?|m ?ap|m ?iou)$"),
-    (Q.SCORE, 1, V.MAIN,
-     r"\bmean (?:iou|dice|ap)\b|\baverage precis+ion$|\bm ap(?:50 95)?(?: b)?$|\b(?:bleu|fb?1"
-     r"|auc|psnr|hmean)$|\bf1? ?(?:score"
-     r"|measure)$"),
+    (Q.SCORE, 1, V.MAIN, r"\bmean (?:iou|dice|ap)\b|^(?:averaged?|avg|overall) acc(?:ura\w+)?$"),
+    (Q.SCORE, 1, V.MAIN, r"\b(?:average precis+ion|m ap(?:50 95)?(?: b)?)$"),
+    (Q.SCORE, 1, V.MAIN, r"\b(?:bleu|fb?1|auc|psnr|hmean|pseudo dice|f1? ?(?:score|measure))$"),
     (Q.SCORE, 3, V.PART, r"\bpix(?:el)? acc|^r \d{1,3}$"),
     (Q.SCORE, 2, r"\b(?:accy?|accura\w+|top ?1|score|success|win rate|auroc|rouge\w*|m ap50)\b"),
     (Q.SCORE, 3, V.PART,
      r"\b(?:acc\d|top ?\d|prec|precis+ion|recall|m?ap\d*|io ?u|dice|ssim|r2|f1|auc)\b"),
     (Q.SCORE, 3, V.PART, r"\b(?:bleu ?\d|log likelihood|exact match|m ?f1)$"),
-    (Q.SCORE, 3, V.PART, r"\b(?:ndcg|hr|hits?|mrr|mcc|kappa|spearmanr?|pearsonr?|meteor|cider"
-     r"|uas|las)\b"),
-    (Q.SCORE, 3, V.PART, r"\b(?:\w?sdr|si ?snr|pesq|stoi|nmi|ari|aupr\w?|roc|dsc|jaccard"
-     r"|c index)\b"),
-    (Q.ERROR, 1, V.MAIN, r"\b(?:wer|cer|eer|fid)$"),
-    (Q.ERROR, 2, r"\b(?:ppl|perplexity|wer|cer|eer|bpb|bpc|fid|n?rmse|mae|mse|s?mape|lpips|mpjpe"
-     r"|epe)\b"),
+    (Q.SCORE, 3, V.PART, r"\b(?:ndcg|hr|hits?|mrr|mcc|kappa|spearmanr?|pearsonr?|c index)\b"),
+    (Q.SCORE, 3, V.PART, r"\b(?:meteor|cider|chrf|uas|las|\w?sdr|si ?snr|pesq|stoi)\b"),
+    (Q.SCORE, 3, V.PART, r"\b(?:nmi|ari|aupr\w?|roc|dsc|jaccard)\b"),
+    (Q.ERROR, 0, V.MAIN, r"\bwer$"),
+    (Q.ERROR, 1, V.MAIN, r"\b(?:cer|eer|fid)$"),
+    (Q.ERROR, 2, r"\b(?:ppl|perplexity|bpb|bpc|wer|cer|eer|fid|lpips)\b"),
+    (Q.ERROR, 2, r"\b(?:n?rmse|mae|mse|s?mape|mpjpe|epe)\b"),
     (Q.ERROR, 3, V.PART, r"\b(?:err|error)(?: rate)?$"),
 )  # fmt: skip
 # Matched whole, on the last part of a name such as `time/total_timesteps`.

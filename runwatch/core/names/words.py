@@ -23,6 +23,11 @@ _WORD_BREAK = re.compile(
 )
 _PER = re.compile(r"(?i)\s?/\s?(?=(?:s|sec|second|it|iter|step|batch)\b)")
 _NOT_A_WORD = re.compile(r"[\W_]+")
+# Alone, these may be anything. `v loss` is as often that of a value function.
+_SHORT_PHASE = re.compile(
+    r"^(?:(?P<val>(?:va|vl|vld|hold ?out|held ?out) (?=[a-z])|v ?(?=acc|f1|auc))"
+    r"|(?P<test>(?:te|tst) (?=[a-z])))"
+)
 # Scripts with no spaces between words, or with endings, are searched for these.
 _FOREIGN = {
     "train": "训练集 训练 訓練集 訓練 학습 훈련",
@@ -50,7 +55,8 @@ def words_of(key: str) -> tuple[str, ...]:
     spaced = _WORD_BREAK.sub(" ", _PER.sub(" per ", key[-_LONGEST_NAME:]))
     for word, english in () if key.isascii() else _IN_ENGLISH.items():
         spaced = spaced.lower().replace(word, f" {english} ")
-    return tuple(_NOT_A_WORD.sub(" ", spaced).lower().split())
+    plain = _NOT_A_WORD.sub(" ", spaced).lower()
+    return tuple(_SHORT_PHASE.sub(lambda found: f"{found.lastgroup} ", plain).split())
 
 
 def evaluation_in(words: Iterable[str]) -> str | None:

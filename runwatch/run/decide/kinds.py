@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from runwatch.core.line_kinds import Doubt, LineKind
-from runwatch.core.names.made_up_keys import BAR, is_nameless, total_key
+from runwatch.core.names.made_up_keys import BAR, BARE_COUNT, is_nameless, total_key
 from runwatch.core.names.patterns import (
     is_marked_training,
     is_training_loss,
@@ -17,7 +17,7 @@ from runwatch.core.names.patterns import (
     without_best,
 )
 from runwatch.core.names.quantities import COUNTERS, RESULTS, SCORES, Quantity, Variant
-from runwatch.core.names.words import EVALUATION_WORDS, TRAINING_WORDS, WHOLE_WORDS, words_of
+from runwatch.core.names.words import EVALUATION_WORDS, WHOLE_WORDS, words_of
 from runwatch.run.decide.epochs import validation_lengths
 from runwatch.run.store.column import SAMPLE
 from runwatch.run.store.evidence import Evidence
@@ -44,6 +44,7 @@ def choose_kinds(evidence: Evidence, named_keys: Collection[str]) -> dict[float,
     promoted = [len(evidence.kind_rows[code]) for code in chosen]
     for rule in (
         _counting(evidence, promoted),
+        _bare_epochs(evidence),
         _only_the_best(evidence),
         _twins(evidence),
         _parts(evidence),
@@ -139,6 +140,25 @@ def _counting(evidence: Evidence, promoted: list[int]) -> Iterator[tuple[float, 
                     return
 
 
+def _bare_epochs(evidence: Evidence) -> Iterator[tuple[float, Choice]]:
+    """An `n/N` with no name counts epochs if each count has an evaluation or a bar of its own."""
+    counts = evidence.columns.get(BARE_COUNT)
+    if not counts or evidence.keys(Quantity.EPOCH):
+        return
+    kinds = [(code, kind) for code, kind in _kinds(evidence) if BARE_COUNT in kind.keys]
+    values, rows = counts.values[:_TURNS_COMPARED], counts.rows[:_TURNS_COMPARED]
+    rises = np.diff(values)
+    if not all(kind.has_bare_count for _, kind in kinds) or set(rises.tolist()) != {1}:
+        return
+    held_out = (k for q in RESULTS for k in evidence.keys(q) if meaning_of(k).evaluation)
+    marks = [evidence.columns[key].rows for key in held_out]
+    if bar := evidence.columns.get(BAR):
+        marks.append(bar.rows[bar.turns()[1]])
+    if any(np.diff(each.searchsorted(rows)).all() for each in marks):
+        for code, _ in kinds:
+            yield code, Choice(Change(counts_epochs=True), "its bare count is that of the epochs")
+
+
 def _only_the_best(evidence: Evidence) -> Iterator[tuple[float, Choice]]:
     """A log may name its score only when it speaks of the best."""
     keys = (key for quantity in RESULTS for key in evidence.keys(quantity))
@@ -178,15 +198,27 @@ def _scores_with_no_counter(kind: LineKind) -> tuple[str, ...]:
 
 
 def _summaries(evidence: Evidence) -> Iterator[tuple[float, Choice]]:
-    """A score that mostly comes with its epoch sums up a training where it comes without."""
+    """A score that mostly comes with its epoch is of something else where it comes without.
+
+    Once a training, it sums that up. Again and again, with no loss, it is the validation's.
+    """
     counted: Counter[str] = Counter()
+    epochs = (evidence.columns[key] for key in evidence.keys(Quantity.EPOCH))
+    trainings = 1 + max((len(each.turns()[1]) for each in epochs), default=0)
     for code, kind in _kinds(evidence, 2):
         if any(meaning_of(key).quantity is Quantity.EPOCH for key in kind.keys):
             counted.update(dict.fromkeys(kind.keys, len(evidence.kind_rows[code])))
     for code, kind in _kinds(evidence) if counted else ():
         keys = _scores_with_no_counter(kind)
-        if keys and counted[keys[0]] >= 2 * len(evidence.kind_rows[code]):
-            yield code, Choice(Change(prefix="final"), "its score comes with an epoch elsewhere")
+        if keys and counted[keys[0]] >= 2 * (count := len(evidence.kind_rows[code])):
+            is_marked = meaning_of(keys[0]).evaluation or _speaks_of_training(kind)
+            is_plain = not (is_marked or any(map(is_training_loss, kind.keys)))
+            prefix = "val" if is_plain and count > 2 * trainings else "final"
+            yield code, Choice(Change(prefix=prefix), "its score comes with an epoch elsewhere")
+
+
+def _speaks_of_training(kind: LineKind) -> bool:
+    return any(map(is_marked_training, (kind.label, *kind.keys)))
 
 
 def _with_a_loss(evidence: Evidence) -> list[tuple[float, LineKind]]:
@@ -224,11 +256,7 @@ def _unmarked_evaluation(evidence: Evidence) -> Iterator[tuple[float, Choice]]:
         return
     marked, plain = [], []
     for code, kind in _with_a_loss(evidence)[:_TURNS_COMPARED]:
-        is_marked = any(map(is_marked_training, kind.keys)) or TRAINING_WORDS & {
-            *kind.label.split()
-        }
-        marked += [code] if is_marked else []
-        plain += [] if is_marked else [code]
+        (marked if _speaks_of_training(kind) else plain).append(code)
     for first, second in product(marked, plain):
         if _take_turns(evidence, first, second):
             yield second, Choice(Change(prefix="val"), "it answers each line of training")

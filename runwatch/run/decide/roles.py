@@ -1,6 +1,7 @@
 """Which keys are the loss, the score, the learning rate and the memory."""
 
-from collections.abc import Iterable, Mapping, Set
+import re
+from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import replace
 
 import numpy as np
@@ -25,9 +26,11 @@ from runwatch.run.store.table import Table
 _RARE = 50
 _ESTABLISHED = 20
 _MANY_PARTS = 3
+_MOST_UNKNOWN = 32
 _GPU_WORDS = frozenset(
     {"gpu", "gpumem", "vram", "cuda", "peak", "max", "reserved", "allocated", "alloc"}
 )
+_V_SCORE = re.compile(r"(?i)v[ _]?(?:acc|f1|auc)")
 _MOST_GIB, _MOST_MIB = 300, 300_000
 
 
@@ -65,7 +68,9 @@ def value_roles(
     if loss and len(rates) > 1:
         rows = table.columns[loss].sampled_rows()
         rates = [key for key in rates if table.columns[key].covers(rows)] or rates
-    unnamed = _unnamed_losses(table)
+    unnamed = _unknown_results(table, has_fallen=True)
+    if loss and words_of(unnamed[1] or "")[1:] != (UNNAMED_RESULT,):
+        unnamed = None, None
     chosen = {
         Role.LOSS: loss or unnamed[0],
         Role.EVAL_LOSS: best_of(table, held_out) or unnamed[1],
@@ -83,15 +88,26 @@ def value_roles(
     return roles
 
 
-def _unnamed_losses(table: Table) -> tuple[str | None, str | None]:
-    """`train 2.6 val 2.7`, or a bare `total`, is a loss if it has fallen, which no score does."""
-    keys = [key for key in table.keys(Quantity.OTHER) if words_of(key)[1:] == (UNNAMED_RESULT,)]
-    totals = (key for key in table.keys(Quantity.OTHER) if words_of(key) == ("total",))
-    trained = next(filter(is_marked_training, keys), None) or next(totals, None)
-    held_out = next((key for key in keys if meaning_of(key).evaluation), None)
-    column = table.columns.get(trained or "")
-    has_fallen = column and not column.is_whole_numbers() and column.values[-1] < column.values[0]
-    return (trained, held_out) if has_fallen else (None, None)
+def _unknown_pairs(table: Table) -> Iterator[tuple[str, str | None]]:
+    """Keys of no known meaning that the training has, each with its twin on held-out data."""
+    keys = table.keys(Quantity.OTHER)[:_MOST_UNKNOWN]
+    held_out = {words_of(k)[1:]: k for k in reversed(keys) if meaning_of(k).evaluation}
+    for key in keys:
+        words = words_of(key)
+        name = words[1:] if is_marked_training(key) else words
+        if name in ((UNNAMED_RESULT,), ("total",)) or (name != words and name in held_out):
+            yield key, held_out.get(name)
+
+
+def _unknown_results(table: Table, has_fallen: bool) -> tuple[str | None, str | None]:
+    """`train 2.6 val 2.7` is a loss if it has fallen, which no score does, and else a score."""
+    for trained, held_out in _unknown_pairs(table):
+        column = table.columns[trained]
+        change = column.values[-1] - column.values[0]
+        has_risen = change > 0 and words_of(trained)[1:] == (UNNAMED_RESULT,)
+        if (change < 0 if has_fallen else has_risen) and not column.is_whole_numbers():
+            return trained, held_out
+    return None, None
 
 
 def _current(table: Table, keys: list[str]) -> list[str]:
@@ -173,8 +189,10 @@ def _is_evaluation(table: Table, key: str) -> bool:
     """`v_loss` is a validation loss where other keys come in such pairs, else a value loss."""
     if meaning_of(key).evaluation:
         return True
-    twins = (k for k in table.columns if k.startswith("v_") and k[2:] in table.columns)
-    return key.startswith("v_") and sum(1 for _ in twins) > 1
+    if words_of(key)[:1] != ("v",):
+        return False
+    twins = sum(k.startswith("v_") and k[2:] in table.columns for k in table.columns)
+    return twins > 1 or any(_V_SCORE.match(k) for k in table.keys(Quantity.SCORE))
 
 
 def rewards(table: Table) -> list[str]:
@@ -210,6 +228,9 @@ def _score(table: Table, eval_loss: RoleKey | None, final: Set[str]) -> RoleKey 
     for keys in (_held_out(gains), gains, held_out, rates, main if eval_loss else unmarked):
         if key := best_of(table, keys):
             return RoleKey(key, _reason(table, key))
+    # Beside a loss that has a name, and only there, a rise is no sign of a loss gone wrong.
+    if table.keys(Quantity.LOSS) and (key := _unknown_results(table, has_fallen=False)[1]):
+        return RoleKey(key, "it has no name, and the training's rises")
     if eval_loss:
         return RoleKey(eval_loss.key, "the log has no reward or accuracy")
     key = best_of(table, _held_out(errors)) or best_of(table, scores) or best_of(table, errors)
@@ -235,7 +256,8 @@ def _once_each_time(table: Table, keys: list[str]) -> list[str]:
             np.diff(column.rows[-SAMPLE:]) == 1
         ).sum() > min(len(column), SAMPLE)
 
-    return [key for key in keys if not comes_in_runs(key)] or keys
+    single = [key for key in keys if not comes_in_runs(key)]
+    return single if any(meaning_of(key).variant is not Variant.PART for key in single) else keys
 
 
 def _is_a_best(table: Table, key: str) -> bool:
@@ -250,6 +272,6 @@ def _held_out(keys: list[str]) -> list[str]:
 
 def _reason(table: Table, key: str) -> str:
     if (quantity := meaning_of(key).quantity) is Quantity.OTHER and not without_best(key):
-        return "it has no name, and the training's falls"
+        return "its name is not known, and the training's falls"
     rivals = len(table.keys(quantity))
     return "by its name" if rivals == 1 else f"by its name, the likeliest of {rivals} such keys"

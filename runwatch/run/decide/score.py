@@ -191,6 +191,9 @@ class ScoreJudge:
             if meaning_of(key).quantity in RESULTS and not is_marked_training(key)
             if not is_training_loss(key) and _improves_just_at(rows, table.columns[key], rises(key))
         ]
+        said = frozenset().union(*(claim_of(note).words for note in notes))
+        named = [key for key in fitting if said.issuperset(words_of(key)[-1:])]
+        fitting = named or fitting
         if len(rows) < 2 or (default and default.key in fitting):
             return None
         key = best_of(table, [k for k in fitting if meaning_of(k).evaluation] or fitting)

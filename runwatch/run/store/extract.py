@@ -10,7 +10,7 @@ import numpy as np
 from runwatch.core.arrays import Flags, Floats, IndexColumn, Indices, counting
 from runwatch.core.axes import Stretch
 from runwatch.core.line_kinds import LineKind
-from runwatch.core.names.made_up_keys import KIND, is_of_a_kind, spare_key, total_key
+from runwatch.core.names.made_up_keys import BARE_COUNT, KIND, is_of_a_kind, spare_key, total_key
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import RESULTS, Quantity
 from runwatch.core.samples import is_sentence
@@ -31,6 +31,14 @@ class Change(NamedTuple):
     # If given, only the lines whose `n/N` of this counter has such an N change, counter and all.
     counter: str | None = None
     lengths: frozenset[float] = frozenset()
+    counts_epochs: bool = False  # its `n/N` with no name does
+
+    def name_of(self, key: str) -> str:
+        if self.counts_epochs and key in (BARE_COUNT, total_key(BARE_COUNT)):
+            return key.replace(BARE_COUNT, "epoch")
+        is_counter = self.counter and key in (self.counter, total_key(self.counter))
+        is_prefixed = self.prefix and (is_counter or meaning_of(key).quantity in RESULTS)
+        return f"{self.prefix} {key}" if is_prefixed else key
 
 
 class Extract(Table):
@@ -154,27 +162,19 @@ class Extract(Table):
         source, renamed = self._source, dict[str, Flags]()
         for code, change in self.changes.items():
             kind, is_own = source.kinds[code], codes == code
-            counters = (change.counter, total_key(change.counter)) if change.counter else ()
-            if counters:
-                lengths = source.columns[counters[1]].dense(start, start + len(codes))
+            if change.counter:
+                lengths = source.columns[total_key(change.counter)].dense(start, start + len(codes))
                 is_own &= np.isin(lengths, [*change.lengths])
-            for key in kind.keys if change.prefix else ():
-                name = (
-                    f"{change.prefix} {key}" if key in counters else _prefixed(change.prefix, key)
-                )
-                if name != key and key in source.columns:
+            for key in kind.keys:
+                if (name := change.name_of(key)) != key and key in source.columns:
                     renamed[key] = renamed.get(key, is_kept) & ~is_own
                     yield name, source.columns[key].unit, source.columns[key], is_own
             for slot, (key, unit) in enumerate(kind.spare):
                 if key in change.spare and (column := source.columns.get(spare_key(slot))):
-                    yield _prefixed(change.prefix, key), unit, column, is_own
+                    yield change.name_of(key), unit, column, is_own
         for key, column in source.columns.items():
             if not is_of_a_kind(key):
                 yield key, column.unit, column, renamed.get(key, is_kept)
-
-
-def _prefixed(prefix: str, key: str) -> str:
-    return f"{prefix} {key}" if prefix and meaning_of(key).quantity in RESULTS else key
 
 
 def _merged(parts: list[Values]) -> Values:
