@@ -31,6 +31,11 @@ def _phase_first(found: re.Match[str]) -> str:
     return f"| {phase} {name}: " if meaning_of(name).quantity in RESULTS else found[0]
 
 
+def _alternating(found: re.Match[str]) -> str:
+    cells = found[0].split(",")
+    return " | ".join(f"{name}: {cell}" for name, cell in zip(cells[::2], cells[1::2], strict=True))
+
+
 def _last_of_a_history(found: re.Match[str]) -> str:
     return found[1] if _LOSS_LIST.search(found.string) else found[0]
 
@@ -38,6 +43,7 @@ def _last_of_a_history(found: re.Match[str]) -> str:
 _PUNCTUATION: tuple[Spelling, ...] = (
     (r"(?<=\w)\((#)\): ?(#)", r": \2×\1"),  # loss(1e-3): 5
     (r"[-*]{3,}+(?!>)", " | "),
+    (r"^(?:[a-z_]{2,40},#,){1,32}[a-z_]{2,40},#$", _alternating),  # step,5,loss,0.5
     (r" so far\b", ""),
     (r"(?<=#) \(total:? (#)\)", r"/\1"),
     (r"(@\d?\.\d{1,3}):#(?=\W{0,2}[:=] ?#| #)", r"\1+"),  # mAP@.5:.95

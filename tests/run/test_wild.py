@@ -28,6 +28,9 @@ def each(template, count=4):
         "After {n} training step(s), loss on training batch is {down}1\n"
         "After {n} training step(s), loss on validation set is {down}5",
         "ep{n}/9 train_wobble {down}1 val_wobble {down}5",
+        "iteration,{n}00,loss,{down}1,test_loss,{down}5",
+        "epoch {n} train loss: {down}1\nepoch {n} val step: 0 loss: 3.{n}\n"
+        "END epoch {n} val loss_avg: {down}5",
         "E {n}/9 train l1 {down}1 val l1 {down}5",
         "epoch {n} loss {down}1 acc {up} v_loss {down}5 v_acc {up}",
         '{{"_type": "train_epoch", "epoch": {n}, "loss": {down}1}}\n'

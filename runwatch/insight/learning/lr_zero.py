@@ -34,7 +34,8 @@ def lr_zero(history: History, progress: Progress) -> Event | None:
     else:
         has_much_left = len(lr) - first >= LEAST_ZERO_SHARE * len(lr)
     rates = np.append(lr.values[max(first - 64, 0) : first], lr.max)
-    is_rounded = _last_place(rates) > COARSEST_ROUNDING * lr.max
+    place = _last_place(rates)
+    is_rounded = place > COARSEST_ROUNDING * lr.max or _is_last_stair(lr.values[:first], place)
     if (
         not has_much_left
         or is_rounded
@@ -45,6 +46,13 @@ def lr_zero(history: History, progress: Progress) -> Event | None:
     return lasting(
         EventKind.LR_ZERO, lr, first, f"the learning rate fell to 0{left}, and has stayed there"
     )
+
+
+def _is_last_stair(rates: Floats, place: float) -> bool:
+    """A rate that falls by tenths, and had one digit left, prints its next as 0."""
+    last, sampled = rates[-1], rates[:: len(rates) // 1024 + 1]
+    higher = sampled[sampled > last]
+    return bool(last < 10 * place and len(higher) and higher[-1] >= 5 * last)
 
 
 def _last_place(rates: Floats) -> float:

@@ -121,19 +121,25 @@ def best_of(table: Table, keys: Iterable[str], may_be_rare: bool = False) -> str
     """The best named of the keys that are not rare; of those, the most common and the first."""
     counts = {key: len(table.columns[key]) for key in keys}
     most = max(counts.values(), default=0)
+    plain_names = set(map(words_of, counts))
 
     def merit(key: str) -> tuple[bool, int, bool, int, int]:
         _, preference, _, evaluation = meaning_of(key)
         phase = EVALUATION_WORDS.index(evaluation) if evaluation else -1
-        preference += bool(evaluation) and "step" in words_of(
-            key
-        )  # one batch's, beside the epoch's
+        if evaluation:  # the figure of the whole set, rather than that of one batch
+            preference += "step" in words_of(key)
+            preference -= 2 * (_without_average(key) in plain_names)
         is_stuck = most > 2 and not table.columns[key].varies and not may_be_rare
         # Keys that are logged together differ by one while a line is on its way.
         is_rare = counts[key] * _RARE < most and not may_be_rare
         return is_rare, preference, is_stuck, phase, -((counts[key] + 1) * 2 > most)
 
     return min(counts, key=merit, default=None)
+
+
+def _without_average(key: str) -> tuple[str, ...] | None:
+    words = words_of(key)
+    return words[:-1] if words[-1:] in (("avg",), ("average",)) else None
 
 
 def adds_up(table: Table, key: str) -> bool:

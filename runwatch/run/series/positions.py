@@ -18,6 +18,8 @@ from runwatch.run.store.table import Table
 
 _MOST_EVALUATION_KEYS = 8
 _EPOCH_ROUNDING = 0.005
+# A bar whose first count is this share of the way to the first records is a resumed run's.
+_RESUMED_SHARE = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +40,7 @@ class Placer:
         self._counting = counting
         self._judge = FallJudge(counting.slack)
         self._position = counting.first
-        self._anchor = math.nan
+        self._anchor = self._first_anchor = math.nan
         self._epoch = math.nan
         self._records = self._rounds = 0
         self._step = self._last_follower = 0.0
@@ -79,6 +81,8 @@ class Placer:
         is_anchor &= ~is_dropped
         restarts = [(int(anchors[index]), reached) for index, reached in verdicts.restarts]
 
+        if math.isnan(self._first_anchor) and is_anchor.any():
+            self._first_anchor = float(own[is_anchor][0])
         is_progress = is_anchor
         if not is_anchor.all():
             base = filled(np.where(is_anchor, own, np.nan), self._anchor)
@@ -194,6 +198,8 @@ class Placer:
         sizes = np.diff(firsts, append=len(followers))
         if sizes[-1] > 1:
             targets[firsts[-1] :] *= self._share_of_a_full_bar(start + followers[-2:])
+        if not self._last_follower and self._first_anchor > _RESUMED_SHARE * targets[0]:
+            self._last_follower = min(self._first_anchor - 1, targets[0] - sizes[0])
         origins = np.append(self._last_follower, targets[firsts[:-1]])
         origins = np.where(origins <= targets[firsts], origins, targets[firsts] - sizes)
         strides = np.repeat((targets[firsts] - origins) / sizes, sizes)

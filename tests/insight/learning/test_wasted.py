@@ -51,6 +51,10 @@ HEALTHY = {
     "a slow start": {"loss": lambda x: min(2.3, 3.3 - 2.5 * x)},
     "a flat loss beside a rising score": {"loss": lambda x: 2.3, "val_acc": rising},
     "a rate that only prints as 0": {"lr": lambda x: round(3e-4 * (1.2 - x) ** 4, 4)},
+    "a rate whose last tenth prints as 0": {
+        "lr": lambda x: round(0.01 / 10 ** int(7 * x), 5),
+        "loss": lambda x: falling(min(x, 0.5)),
+    },
     "gradients that settle, then double": {"grad_norm": lambda x: 90 * math.exp(-40 * x) + 1 + x},
     "a loss scale of bf16": {"loss_scale": lambda x: 1},
     "a loss scale that probes": {"loss_scale": lambda x: 2 ** (12 + round(50 * x) % 2)},

@@ -4,10 +4,10 @@ from runwatch.core.roles import Role
 from support.runs import read, steps, values
 
 
-def trainer(flushed_every):
+def trainer(flushed_every, resumed_at=0):
     """Sixty steps, with a record at each fifth and an evaluation at each tenth."""
     log, held = [], []
-    for step in range(1, 61):
+    for step in range(resumed_at + 1, 61):
         bar = f"{step}%|#| {step}/60 [00:{step - 1:02}<00:01,  1.00it/s]"
         log.append(bar)
         epoch = round(step / 20, 2)
@@ -25,3 +25,7 @@ def test_records_lie_where_they_say_they_are_however_late_they_come():
         assert steps(run) == list(range(5, 61, 5))
         assert steps(run, Role.EVAL_LOSS) == list(range(10, 61, 10))
         assert values(run, Role.EVAL_LOSS) == [300.5 - step for step in range(10, 61, 10)]
+
+
+def test_the_first_records_of_a_resumed_run_lie_beyond_its_checkpoint():
+    assert steps(trainer(60, resumed_at=30)) == list(range(35, 61, 5))
