@@ -14,12 +14,12 @@ HAS_SAMPLES = "\0samples"
 _VALUE = r"""(?:'([^']{0,200})'|"([^"]{0,200})"|([^\s,;'"(){}\[\]|]{1,200}))"""
 _SETTING = re.compile(
     rf"""(?<![\w./-])(?:--([A-Za-z][\w.-]{{0,60}})(?:=|'?,? '?)(?!-[-a-z])"""
-    rf"""|['"]?([A-Za-z_][\w.]{{0,60}})['"]? *+(?:[:=]|\.{{3,}}+) *+){_VALUE}(?![\w(]|:)"""
+    rf"""|['"]?([A-Za-z_][\w.]{{0,60}})['"]? *+(?::(?! \w+=)|=|\.{{3,}}+) *+){_VALUE}(?![\w(]|:)"""
 )
 _BOXED_SETTING = re.compile(r"\| ([A-Za-z][\w ]{0,60}?) *+\| ([^|]{1,200}?) *+\|\s*$")
 _PLAN_IN_WORDS = re.compile(
-    r"(?i)\b(?:(?:train(?:ing)?|run(?:ning)?)\b[\w ]{0,30} for (?:a total of |up to )?|max: )"
-    r"(\d[\d,]{0,12}) (epoch|step|iteration|round|episode)s?\b"
+    r"(?i)\b(?:(?:train(?:ing)?|run(?:ning)?)\b[\w. ]{0,30} for (?:a total of |up to )?|max: )"
+    r"(\d[\d,]{0,12}) (?:time ?)?(epoch|step|iteration|round|episode)s?\b"
     r"(?! (?:per|each|more|with no|without))"
 )
 _SWITCHED_OFF = re.compile(r"""\{['"]enabled['"]: [Ff]alse""")

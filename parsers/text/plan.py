@@ -113,6 +113,7 @@ _TRAINING_BAR_WORDS = TRAINING_WORDS | {
 _LOADING = re.compile(
     r"\b(?:(?:down|up)?load|fetch|tokeniz|split|data|map\b|filter|shard|resolving|captur|pack)"
 )
+_BEST_HEADING = re.compile(r"(?i)\W*best[ _](?:metrics|results|scores)(?: so far)?\W*")
 _PROSE_WORDS = 9
 _WORD = re.compile(r" [A-Za-z]{2}")
 _MAY_HOLD_VALUES = masked_pattern(
@@ -194,6 +195,8 @@ def _plan_pairs(pairs: Pairs, found: Use | Doubt, message: str, note: NoteKind |
     evaluation = pairs.evaluation
     if note is NoteKind.EVALUATION and is_talk:
         evaluation, is_heading = evaluation or "eval", True
+    if _BEST_HEADING.fullmatch(message):  # what follows repeats earlier values
+        evaluation, is_heading = "best", True
     names_phase = bool(evaluation) or not TRAINING_WORDS.isdisjoint(words)
     is_marked = use is Use.RESULT and not words.isdisjoint([*TRAINING_WORDS, *EVALUATION_WORDS])
     return Plan(

@@ -71,11 +71,13 @@ _NAMED_COUNTERS: tuple[Spelling, ...] = (
     ),
     (rf"(?i)\b([a-z][\w ]{{0,30}}) after (#) ({COMMON_COUNTER})s?{_IS}", r"| \3 \2 | \1: "),
     (rf"(?i)^\W*after (#) (?:training )?({COMMON_COUNTER})(?:s|\(s\))?[,:]", r"\2 \1 |"),
+    (rf"(?i)\b(\w+) (?:@|at) (#) ({COMMON_COUNTER})s:", r"| \3 \2 | \1 |"),
     (rf"({_COUNT})-?epoch\b", r"epoch \1"),
     (rf"(?i)\b({COMMON_COUNTER})\((\w+)\)", r"\2 | \1"),  # Epoch(val)
 )
 _BARE_COUNTERS: tuple[Spelling, ...] = (
     (r"^\W*E +(?=#/#)", "epoch "),
+    (r"^\W*\[ *(#) ep(?:isode)?s\]", r"episode \1 |"),
     (r"\[ *(#/#) *\],? ?\[ *(#/#) *\]", r"epoch \1 | batch \2 |"),
     (r"^\[(#) \| (#)\](?= [A-Za-z])", r"step \1 | elapsed \2 |"),
     (r"^[\W_]{0,8}\[ *(#), +(#) *\](?=\W*[A-Za-z])", r"epoch \1 | batch \2 |"),
@@ -121,6 +123,7 @@ _PHASES: tuple[Spelling, ...] = (
 _RESULTS: tuple[Spelling, ...] = (
     (r"Average Precision +\(AP\) @\[ IoU=#:# \| area= +all \|.{0,20}\] =", "val COCO AP:"),
     (r"(?i)\b(class) \[?(?:# )?([^\W\d][\w /-]{0,30})\]", r"| \2"),
+    (r"(?i)\b(learning[ _]rate|lr)(?: of group #)?(?: \w+ed)?(?: from #)? to (?=#)", r"| \1: "),
     (rf" (?:of|on|over) (?:the )?# {_DATA}(?= ?[:=])", ""),
     (r"(?i)(?:(?<=loss)|(?<=loss_train)|(?<=acc)), (?=#(?:,|$))", ": "),
 )

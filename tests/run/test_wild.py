@@ -166,3 +166,48 @@ def test_a_bare_count_with_no_evaluation_counts_steps():
 )
 def test_a_score_with_no_usual_name(template):
     assert values(read(each(template)), Role.SCORE) == [0.11, 0.21, 0.31, 0.41]
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["Updating learning rate to", "Adjusting learning rate of group 0 to", "lr reduced from 1 to"],
+)
+def test_a_rate_that_is_announced(words):
+    run = read(each("epoch {n} loss {down}\n" + words + " 0.00{n}"))
+    assert values(run, Role.LR) == [0.001, 0.002, 0.003, 0.004]
+
+
+@pytest.mark.parametrize(
+    ("template", "expected"),
+    [
+        ("epoch {n}, TRAINLOSS {down}, TESTLOSS {up}1", "TESTLOSS"),
+        ("Epoch: {n} - train loss: {down} - valid loss: 3.{n}, valid error: {up}1", "valid error"),
+        ("epoch {n} loss {down}\n## now ##\nndcg: {up}1\n## best_metrics ##\nndcg: 0.9", "ndcg"),
+        ("step {n} | loss {down} | val_loss {down} | hit {up}1 | best_hit 0.9{n}", "hit"),
+        ("eval @ {n}000 steps: val_cost={up}1", "val_cost"),
+        ("[   {n}000 eps] reward={up}1+/-0.2  steps=25.1  action_time=0.03ms", "reward"),
+    ],
+)
+def test_the_score_among_look_alikes(template, expected):
+    run = read(each(template))
+    assert (run.roles[Role.SCORE].key, values(run, Role.SCORE)) == (
+        expected,
+        [0.11, 0.21, 0.31, 0.41],
+    )
+
+
+@pytest.mark.parametrize(
+    "plan", ["Training for 900 timesteps", "training lib.SAC for up to 900 timesteps"]
+)
+def test_planned_timesteps(plan):
+    assert read([plan, *each("step {n}0 loss {down}")]).progress.total_steps == 900
+
+
+def test_settings_on_the_line_that_starts_the_training():
+    run = read(["start training: epochs=30, rows=21", *each("epoch={n} loss={down}")])
+    assert run.progress.total_epochs == 30
+
+
+def test_fractions_that_wander_are_no_epochs():
+    run = read([f"{n} [0.00{n * 7 % 10}1/9.4] [{n}/0.013]" for n in range(40)])
+    assert run.progress.epoch is None

@@ -39,11 +39,13 @@ _WHOLE_NAMES = (
     (Q.TOTAL_EPOCHS, 1, r"(?:train |training )?epochs"),
     (Q.TOTAL_EPOCHS, 2, r"end epoch"),
     (Q.LOSS, 2, r"(?:train|training|val|valid|eval|test) l[12]"),
+    (Q.SCORE, 1, V.MAIN, r"(?:val|valid|eval|dev|test) f"),
+    (Q.ERROR, 2, V.MAIN, r"(?:val|valid|validation|dev) error(?: rate)?"),
     (Q.SETTING, 0, r"(?:eval|val|valid|validation|test) (?:steps|iters?|batches|epochs)"),
 )  # fmt: skip
 # Searched in order, in the name without its "train" or "eval".
 _NAMES = (
-    (Q.OTHER, 0, r"^self\b"),  # a line of source code
+    (Q.OTHER, 0, r"^self\b|\b(?:will|shall|should|must)\b"),  # source code, or a sentence
     (Q.OTHER, 0, V.LOSS_SCALE, r"\b(?:loss|grad|amp|cur) scaler?$"),
     (Q.OTHER, 0, V.SKIPPED_STEPS, r"^(?:num )?skipped(?: steps)?$"),
     (Q.OTHER, 0, r"\b(?:best|lowest|previous|prev|final|skipped|nan)\b"),
@@ -113,7 +115,7 @@ _NAMES = (
     (Q.SCORE, 3, V.PART,
      r"\b(?:acc\d|top ?\d|prec|precis+ion|recall|m?ap\d*|io ?u|dice|ssim|r2|f1|auc)\b"),
     (Q.SCORE, 3, V.PART, r"\b(?:bleu ?\d|log likelihood|exact match|m ?f1)$"),
-    (Q.SCORE, 3, V.PART, r"\b(?:ndcg|hr|hits?|mrr|mcc|kappa|spearmanr?|pearsonr?|c index)\b"),
+    (Q.SCORE, 3, V.PART, r"\b(?:n ?dcg|hr|hits?|mrr|mcc|kappa|spearmanr?|pearsonr?|c index)\b"),
     (Q.SCORE, 3, V.PART, r"\b(?:meteor|cider|chrf|uas|las|\w?sdr|si ?snr|pesq|stoi)\b"),
     (Q.SCORE, 3, V.PART, r"\b(?:nmi|ari|aupr\w?|roc|dsc|jaccard)\b"),
     (Q.ERROR, 0, V.MAIN, r"\bwer$"),

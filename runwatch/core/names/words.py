@@ -19,7 +19,7 @@ EVALUATION_WORDS = (
 
 _WORD_BREAK = re.compile(
     r"(?<=[a-z])(?=[A-Z])(?!B\b|U\b)|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?i:(?<=\bval)|(?<=\btrain)"
-    r"|(?<=\btest))(?=loss|acc)"
+    r"|(?<=\btest))(?i:(?=loss|acc))"
 )
 _PER = re.compile(r"(?i)\s?/\s?(?=(?:s|sec|second|it|iter|step|batch)\b)")
 _NOT_A_WORD = re.compile(r"[\W_]+")

@@ -98,7 +98,7 @@ def _lead(table: Table, roles: Mapping[Role, RoleKey]) -> str | None:
 
 
 def _epoch_key(table: Table, lead: str | None) -> str | None:
-    keys = table.training_keys(Quantity.EPOCH)
+    keys = [key for key in table.training_keys(Quantity.EPOCH) if _may_count(table.columns[key])]
     rows = table.columns[lead].sampled_rows() if lead and len(keys) > 1 else None
     return max(
         keys,
@@ -109,6 +109,14 @@ def _epoch_key(table: Table, lead: str | None) -> str | None:
         ),
         default=None,
     )
+
+
+def _may_count(column: RawColumn) -> bool:
+    """Fractions that fall about as often as they rise are measurements."""
+    if column.is_whole_numbers():
+        return True
+    changes = np.diff(column.values[:SAMPLE])
+    return bool((changes < 0).sum() <= max(2, (changes > 0).sum() / 2))
 
 
 def _first_epoch(key: str, column: RawColumn, framework: Format | None) -> float:

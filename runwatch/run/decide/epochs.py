@@ -43,7 +43,8 @@ def wraps_with_epochs(
             pair = np.concatenate((before[-1:], after[:1]))
             last, first = step.latest(pair) / (total.latest(pair) if total else 1)
             was_given_up = total and not is_alone and 0 < last < _HARDLY_BEGUN
-            wrapped.append(counts and first <= last and not was_given_up)
+            is_redrawn = key == BAR and 0 < first == last < _FULL  # around a record within the bar
+            wrapped.append(counts and first <= last and not was_given_up and not is_redrawn)
     if wrapped:
         return 2 * sum(map(bool, wrapped)) > len(wrapped)
     has_gone_through_epochs = len(epoch.turns()[0]) > 1 and not step.turns()[1]

@@ -254,7 +254,8 @@ def _unmarked_evaluation(evidence: Evidence) -> Iterator[tuple[float, Choice]]:
     """A plain `loss` that answers each `train loss` is the validation's."""
     if not all(map(is_training_loss, evidence.keys(Quantity.LOSS))):
         return
-    marked, plain = [], []
+    marked: list[float] = []
+    plain: list[float] = []
     for code, kind in _with_a_loss(evidence)[:_TURNS_COMPARED]:
         (marked if _speaks_of_training(kind) else plain).append(code)
     for first, second in product(marked, plain):

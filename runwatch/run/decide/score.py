@@ -109,7 +109,7 @@ class ScoreJudge:
         )
         if state != self._kept[0]:
             claims = [*map(claim_of, notes), *self._logged_claims()]
-            found = self._by_value(claims, keys, default) or self._by_setting()
+            found = self._by_value(claims, keys, default) or self._by_setting() or self._by_key()
             self._kept = state, found or self._by_moment(notes, keys, default)
         return self._kept[1] or default
 
@@ -178,6 +178,13 @@ class ScoreJudge:
                 if key and not is_training_loss(key):
                     return RoleKey(key, f"named by the setting {setting}")
         return None
+
+    def _by_key(self) -> RoleKey | None:
+        """The best value itself may never have been printed as a record."""
+        names = filter(None, map(without_best, self._table.columns))
+        keys = filter(None, (key_spelt(self._table, name) for name in names))
+        key = next((k for k in keys if not is_training_loss(k) and not is_marked_training(k)), None)
+        return RoleKey(key, "the log keeps track of its best") if key else None
 
     def _by_moment(
         self, notes: Sequence[RawNote], keys: list[str], default: RoleKey | None

@@ -29,3 +29,13 @@ def test_records_lie_where_they_say_they_are_however_late_they_come():
 
 def test_the_first_records_of_a_resumed_run_lie_beyond_its_checkpoint():
     assert steps(trainer(60, resumed_at=30)) == list(range(35, 61, 5))
+
+
+def test_records_at_whole_epochs_do_not_make_an_epoch_of_the_whole_bar():
+    log = []
+    for step in range(1, 61):
+        log.append(bar := f"{step}%|#| {step}/60 [00:{step - 1:02}<00:01,  1.00it/s]")
+        if step % 10 == 0:
+            log += [f"{{'loss': 1.{99 - step}, 'learning_rate': 0.1, 'epoch': {step / 10}}}", bar]
+    run = read(log)
+    assert (steps(run), run.progress.total_steps) == (list(range(10, 61, 10)), 60)
