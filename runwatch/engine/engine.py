@@ -23,6 +23,9 @@ STEP_SECONDS = 0.02
 BACKGROUND_DUTY = 0.05
 # News of runs that are not on screen is passed on in batches.
 BACKGROUND_PUBLISH_SECONDS = 0.5
+# Each step and each batch looks at every run. Beyond this many they grow longer, so that
+# the looking stays a fixed share of the work.
+MOST_RUNS_AT_FULL_PACE = 250
 
 
 class Engine:
@@ -83,7 +86,7 @@ class Engine:
 
     def step(self, now: float) -> float:
         """Work for a moment. Returns the seconds until there is more to do, if nothing arrives."""
-        ends_at = time.monotonic() + STEP_SECONDS
+        ends_at = time.monotonic() + STEP_SECONDS * self._stretch
         while time.monotonic() < ends_at and (task := self._inbox.take()):
             task(now)
         self._context.threads.check(now)
@@ -92,7 +95,7 @@ class Engine:
             if self._is_time_to_publish(now):
                 self.publish(now)
             else:
-                due_at = min(due_at, self._published_at + BACKGROUND_PUBLISH_SECONDS)
+                due_at = min(due_at, self._published_at + self._publish_seconds)
         return min(CHECK_SECONDS, max(0.0, due_at - now))
 
     def wait(self, seconds: float) -> None:
@@ -120,6 +123,14 @@ class Engine:
         self._context.spools.close()
         self._on_close()
 
+    @property
+    def _stretch(self) -> float:
+        return max(1.0, len(self.run_list.in_order) / MOST_RUNS_AT_FULL_PACE)
+
+    @property
+    def _publish_seconds(self) -> float:
+        return BACKGROUND_PUBLISH_SECONDS * self._stretch
+
     def _refresh(self, now: float) -> float:
         """Renew the snapshots that are due, and say when the next one is."""
         if self._focused and self._focused.due_at <= now:
@@ -134,7 +145,7 @@ class Engine:
                 run.refresh(now)
                 spent = time.monotonic() - started
                 self._background_rests_until = now + spent / BACKGROUND_DUTY
-                if spent > STEP_SECONDS:
+                if spent > STEP_SECONDS * self._stretch:
                     break
         due_at = max(min(map(_due_at, others), default=math.inf), self._background_rests_until)
         return min(due_at, self._focused.due_at) if self._focused else due_at
@@ -144,7 +155,7 @@ class Engine:
             return True
         if self._focused and self._focused.snapshot is not self._focused_shown:
             return True
-        return abs(now - self._published_at) >= BACKGROUND_PUBLISH_SECONDS
+        return abs(now - self._published_at) >= self._publish_seconds
 
     def _post_findings(self, finder: int, findings: FoundRuns) -> None:
         self._inbox.put(partial(self._take_findings, finder, findings))

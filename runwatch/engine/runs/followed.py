@@ -67,7 +67,8 @@ class FollowedRun:
         self._given_roles: Mapping[Role, str] = {}  # on the screen
         self.run_sources = self._new_run_sources()
         self._known_names = {part.name for part in found.parts} if is_original else set()
-        self.revise(found, now)
+        with self._guarded():
+            self._start_new_parts(now)
 
     @property
     def is_refused(self) -> bool:
@@ -95,14 +96,17 @@ class FollowedRun:
                 self.run_sources.close()
                 self.run_sources = self._new_run_sources()
                 self.run_sources.hurry(self._is_focused)
-            present = {source_state.part.name for source_state in self.run_sources.source_states}
-            for part in found.parts:
-                if part.name not in present:
-                    is_known = part.name in self._known_names
-                    history_ends_at = math.inf if is_known else self._context.started_at
-                    self.run_sources.source_states.append(SourceState(part, history_ends_at))
-            self.run_sources.advance()
-            self.mark_stale(now)
+            self._start_new_parts(now)
+
+    def _start_new_parts(self, now: float) -> None:
+        present = {source_state.part.name for source_state in self.run_sources.source_states}
+        for part in self.found.parts:
+            if part.name not in present:
+                is_known = part.name in self._known_names
+                history_ends_at = math.inf if is_known else self._context.started_at
+                self.run_sources.source_states.append(SourceState(part, history_ends_at))
+        self.run_sources.advance()
+        self.mark_stale(now)
 
     def focus(self, is_focused: bool, now: float) -> None:
         self._is_focused = is_focused
