@@ -1,5 +1,6 @@
 """A base for frozen dataclasses whose mappings must not change either."""
 
+from collections.abc import Iterable, Iterator, Mapping
 from types import MappingProxyType
 
 
@@ -13,3 +14,22 @@ class WithFrozenMappings:
         """Read-only mappings cannot be pickled as they are."""
         values = vars(self).values()
         return type(self), tuple(dict(v) if isinstance(v, MappingProxyType) else v for v in values)
+
+
+class FrozenDict(Mapping[str, str]):
+    """Unlike a dict, it is not copied into each snapshot, and unlike a proxy it can be pickled."""
+
+    def __init__(self, pairs: Iterable[tuple[str, str]]) -> None:
+        self._values = dict(pairs)
+
+    def __getitem__(self, key: str) -> str:
+        return self._values[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __repr__(self) -> str:
+        return repr(self._values)

@@ -1,0 +1,82 @@
+"""What looks like a key, a token or a password, and so is never shown or written."""
+
+import re
+from functools import cache, lru_cache
+
+from runwatch.core.names.words import words_of
+
+MASK = "[hidden]"
+
+_SURE_NAME = re.compile(
+    r"pass(?:word|wd|phrase)|secret(?!ar)|credential|authorization|webhook|\bcookies?$"
+    r"|\b(?:api|access|private|licen[cs]e|subscription|account|wandb|ssh) ?keys?(?: id)?$"
+    r"|\b(?:api|access|auth|hf|hub|bot|bearer|refresh) ?token$|\b(?:db|smtp|user) (?:pass|pwd)$"
+)
+# These also name a tokenizer's tokens and a dictionary's keys, so the value must be opaque too.
+_DOUBTFUL_NAME = re.compile(r"(?:token|key|\bauth|\bpass|\bpwd|\bsig|signature|\bdsn)$")
+_HARMLESS_NAME = re.compile(
+    r"\b(?:pad|eos|bos|unk|sep|cls|mask|stop|start|end|image|special|per|metric|input|label|text"
+    r"|target|output|sort|monitor|prompt|response|answer|column|model|data|loss|reward) \w+$"
+)
+_SHORTEST_OPAQUE = 8
+_NO_VALUE = frozenset({"", "none", "null", "true", "false"})
+# Most lines hold none of these, and cost no more than this search.
+_CLUES = (
+    *("key", "token", "pass", "pwd", "secret", "credential", "auth", "hook", "cookie", "sig"),
+    *("dsn", "bearer", "://", "hf_", "sk-", "gh", "glpat", "akia", "xox", "eyj", "aiza", "wandb_v"),
+)
+
+
+def is_secret(name: str, value: str) -> bool:
+    """Of a setting."""
+    return _names_one(name, value) or MASK in masked(value)
+
+
+def masked(text: str) -> str:
+    """A line of a log, with each secret in it replaced."""
+    lower = text.lower()
+    if not any(clue in lower for clue in _CLUES):
+        return text
+    known, names, value = _patterns()
+    text = known.sub(MASK, text)
+    parts, done = [], 0
+    for name in names.finditer(text):
+        found = value.match(text, name.end()) if name.start() >= done else None
+        if found and _names_one(name[1] or name[2], found[0].strip("'\"")):
+            parts += [text[done : found.start()], MASK]
+            done = found.end()
+    return "".join([*parts, text[done:]])
+
+
+def _names_one(name: str, value: str) -> bool:
+    is_sure = _is_sure(name)
+    if is_sure is None or value.lower() in _NO_VALUE:
+        return False
+    is_opaque = len(value) >= _SHORTEST_OPAQUE and not re.fullmatch(r"[-+.\de]+|<.*>", value)
+    return is_sure or is_opaque
+
+
+@lru_cache(maxsize=4096)
+def _is_sure(name: str) -> bool | None:
+    """None for a name that is surely no secret's."""
+    spaced = " ".join(words_of(name))
+    if _SURE_NAME.search(spaced):
+        return True
+    return False if _DOUBTFUL_NAME.search(spaced) and not _HARMLESS_NAME.search(spaced) else None
+
+
+@cache
+def _patterns() -> tuple[re.Pattern[str], ...]:
+    """Secrets that show by their form, a name before its value, and that value."""
+    known = (
+        r"(?<![\w-])(?:hf_[A-Za-z0-9]{20,}|(?:sk-|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AIza"
+        r"|wandb_v\d_)[\w-]{20,}|AKIA[A-Z0-9]{16}|eyJ[\w-]{10,}\.[\w.-]{10,})"
+        r"|(?<=://)[^\s/@:]{0,200}:[^\s/@]{1,400}(?=@)|(?<=[Bb]earer )[\w.~+/=-]{8,}"
+        r"|(?<=hooks\.slack\.com/)[\w/]+|(?<=/api/webhooks/)[\w/-]+"
+    )
+    names = (
+        r"(?<![\w.-])(?:--([A-Za-z][\w.-]{0,80}+)(?:=|['\"]?,? ++(?!['\"]?--))"
+        r"|([A-Za-z_][\w.-]{0,80}+)['\"]? *+(?:[:=]|\.{3,}+) *+)"
+    )
+    value = r"""'[^']*'?|"[^"]*"?|\{[^}]*\}?|\[[^\]]*\]?|[^\s,;&)}\]]+"""
+    return re.compile(known), re.compile(names), re.compile(value)
