@@ -14,6 +14,7 @@ from runwatch.core.names.made_up_keys import KIND, is_of_a_kind, spare_key
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import RESULTS
 from runwatch.core.notes import NoteKind
+from runwatch.core.secrets import MASK, is_secret, masked
 from runwatch.core.series import Positions
 from runwatch.core.text import printable, shortened
 from runwatch.core.units import conversion
@@ -131,7 +132,7 @@ class Collector:
 
     def label(self, place: int, key: str, text: str) -> None:
         self._note_key(key, place)
-        self._labels.append((place, key, _safe(text)))
+        self._labels.append((place, key, MASK if is_secret(key, text) else _safe(text)))
 
     def note(self, place: int, kind: NoteKind, text: str) -> None:
         self._notes.append((place, kind, _safe(text)))
@@ -215,7 +216,7 @@ class Collector:
 
 
 def _safe(text: str) -> str:
-    return shortened(printable(text[: 2 * _LONGEST_TEXT]).strip(), _LONGEST_TEXT)
+    return shortened(masked(printable(text[: 2 * _LONGEST_TEXT])).strip(), _LONGEST_TEXT)
 
 
 def _chained(arrays: list[_Array]) -> _Array:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from runwatch.core.cause import CauseKind
 from runwatch.core.series import Series
+from runwatch.core.settings import SettingsFile
 from runwatch.core.snapshot import Gpu, State
 
 
@@ -35,4 +36,5 @@ class Outside:
     deadline: float | None = None  # the scheduler's; the user's own comes first
     device: Device | None = None
     unmatched_gpus: tuple[Gpu, ...] = ()
+    settings_files: tuple[SettingsFile, ...] = ()
     loading: float | None = None  # the share read, while only the head and tail are known

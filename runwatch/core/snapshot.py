@@ -289,7 +289,8 @@ class RunSnapshot(WithFrozenMappings):
     spare_metrics: Mapping[str, Series] = field(default_factory=dict)
     events: tuple[Event, ...] = ()  # in the order in which they began
     sweep: Sweep | None = None
-    config: Mapping[str, str] = field(default_factory=dict)  # the settings that the log prints
+    config: Mapping[str, str] = field(default_factory=dict)  # its settings, but never a secret
+    stage_configs: tuple[Mapping[str, str], ...] = ()  # for each stage, where there are several
     line_kinds: tuple[KindDecision, ...] = ()  # of free text: its records, and what else recurs
     rare_lines: int = 0  # with numbers, but of kinds that do not recur
     falls: tuple[FallDecision, ...] = ()

@@ -11,6 +11,7 @@ import numpy as np
 
 from runwatch.core.arrays import Indices
 from runwatch.core.encoding import NARROW, decoded_lines
+from runwatch.core.secrets import masked
 from runwatch.core.text import printable, without_escapes
 
 # Only the ends of blocks of about this size are remembered: 10 GB takes a few megabytes.
@@ -162,7 +163,7 @@ def shown(raw: str, needle: str = "") -> str:
         start = 0 if found + len(needle) <= LONGEST_SHOWN else found - 20
         is_cut = start + LONGEST_SHOWN < len(text)
         text = "…" * (start > 0) + text[start : start + LONGEST_SHOWN] + "…" * is_cut
-    return printable(text.expandtabs()).rstrip()
+    return masked(printable(text.expandtabs())).rstrip()
 
 
 def _holds(text: str, needles: tuple[str, ...]) -> bool:

@@ -5,6 +5,7 @@ import math
 from runwatch.core.result import Score
 from runwatch.core.roles import Role
 from runwatch.core.series import Series
+from runwatch.core.settings import typed
 from runwatch.core.snapshot import Event, RunSnapshot, Stage
 
 SCHEMA = 1
@@ -59,6 +60,7 @@ def report(run: RunSnapshot) -> Json:
             "eta_seconds": _number(run.job.eta_seconds),
         },
         "result": _result(run),
+        "config": {name: typed(text) for name, text in run.config.items()},
         "sweep": run.sweep
         and {
             "rows": len(run.sweep.rows),

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from runwatch.core.outside import KnownState
+from runwatch.core.settings import SettingsFile
 from runwatch.sources.messages import Send
 
 
@@ -47,6 +48,7 @@ class FoundRun:
     known_state: KnownState | None = None
     deadline: float | None = None
     config: ConfigFile | None = None
+    settings_files: tuple[SettingsFile, ...] = ()
     is_history: bool = False  # it ended before we started, however late it was found
 
 

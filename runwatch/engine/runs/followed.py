@@ -138,6 +138,7 @@ class FollowedRun:
             now,
             known_state=self.found.known_state,
             deadline=self.found.deadline,
+            settings_files=self.found.settings_files,
             device=self.gpu.device,
             unmatched_gpus=self.gpu.unmatched,
         )
