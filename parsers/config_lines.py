@@ -9,6 +9,8 @@ from runwatch.core.units import BYTES
 GPU_MENTION = "\0gpu"
 CAPACITY_BYTES = "\0capacity"
 DECIMAL_MEMORY = "\0decimal"
+# Goes before the full name of a setting that was read from a whole structure.
+DUMPED = "\0dumped "
 
 _VALUE = r"""(?:'([^']{0,200})'|"([^"]{0,200})"|([^\s,;'"(){}\[\]|]{1,200}))"""
 _SETTING = re.compile(
@@ -30,6 +32,11 @@ _CAPACITY = re.compile(
     rf"total capaci?ty of {_AMOUNT}|{_AMOUNT} total capaci?ty|total[ _]memory ?[=:] ?{_AMOUNT}"
     rf"|capacity: .{{1,60}} with {_AMOUNT}|CUDA:\d \(.{{1,60}}, {_AMOUNT}\)"
 )
+
+
+def is_setting(key: str) -> bool:
+    """Of a fact."""
+    return key not in (GPU_MENTION, CAPACITY_BYTES, DECIMAL_MEMORY)
 
 
 def settings_in(text: str) -> Iterator[tuple[str, str]]:

@@ -11,6 +11,7 @@ from runwatch.parsers.formats import format_named
 from runwatch.parsers.json.finder import ObjectReader
 from runwatch.parsers.lines import LONGEST_LINE_BYTES, Block, Lines, Splitter
 from runwatch.parsers.pattern import PatternReader
+from runwatch.parsers.settings.dumps import DumpReader
 from runwatch.parsers.tables.boxes import BoxReader
 from runwatch.parsers.tables.delimited import DelimitedReader
 from runwatch.parsers.text.plan import Planner
@@ -32,7 +33,7 @@ class LineParser:
         named_keys = tuple(options.role_keys.values())
         self.objects = ObjectReader(named_keys)
         readers: list[Reader] = [self.objects, DelimitedReader(), BoxReader()]
-        self._recorders = len(readers) + 1  # how many of the first readers may give records
+        self._recorders = len(readers) + 2  # how many of the first readers may give records
         if options.pattern:
             readers, self._recorders = [PatternReader(options.pattern)], 1
         elif options.format == FORMAT_NAME:
@@ -40,7 +41,7 @@ class LineParser:
         elif options.format in ("json", "jsonl", "csv", "tsv"):
             readers, self._recorders = [readers[options.format.endswith("sv")]], 1
         planner = Planner(bool(named_keys), format_named(options.format))
-        self._readers = [*readers, TextReader(planner)]
+        self._readers = [*readers, DumpReader(), TextReader(planner)]
         self._splitter = Splitter()
         self._out = Collector()
         # What was read of a line before its end had come, and how much came of it.

@@ -129,6 +129,9 @@ class Controller:
     def open_stages(self) -> None:
         self.selection.open(View.STAGES)
 
+    def open_settings(self) -> None:
+        self.selection.open(View.SETTINGS)
+
     def open_fleet(self) -> None:
         self.selection.open(View.FLEET)
 

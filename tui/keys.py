@@ -13,6 +13,7 @@ class Scope(StrEnum):
     ROLES = "Roles"
     FLEET = "Fleet"
     STAGES = "Stages"
+    SETTINGS = "Settings"
     EVENTS = "Events"
     LOG = "Raw log"
     SWEEP = "Sweep grid"
@@ -45,6 +46,7 @@ BINDINGS: Mapping[Scope, Sequence[Binding]] = {
         _one("open_events", "e", "e", "events"),
         _one("open_log", "l", "l", "raw log"),
         _one("open_stages", "s", "s", "stages: folds, seeds, trials"),
+        _one("open_settings", "i", "i", "the run's settings"),
         _one("open_fleet", "f", "f", "fleet: one row per run"),
         _one("open_comparison", "o", "o", "overlay picked runs, or all"),
         _one("switch_theme", "t", "t", "light or dark theme"),
@@ -85,6 +87,7 @@ BINDINGS: Mapping[Scope, Sequence[Binding]] = {
         _one("pick", "space", "Space", "pick it for the overlay"),
         _one("overlay_stages", "o", "o", "overlay picked ones, or all"),
     ),
+    Scope.SETTINGS: (_one("filter_settings", "/", "/", "filter by name or value"),),
     Scope.EVENTS: (
         _one("show_line", "enter", "Enter", "go there, in log and chart"),
         _one("show_chart", "c", "c", "go there in the chart"),

@@ -23,6 +23,7 @@ class View(Enum):
     STAGES = auto()
     STAGE = auto()  # the dashboard of one; the views opened from it show that stage too
     STAGE_COMPARISON = auto()
+    SETTINGS = auto()
     ROLES = auto()
     HELP = auto()
 

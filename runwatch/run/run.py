@@ -30,6 +30,7 @@ from runwatch.run.side_files.ends import (
 )
 from runwatch.run.side_files.kinship import kin_of, lead_first, stranger_hints
 from runwatch.run.side_files.results import shared_result
+from runwatch.run.side_files.settings import RunSettings
 from runwatch.run.stage import Summary
 from runwatch.run.stage_list import StageList
 from runwatch.run.track import Track
@@ -48,6 +49,7 @@ class Run:
         self._options = options
         self._tracks = {MAIN_TRACK: Track(MAIN_TRACK, options)}
         self._feeds: list[Feed] = []
+        self._settings = RunSettings()
 
     @property
     def logged_name(self) -> str | None:
@@ -76,11 +78,12 @@ class Run:
             track.update()
         lead, *others = tracks = lead_first(list(self._tracks.values()))
         kin = kin_of(lead, others)
+        self._settings.update(outside.settings_files, lead, kin)
         snapshot, ending = self._as_read(tracks, outside), Ending()
         if lead.sweep:
             snapshot = replace(snapshot, kind=Kind.SWEEP, sweep=lead.sweep)
         else:
-            snapshot = _with_training(snapshot, lead, kin, self._options, outside)
+            snapshot = _with_training(snapshot, lead, kin, self._settings, self._options, outside)
             ending = shared_ending(lead, others, kin)
         stages, summary = StageList(lead), lead.summary
         signs = Signs(
@@ -114,6 +117,7 @@ class Run:
             hints=(
                 *conflicts_in(self._options, snapshot),
                 *stranger_hints(lead, others),
+                *self._settings.hints,
                 *judgement.hints,
             ),
             progress=_completed(snapshot.progress, summary.counts)
@@ -134,7 +138,8 @@ class Run:
             records=len(tracks[0].table),
             skipped_lines=sum(feed.skipped_lines for feed in self._feeds),
             skips=tuple(skip for feed in self._feeds for skip in feed.skips)[:MOST_SKIPS_SHOWN],
-            config=max((track.table.stated.settings for track in tracks), key=len),
+            config=self._settings.by_stage[-1],
+            stage_configs=self._settings.by_stage if len(tracks[0].stages) > 1 else (),
             line_kinds=line_kinds,
             rare_lines=rare_lines,
             falls=tuple(fall_decisions(tracks[0])),
@@ -170,9 +175,14 @@ def _has_nothing_left(judgement: Judgement, snapshot: RunSnapshot) -> bool:
 
 
 def _with_training(
-    snapshot: RunSnapshot, lead: Track, kin: list[Track], options: Options, outside: Outside
+    snapshot: RunSnapshot,
+    lead: Track,
+    kin: list[Track],
+    settings: RunSettings,
+    options: Options,
+    outside: Outside,
 ) -> RunSnapshot:
-    progress = shared_progress(lead, kin, options)
+    progress = shared_progress(lead, kin, settings.saved, options)
     findings = lead.stages[-1].findings(shared_history(lead, kin), progress, outside)
     if not _is_training(lead.summary):
         return replace(snapshot, memory=findings.memory, records=0)

@@ -90,6 +90,12 @@ class Registry:
         return RolesScreen(self._selection)
 
     @cached_property
+    def settings(self) -> Screen:
+        from runwatch.tui.screens.settings import SettingsScreen
+
+        return SettingsScreen(self._selection)
+
+    @cached_property
     def sweep(self) -> Screen:
         from runwatch.tui.screens.sweep import SweepScreen
 

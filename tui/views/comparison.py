@@ -9,7 +9,8 @@ from runwatch.core import formatting
 from runwatch.core.axes import Axis
 from runwatch.core.series import Series
 from runwatch.core.snapshot import RunSnapshot
-from runwatch.insight.compare.differences import comparable_series, differing_settings, series_named
+from runwatch.insight.compare.differences import comparable_series, series_named
+from runwatch.insight.compare.settings import differing_settings
 from runwatch.plot.viewport import Trace, Viewport
 from runwatch.tui.chart.figure import figure
 from runwatch.tui.chart.style import StyledTrace
@@ -119,7 +120,7 @@ def legend(
     bests = [[Span(figures.tabular(run.score.best))] if run.score else [] for run in runs]
     reached = [aside(formatting.count(run.progress.position or 0)) for run in runs]
     columns += [Column("best score", bests, 4, True), Column("now at", reached, 3, True)]
-    for rank, key in enumerate(differing_settings(runs)[:_MOST_SETTINGS]):
+    for rank, key in enumerate(differing_settings([run.config for run in runs])[:_MOST_SETTINGS]):
         texts = [abridged(run.config.get(key, "–"), _LONGEST_SETTING) for run in runs]
         heading = abridged(f"{key} (set)" if key in names else key, _LONGEST_SETTING)
         weight = 6 if rank < 2 and "/" not in "".join(texts) else 0  # paths say little

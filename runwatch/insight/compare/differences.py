@@ -1,4 +1,4 @@
-"""Which metrics of several runs can be compared, and which of their settings differ."""
+"""Which metrics of several runs can be compared."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -43,12 +43,3 @@ def comparable_series(runs: Sequence[RunSnapshot], name: str, axis: Axis) -> lis
     units = Counter(unit for unit, series in pairs if series)
     commonest = max(units, key=units.__getitem__, default=None)
     return [series if unit == commonest else None for unit, series in pairs]
-
-
-def differing_settings(runs: Sequence[RunSnapshot]) -> list[str]:
-    """Of those that most runs state: the most widely stated first, and numbers before paths."""
-    keys = dict.fromkeys(key for run in runs for key in run.config)
-    stated = {key: [run.config[key] for run in runs if key in run.config] for key in keys}
-    common = {key: values for key, values in stated.items() if 2 * len(values) >= len(runs)}
-    differing = [key for key, values in common.items() if len(set(values)) > 1]
-    return sorted(differing, key=lambda key: (-len(stated[key]), not stated[key][0][:1].isdigit()))

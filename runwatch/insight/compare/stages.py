@@ -67,6 +67,8 @@ def _as_run(run: RunSnapshot, index: int, events: tuple[Event, ...]) -> RunSnaps
         score=stage.score,
         result=stage.result,
         stages=(stage,),
+        config=run.stage_configs[index] if run.stage_configs else run.config,
+        stage_configs=(),
         job=None,
         metrics=stage.metrics,
         spare_metrics=run.spare_metrics if is_last else {},

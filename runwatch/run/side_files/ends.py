@@ -4,18 +4,21 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from runwatch.core.names.made_up_keys import BAR
+from runwatch.core.names.quantities import Quantity
 from runwatch.core.options import Options
 from runwatch.core.outside import Outside
 from runwatch.core.snapshot import Eta, Progress, State, Throughput
 from runwatch.core.units import Unit
 from runwatch.insight.eta.progress import progress_of
 from runwatch.insight.state.endings import Ending, run_ending
+from runwatch.run.decide.totals import configured, step_limits
 from runwatch.run.side_files.kinship import counts_same_steps, is_outlived
+from runwatch.run.store.table import Table
 from runwatch.run.track import Track
 
 
-def shared_progress(lead: Track, kin: Sequence[Track], options: Options) -> Progress:
-    """A table has no totals, while the text beside it prints the settings."""
+def shared_progress(lead: Track, kin: Sequence[Track], saved: Table, options: Options) -> Progress:
+    """A table has no totals, while the text beside it prints the settings, or a file has them."""
     ours = lead.summary
     counts = ours.counts
     for track in kin:
@@ -29,8 +32,13 @@ def shared_progress(lead: Track, kin: Sequence[Track], options: Options) -> Prog
             epoch_totals=counts.epoch_totals or theirs.counts.epoch_totals,
         )
     progress = ours.progress
-    if not kin:
+    if not (kin or saved.facts):
         return progress
+    # A file may hold defaults, so it counts only where the logs plan nothing of their own.
+    if not (counts.totals or counts.step_limits):
+        counts = replace(counts, step_limits=list(step_limits(saved, ours.layout.counting)))
+    if not counts.epoch_totals:
+        counts = replace(counts, epoch_totals=list(configured(saved, Quantity.TOTAL_EPOCHS)))
     shared = progress_of(counts, ours.history, options)
     if progress.end is not None and not progress.total_is_inferred:
         return replace(progress, total_epochs=progress.total_epochs or shared.total_epochs)

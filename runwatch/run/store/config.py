@@ -10,9 +10,9 @@ from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import Quantity
 from runwatch.core.names.words import last_part, words_of
 from runwatch.parsers.batch import Fact
-from runwatch.parsers.config_lines import CAPACITY_BYTES, DECIMAL_MEMORY, GPU_MENTION
+from runwatch.parsers.config_lines import CAPACITY_BYTES, DECIMAL_MEMORY, DUMPED, GPU_MENTION
 
-_MOST_SETTINGS = 2000
+MOST_SETTINGS = 2000
 _MOST_MENTIONS = 16
 _NAME_KEYS = ("run_name", "experiment_name", "exp_name")
 _PLURAL_STEPS = ("steps", "iters", "iterations")
@@ -29,6 +29,7 @@ class LoggedConfig:
         self.capacity_bytes: float | None = None
         self.memory_is_decimal = False
         self.name: str | None = None
+        self._dumped: dict[str, str] = {}  # only so that a repeat is no news
         self._totals: dict[Quantity, dict[str, tuple[int, float]]] = {}
 
     def add(self, facts: Iterable[Fact]) -> list[Fact]:
@@ -45,6 +46,8 @@ class LoggedConfig:
                 self.gpu_mentions += (fact.text,)
             elif fact.key == DECIMAL_MEMORY:
                 self.memory_is_decimal = True
+            elif fact.key.startswith(DUMPED):
+                self._dumped[fact.key] = fact.text
             else:
                 self._take(fact.key, fact.text)
             news.append(fact)
@@ -55,10 +58,13 @@ class LoggedConfig:
             return self.capacity_bytes == float(text)
         if key == GPU_MENTION:
             return text in self.gpu_mentions or len(self.gpu_mentions) >= _MOST_MENTIONS
+        if key.startswith(DUMPED):
+            return self._dumped.get(key) == text
         return self.memory_is_decimal if key == DECIMAL_MEMORY else self.settings.get(key) == text
 
     def copy(self) -> "LoggedConfig":
         other = copy(self)
+        other._dumped = dict(self._dumped)
         other._totals = {quantity: dict(totals) for quantity, totals in self._totals.items()}
         return other
 
@@ -70,7 +76,7 @@ class LoggedConfig:
     def _take(self, key: str, text: str) -> None:
         name = "_".join(words_of(last_part(key)))
         name = "epoch" if name in ("train_epoch", "training_epoch") else name
-        has_room = key in self.settings or len(self.settings) < _MOST_SETTINGS
+        has_room = key in self.settings or len(self.settings) < MOST_SETTINGS
         if has_room:
             self.settings[key] = text
         if name in _NAME_KEYS and _RUN_NAME.fullmatch(text):

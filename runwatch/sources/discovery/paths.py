@@ -11,6 +11,7 @@ from runwatch.core.snapshot import State
 from runwatch.sources.discovery.grouping import Member, group
 from runwatch.sources.discovery.links import without_links
 from runwatch.sources.discovery.search import Hit, Listing, Search, Via
+from runwatch.sources.discovery.settings_files import own_settings
 from runwatch.sources.files.context import SourceContext
 from runwatch.sources.files.disk import Disk
 from runwatch.sources.files.file import FileSource
@@ -69,7 +70,7 @@ class PathFinder:
         hits = self._distinct_hits(listings)
         in_folders = {name for name, (_, hit) in hits.items() if hit.via is Via.FOLDER}
         launches = {name: hit.launch for name, (_, hit) in hits.items() if hit.launch}
-        runs = [self._run(members, hits) for members in group(hits, in_folders, launches)]
+        runs = own_settings([self._run(each, hits) for each in group(hits, in_folders, launches)])
         runs.sort(key=lambda run: self._seen[run.key])
         absences: list[str] = []
         refusals: list[str] = []
@@ -108,6 +109,7 @@ class PathFinder:
             parts=tuple(self._part(member, hits[member.path][1]) for member in members),
             position=min(hits[member.path][0] for member in members),
             config=hits[main][1].config,
+            settings_files=tuple(f for m in members for f in hits[m.path][1].settings_files),
         )
 
     def _part(self, member: Member, hit: Hit) -> Part:

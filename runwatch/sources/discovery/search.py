@@ -7,10 +7,12 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
+from runwatch.core.settings import SettingsFile
 from runwatch.sources.discovery.filenames import natural_order, rotation_of, stderr_twin
 from runwatch.sources.discovery.globs import Glob
 from runwatch.sources.discovery.launches import Launch, Launches
 from runwatch.sources.discovery.links import has_link_below
+from runwatch.sources.discovery.settings_files import SettingsFiles
 from runwatch.sources.discovery.sniffing import MAX_REJECTED, Sniffer
 from runwatch.sources.discovery.toml_files import Configs
 from runwatch.sources.files.context import SourceContext
@@ -43,6 +45,7 @@ class Hit:
     config: ConfigFile | None = None
     real_path: str = ""
     launch: Launch | None = None
+    settings_files: tuple[SettingsFile, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,7 @@ class Search:
         self._sniffer = Sniffer(disk, self._note_unreadable)
         self._configs = Configs(disk)
         self._launches = Launches(disk)
+        self._settings_files = SettingsFiles(disk)
         self._links: set[str] = set()  # the hits that are reached through one
         # What the latest search met.
         self._files_seen = 0
@@ -148,6 +152,19 @@ class Search:
         self._follow_links_again()
         yield from self._admit(found, top)
         yield from self._compare_launches()
+        yield from self._find_settings()
+
+    def _find_settings(self) -> Turns:
+        since = time.monotonic()
+        self._settings_files.begin_search(self._present)
+        for path, hit in list(self._hits.items()):
+            if not hit.is_pipe and path in self._present:
+                files = self._settings_files.beside(path, was_searched=hit.via is Via.FOLDER)
+                if files != hit.settings_files:
+                    self._hits[path] = replace(hit, settings_files=files)
+            if time.monotonic() - since > TURN_SECONDS:
+                yield 0
+                since = time.monotonic()
 
     def _compare_launches(self) -> Turns:
         since = time.monotonic()

@@ -1,0 +1,1 @@
+"""Settings, in the syntaxes in which jobs print and save them."""

@@ -1,0 +1,88 @@
+"""Settings that a log prints as one structure: a namespace, a dict, or YAML with sections.
+
+The reader of text finds their plain pairs too, but not what nests in what, nor lists.
+"""
+
+import re
+from contextlib import suppress
+
+from runwatch.core.encoding import decoded
+from runwatch.parsers.collector import Collector
+from runwatch.parsers.config_lines import DUMPED
+from runwatch.parsers.lines import Lines
+from runwatch.parsers.settings.trees import BrokenSettingsError, flat, python_tree, yaml_tree
+
+# Settings are printed first, and looking at every line would slow the rest.
+OPENING_LINES = 2000
+_MOST_DUMPS = 32
+_LARGEST_DUMP_BYTES = 2**16
+_PYTHON_START = re.compile(
+    rb"\{'[\w./-]{1,80}': |\b\w{0,60}(?:Namespace|Config|Args|Arguments|Options|Params)\((?:\w+=|$)"
+)
+_RECORD = re.compile(rb"\{'(?:train_|eval_|val_)?loss': '?\d")
+_YAML_LINE = re.compile(rb" *+(?:- |[A-Za-z_][\w.@-]{0,80}+:(?: |$))")
+_YAML_AFTER_PREFIX = re.compile(rb"(?<=\s)[A-Za-z_][\w.-]{0,80}+:(?: \S+)?$")
+_STRING = re.compile(rb"""'[^']*'|"[^"]*\"""")
+
+
+class DumpReader:
+    """It takes no line away from the readers after it."""
+
+    def __init__(self) -> None:
+        self._lines_left = OPENING_LINES
+        self._dumps_left = _MOST_DUMPS
+        self._python = b""  # whose brackets are still open
+        self._depth = 0
+        self._yaml = b""
+
+    def take(self, lines: Lines, out: Collector) -> Lines:
+        count = min(self._lines_left, len(lines))
+        self._lines_left -= count
+        for place, text in zip(lines.places[:count].tolist(), lines.texts, strict=False):
+            if self._dumps_left > 0 and len(text) < _LARGEST_DUMP_BYTES:
+                self._follow_yaml(text, place, out)
+                self._follow_python(text, place, out)
+        return lines
+
+    def is_whole(self, text: bytes) -> None:
+        return None
+
+    def _follow_python(self, text: bytes, place: int, out: Collector) -> None:
+        if b"{'" in text or b"(" in text:
+            start = _PYTHON_START.search(text)
+            if start and not (self._python and text.startswith(b" ")):
+                if _RECORD.match(text, start.start()):
+                    return
+                self._python, self._depth, text = b" ", 0, text[start.start() :]
+        if not self._python:
+            return
+        bare = _STRING.sub(b"", text)
+        self._depth += sum(map(bare.count, b"([{")) - sum(map(bare.count, b")]}"))
+        self._python += text + b"\n"
+        if self._depth <= 0 or len(self._python) > _LARGEST_DUMP_BYTES:
+            dump, self._python = self._python.strip(), b""
+            self._dumps_left -= 1
+            with suppress(BrokenSettingsError):
+                _state(out, place, python_tree(decoded(dump)))
+
+    def _follow_yaml(self, text: bytes, place: int, out: Collector) -> None:
+        if _YAML_LINE.match(text) and len(self._yaml) < _LARGEST_DUMP_BYTES:
+            self._yaml += text + b"\n"
+            return
+        dump, self._yaml = self._yaml, b""
+        if b":\n " in dump or b":\n- " in dump:
+            self._dumps_left -= 1
+            with suppress(BrokenSettingsError):
+                _state(out, place - 1, yaml_tree(decoded(dump)))
+        # A logger puts its prefix before the first line alone.
+        if b":" in text and (first := _YAML_AFTER_PREFIX.search(text[-200:])):
+            self._yaml = first[0] + b"\n"
+
+
+def _state(out: Collector, place: int, tree: object) -> None:
+    # `Config:` above the whole dump is a heading.
+    if isinstance(tree, dict) and len(tree) == 1:
+        ((name, inner),) = tree.items()
+        is_heading = re.fullmatch(r"(?i)config\w*|cfg|arg\w*s|\w*param\w*s|settings", str(name))
+        tree = inner if is_heading and isinstance(inner, dict) else tree
+    out.facts(place, ((DUMPED + name, text) for name, text in flat(tree).items()))

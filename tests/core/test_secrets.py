@@ -1,0 +1,59 @@
+"""Keys, tokens and passwords are told from settings that only sound like them."""
+
+import pytest
+
+from runwatch.core.secrets import is_secret, masked
+
+OPAQUE = "q7Zr0pLm2Xv9Kd4Tb8Nw1Yc6"
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("api_key", "abc"),
+        ("wandb.apiKey", "abc"),
+        ("HF_TOKEN", "abc"),
+        ("db.password", "1234"),
+        ("secrets.mine", "abc"),
+        ("token", OPAQUE),
+        ("openai_key", OPAQUE),
+        ("anything", f"hf_{OPAQUE}"),
+        ("storage", "postgresql://me:hunter2@db/optuna"),
+        ("url", f"https://example.org/data?sig={OPAQUE}"),
+    ],
+)
+def test_secret(name, value):
+    assert is_secret(name, value)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("max_tokens", "4096"),
+        ("eos_token", "<|endoftext|>"),
+        ("input_key", "question_text"),
+        ("tokenizer", "sentencepiece"),
+        ("use_auth_token", "False"),
+        ("loss_per_token", "2.302585093"),
+        ("url", "https://example.org:8080/data"),
+    ],
+)
+def test_no_secret(name, value):
+    assert not is_secret(name, value)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Namespace(lr=0.1, api_key='{}', seed=1)",
+        "python train.py --lr 0.1 --hf-token {} --seed 1",
+        "['train.py', '0.1', '--password', '{}', '1']",
+        '{{"lr": 0.1, "client_secret": "{}", "seed": 1}}',
+        "0.1 401 for Authorization: Bearer {} at step 1",
+        "lr 0.1 export WANDB_API_KEY={} seed 1",
+    ],
+)
+def test_line_keeps_all_but_its_secret(line):
+    shown = masked(line.format(OPAQUE))
+    assert OPAQUE not in shown
+    assert "0.1" in shown and "1" in shown.rpartition("[hidden]")[2]
