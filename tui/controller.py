@@ -11,6 +11,7 @@ from runwatch.core.snapshot import RunSnapshot, State
 from runwatch.core.text import printable
 from runwatch.tui.drawing.box import Tile, notice
 from runwatch.tui.keys import bindings_in
+from runwatch.tui.labelling import Labeller
 from runwatch.tui.screens.base import Screen, UnusableKeyError
 from runwatch.tui.screens.registry import Registry
 from runwatch.tui.selection import Selection, View
@@ -23,7 +24,7 @@ MANY_RUNS = 6
 _OPENING_SECONDS = 3
 # In less room than this, as in a sliver of a tmux window, the verdict stands alone.
 _SMALLEST_BODY = Size(24, 3)
-_VIEWS_LEFT_FOR_A_RUN = (View.FLEET, View.COMPARISON, View.ROLES, View.HELP)
+_VIEWS_LEFT_FOR_A_RUN = (View.FLEET, View.RANKING, View.COMPARISON, View.ROLES, View.HELP)
 
 
 class Terminal(Protocol):
@@ -39,6 +40,7 @@ class Controller:
     def __init__(self, terminal: Terminal, ascii_only: bool = False) -> None:
         self.selection = Selection(terminal.wake, ascii_only)
         self._terminal = terminal
+        self._labeller = Labeller()
         self._screens = Registry(self.selection)
         self._opening_ends_at: float | None = None
         self._has_user_acted = False
@@ -50,7 +52,8 @@ class Controller:
 
     def update(self, runs: Sequence[RunSnapshot], notices: Sequence[str], now: float) -> None:
         selection = self.selection
-        selection.runs, selection.notices, selection.now = runs, notices, now
+        selection.runs, selection.named_runs = self._labeller.labelled(runs), runs
+        selection.notices, selection.now = notices, now
         if not runs:
             return
         is_reading = any(run.loading is not None for run in runs)
@@ -134,6 +137,9 @@ class Controller:
 
     def open_fleet(self) -> None:
         self.selection.open(View.FLEET)
+
+    def open_ranking(self) -> None:
+        self.selection.open(View.RANKING)
 
     def open_comparison(self) -> None:
         """A run that has no other beside it is compared with itself, stage by stage."""

@@ -12,6 +12,8 @@ class Scope(StrEnum):
     DASHBOARD = "Dashboard"
     ROLES = "Roles"
     FLEET = "Fleet"
+    RANKING = "Ranking"
+    OVERLAY = "Overlay"
     STAGES = "Stages"
     SETTINGS = "Settings"
     EVENTS = "Events"
@@ -48,6 +50,7 @@ BINDINGS: Mapping[Scope, Sequence[Binding]] = {
         _one("open_stages", "s", "s", "stages: folds, seeds, trials"),
         _one("open_settings", "i", "i", "the run's settings"),
         _one("open_fleet", "f", "f", "fleet: one row per run"),
+        _one("open_ranking", "b", "b", "ranking: the best first"),
         _one("open_comparison", "o", "o", "overlay picked runs, or all"),
         _one("switch_theme", "t", "t", "light or dark theme"),
         _one("open_help", "?", "?", "help"),
@@ -82,6 +85,12 @@ BINDINGS: Mapping[Scope, Sequence[Binding]] = {
         _one("reverse", "r", "r", "reverse the order"),
         _one("filter_runs", "/", "/", "filter by name or state"),
     ),
+    Scope.RANKING: (
+        _one("show_run", "enter", "Enter", "open the row's best run"),
+        _two("next_metric", "m", "M", "m/M", "rank by another metric"),
+        _one("reverse", "r", "r", "the other end is better"),
+    ),
+    Scope.OVERLAY: (_one("average", "a", "a", "seeds as a mean, or apart"),),
     Scope.STAGES: (
         _one("show_stage", "enter", "Enter", "open the stage"),
         _one("pick", "space", "Space", "pick it for the overlay"),

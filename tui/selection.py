@@ -19,6 +19,7 @@ class View(Enum):
     EVENTS = auto()
     LOG = auto()
     FLEET = auto()
+    RANKING = auto()
     COMPARISON = auto()
     STAGES = auto()
     STAGE = auto()  # the dashboard of one; the views opened from it show that stage too
@@ -29,7 +30,7 @@ class View(Enum):
 
 
 # These are about whole runs, so the way to them leads out of an open stage.
-_BEYOND_A_STAGE = (View.RUN, View.FLEET, View.COMPARISON, View.STAGES)
+_BEYOND_A_STAGE = (View.RUN, View.FLEET, View.RANKING, View.COMPARISON, View.STAGES)
 
 
 @dataclass
@@ -63,7 +64,8 @@ class Selection:
     ascii_only: bool = False
     is_first_frame: bool = False  # which shows the figures without waiting for the charts
     now: float = 0.0
-    runs: Sequence[RunSnapshot] = ()
+    runs: Sequence[RunSnapshot] = ()  # under their labels
+    named_runs: Sequence[RunSnapshot] = ()  # the same under their own names
     notices: Sequence[str] = ()
     chosen: str | None = None
     picked: set[str] = field(default_factory=set)
@@ -99,6 +101,11 @@ class Selection:
     @property
     def message(self) -> Clause | None:
         return self._message if self.now < self._message_expires_at else None
+
+    def as_named(self, runs: Sequence[RunSnapshot]) -> list[RunSnapshot]:
+        """These under their own names, in the order of the tabs."""
+        keys = {run.key for run in runs}
+        return [run for run in self.named_runs if run.key in keys]
 
     def say(self, text: str, tone: Tone = Tone.PLAIN) -> None:
         """Show a line in the footer for a while, or until the next key."""

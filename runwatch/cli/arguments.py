@@ -58,6 +58,7 @@ def build_parser() -> argparse.ArgumentParser:
     add("--summary", action="store_true", help="a short report; the default with no terminal")
     add("--json", action="store_true", help="one JSON report per run, one per line")
     add("--explain", action="store_true", help="the format, and which key plays each role, and why")
+    add("--rank", action="store_true", help="the runs, best first, with the settings that differ")
     add("--export", metavar="FILE", help="write every series, as .csv or .jsonl by the name")
     add("--check", action="store_true", help="exit 1 unless all are pending, running or finished")
 
@@ -89,7 +90,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def reads_once(arguments: argparse.Namespace) -> bool:
-    modes = (arguments.summary, arguments.json, arguments.explain, arguments.check)
+    modes = (arguments.summary, arguments.json, arguments.explain, arguments.check, arguments.rank)
     return any(modes) or arguments.export is not None
 
 
@@ -99,7 +100,9 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     end = words.index("--") if "--" in words else len(words)
     arguments = build_parser().parse_intermixed_args(words[:end])
     arguments.sources += words[end + 1 :]
-    printing = [f"--{name}" for name in ("summary", "json", "explain") if getattr(arguments, name)]
+    printing = [
+        f"--{name}" for name in ("summary", "json", "explain", "rank") if getattr(arguments, name)
+    ]
     if len(printing) > 1:
         raise UsageError(f"{' and '.join(printing)} cannot be combined")
     if arguments.on_event is not None and reads_once(arguments):

@@ -51,6 +51,10 @@ def _print(runs: Sequence[RunSnapshot], arguments: argparse.Namespace) -> None:
         from runwatch.report.explain import explanation
 
         texts, separator = list(map(explanation, runs)), "\n\n"
+    elif arguments.rank:
+        from runwatch.report.rank import rank
+
+        texts = [rank(runs)] if runs else []
     elif arguments.summary or not (arguments.check or arguments.export is not None):
         from runwatch.report.summary import summary
 

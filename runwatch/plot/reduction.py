@@ -1,7 +1,7 @@
 """A series of any length, reduced to a few numbers for each column of dots."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -61,6 +61,11 @@ def reduced(trace: Trace, viewport: Viewport, x: Scale, count: int) -> Columns:
     raw = carried(mean)
     level = viewport.smoothing if trace.is_smoothed else 0
     smooth = carried(_smoothed(mean, has_point, level)) if level and has_point.any() else raw
+    if trace.band:
+        low, high = (
+            reduced(replace(trace, series=edge, band=None), viewport, x, count).smooth
+            for edge in trace.band
+        )
     return Columns(np.fmin(low, raw), np.fmax(high, raw), raw, smooth, has_point)
 
 

@@ -24,6 +24,7 @@ class Trace:
     _: KW_ONLY
     is_smoothed: bool = True
     is_from_zero: bool = False  # so that a fall is seen at its true depth
+    band: tuple[Series, Series] | None = None  # below and above a mean, on the same steps
 
     def origin(self, axis: Axis) -> float:
         return float(self.series.axes.columns[axis][0]) if axis is Axis.TIME else 0.0

@@ -121,13 +121,14 @@ def _draw_curves(
     behind += [
         canvas.line(curve.raw, (curve.low, curve.high))
         for trace, curve in pairs
-        if is_smoothed and trace.is_smoothed and trace.shows_range
+        if trace.band or (is_smoothed and trace.is_smoothed and trace.shows_range)
     ]
     # The dim blue would tie the ranges of several runs to one of them.
     is_overlay = any(trace.symbol.isalpha() for trace in traces)
     canvas.backdrop(Ink.FAINT if is_overlay else Ink.RANGE, behind)
     for trace, curve in pairs:
-        spread = None if is_smoothed and trace.is_smoothed else (curve.low, curve.high)
+        is_thin = trace.band or (is_smoothed and trace.is_smoothed)
+        spread = None if is_thin else (curve.low, curve.high)
         canvas.curve(trace.ink, canvas.line(curve.smooth, spread))
     for number, (trace, curve) in enumerate(pairs):
         for column in _symbol_columns(trace, curve, (number + 1) / len(pairs)):

@@ -6,6 +6,8 @@ from textual.geometry import Region
 
 from runwatch.core.snapshot import RunSnapshot
 from runwatch.insight.compare.differences import metric_names
+from runwatch.insight.compare.means import MeanMetrics, averaged
+from runwatch.insight.compare.repeats import Training, grouped, trainings_of
 from runwatch.plot.viewport import Trace, Viewport
 from runwatch.tui.drawing.box import ENDS, Tile, notice
 from runwatch.tui.drawing.line import Line
@@ -24,8 +26,9 @@ _OPENING_SHARE = 0.2
 class ComparisonScreen(ChartedScreen):
     """The runs of one page of the table have a colour and a letter; the rest lie behind, faint."""
 
-    scopes = (Scope.CHART, Scope.LIST)
+    scopes = (Scope.OVERLAY, Scope.CHART, Scope.LIST)
     _noun = "run"
+    _is_averaged = True
     _way_to_list: Hint = ("open_fleet", "fleet")
 
     def __init__(self, selection: Selection, in_order: Callable[[], Sequence[RunSnapshot]]) -> None:
@@ -34,6 +37,7 @@ class ComparisonScreen(ChartedScreen):
         self._in_order = in_order
         self._ranks: dict[str, int] = {}
         self._first = 0
+        self._means: tuple[list[RunSnapshot], list[RunSnapshot]] = [], []  # and what they are of
         self._runs_per_page = len(comparison.LETTERS)
 
     def tiles(self, region: Region) -> list[Tile]:
@@ -61,29 +65,57 @@ class ComparisonScreen(ChartedScreen):
         return [self._chart_tile(above, chart), Tile(below, table, on_wheel=self.turn)]
 
     def heading(self, width: int) -> list[Line]:
-        return [
-            comparison.heading(
-                len(self._runs()), bool(self._picked()), self._noun, self._way_to_list[1]
-            )
-        ]
+        count, has_means = len(self._compared()), self._is_averaged and self._has_repeats()
+        are_picked, way = bool(self._picked()), self._way_to_list[1]
+        return [comparison.heading(count, are_picked, self._noun, way, has_means)]
 
     def hints(self) -> list[Hint]:
         more = [("turn", f"more {self._noun}s")] if len(self._runs()) > self._runs_per_page else []
         back = self._back_hint() if self._viewport.is_whole else [("back", "reset")]
+        more += [("average", "apart" if self._is_averaged else "mean")] * self._has_repeats()
         return [*back, ("move", "metric"), *more, *self._chart_hints(), self._way_to_list]
 
     def turn(self, pages: int) -> None:
         self._first = max(0, self._page().start + pages * self._runs_per_page)
+
+    def average(self) -> None:
+        if self._has_repeats():
+            self._is_averaged = not self._is_averaged
+        else:
+            self.selection.say(f"No two {self._noun}s differ only in their seed or fold")
+
+    def _trainings(self, runs: list[RunSnapshot]) -> list[Training]:
+        named = {run.key: run for run in self.selection.named_runs}
+        trainings = []
+        for run in (named[each.key] for each in runs):
+            own = trainings_of([run])
+            # A run's folds make one curve, but its trials are for the overlay of its stages.
+            trainings += own if len(own) == 1 or len(grouped(own)[0]) == 1 else [Training(run, run)]
+        return trainings
+
+    def _compared(self) -> list[RunSnapshot]:
+        places = {run.key: place for place, run in enumerate(self._in_order())}
+        runs = [run for run in self._picked() or self._in_order() if run.sweep is None]
+        return sorted(runs, key=lambda run: places.get(run.key, len(places)))
+
+    def _with_means(self) -> list[RunSnapshot]:
+        runs = self._compared()
+        if runs != self._means[1]:
+            names = {run.key: run.name for run in runs}
+            self._means = averaged(self._trainings(runs), names), runs
+        return self._means[0]
+
+    def _has_repeats(self) -> bool:
+        return any(isinstance(run.metrics, MeanMetrics) for run in self._with_means())
 
     def _picked(self) -> list[RunSnapshot]:
         return [run for run in self.selection.runs if run.key in self.selection.picked]
 
     def _runs(self) -> list[RunSnapshot]:
         """In their list's order, which is then held so that no run changes its colour."""
-        runs = [run for run in self._picked() or self._in_order() if run.sweep is None]
+        runs = self._with_means() if self._is_averaged and self._has_repeats() else self._compared()
         if {run.key for run in runs} != self._ranks.keys():
-            places = {run.key: place for place, run in enumerate(self._in_order())}
-            self._ranks = {run.key: places.get(run.key, len(places)) for run in runs}
+            self._ranks = {run.key: place for place, run in enumerate(runs)}
             self._first, self._viewport = 0, self._viewport.whole()
         return sorted(runs, key=lambda run: self._ranks[run.key])
 

@@ -30,7 +30,8 @@ class FleetScreen(ListScreen):
         self._shown = range(0)
 
     def rows(self) -> Sequence[RunSnapshot]:
-        runs = [run for run in self.selection.runs if fleet_order.matches(run, self._filter)]
+        pairs = zip(self.selection.runs, self.selection.named_runs, strict=True)
+        runs = [run for run, own in pairs if fleet_order.matches(run, own.name, self._filter)]
         return fleet_order.ordered(runs, self._order, self._is_reversed, self.selection.now)
 
     def tiles(self, region: Region) -> list[Tile]:
@@ -68,6 +69,7 @@ class FleetScreen(ListScreen):
     def hints(self) -> list[Hint]:
         return [
             ("show_run", "open"),
+            ("open_ranking", "rank"),
             ("pick", "pick"),
             ("open_comparison", "overlay"),
             ("sort", "sort"),
@@ -75,6 +77,7 @@ class FleetScreen(ListScreen):
             ("move", "run"),
             *self._back_hint(),
             ("reverse", "reverse"),
+            ("open_settings", "settings"),
             ("open_events", "events"),
             ("open_log", "log"),
         ]

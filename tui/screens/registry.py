@@ -66,6 +66,12 @@ class Registry:
         return FleetScreen(self._selection)
 
     @cached_property
+    def ranking(self) -> Screen:
+        from runwatch.tui.screens.ranking import RankingScreen
+
+        return RankingScreen(self._selection, self.fleet.rows)
+
+    @cached_property
     def comparison(self) -> Screen:
         from runwatch.tui.screens.comparison import ComparisonScreen
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from textual.geometry import Region
 
 from runwatch.core.snapshot import RunSnapshot
+from runwatch.insight.compare.repeats import Training, trainings_of
 from runwatch.insight.compare.stages import stages_as_runs
 from runwatch.tui.drawing.box import ENDS, Tile, notice
 from runwatch.tui.drawing.table import window
@@ -92,6 +93,7 @@ class StagesScreen(ListScreen):
 
 class StageComparisonScreen(ComparisonScreen):
     _noun = "stage"
+    _is_averaged = False
     _way_to_list = ("open_stages", "list")
 
     def __init__(self, selection: Selection) -> None:
@@ -99,6 +101,10 @@ class StageComparisonScreen(ComparisonScreen):
 
     def _stages(self) -> Sequence[RunSnapshot]:
         return stages_as_runs(self.selection.whole_run)
+
+    def _trainings(self, runs: list[RunSnapshot]) -> list[Training]:
+        keys = {run.key for run in runs}
+        return [each for each in trainings_of([self.selection.whole_run]) if each.run.key in keys]
 
     def _picked(self) -> list[RunSnapshot]:
         return [stage for stage in self._stages() if stage.key in self.selection.picked_stages]

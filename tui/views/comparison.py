@@ -10,6 +10,7 @@ from runwatch.core.axes import Axis
 from runwatch.core.series import Series
 from runwatch.core.snapshot import RunSnapshot
 from runwatch.insight.compare.differences import comparable_series, series_named
+from runwatch.insight.compare.means import band_of
 from runwatch.insight.compare.settings import differing_settings
 from runwatch.plot.viewport import Trace, Viewport
 from runwatch.tui.chart.figure import figure
@@ -52,7 +53,8 @@ def entries(runs: Sequence[RunSnapshot], page: range, name: str, axis: Axis) -> 
             absence = f"counts {figures.plural_of(run.progress.unit_name)}"
         elif at in page:
             ink, letter = CURVE_INKS[at - page.start], LETTERS[at - page.start]
-            trace = StyledTrace(series, ink, letter, shows_range=len(runs) == len(page))
+            has_room = len(runs) == len(page)
+            trace = StyledTrace(series, ink, letter, has_room, band=band_of(run, series))
         elif at in near_page:
             trace = StyledTrace(series, Ink.FAINT, shows_range=False)
         found.append(Entry(run, trace, absence))
@@ -65,9 +67,10 @@ def traces(compared: Sequence[Entry]) -> list[StyledTrace]:
     return sorted(drawn, key=lambda trace: bool(trace.symbol))
 
 
-def heading(count: int, are_picked: bool, noun: str, list_name: str) -> Line:
+def heading(count: int, are_picked: bool, noun: str, list_name: str, has_means: bool) -> Line:
     runs = formatting.plural(count, f"picked {noun}" if are_picked else noun)
     advice = "" if are_picked or count < 3 else f"pick a few with Space in the {list_name}"
+    advice = "×n is the mean of n, in a band of ± one deviation" if has_means else advice
     return [Span(" "), *joined([title(f"Overlay of {runs}"), aside(advice)])]
 
 

@@ -87,7 +87,7 @@ def _columns(listing: Listing, now: float, width: int) -> list[Column]:
         return [
             Span("▸" if run is chosen else " ", Ink.ACCENT),
             Span("+" if run.key in listing.picked else " ", Ink.ACCENT),
-            Span(abridged(run.name, width // 4), Ink.STRONG if run is chosen else Ink.TEXT),
+            Span(abridged(run.name, width // 3), Ink.STRONG if run is chosen else Ink.TEXT),
         ]
 
     return [

@@ -1,6 +1,7 @@
 """Which runs the fleet lists, and in what order."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from enum import StrEnum
 
@@ -27,12 +28,12 @@ class Order(StrEnum):
 _DIGITS = re.compile(r"\d+")
 
 
-def matches(run: RunSnapshot, text: str) -> bool:
-    """Whether each word is in the run's name, its state or its worst incident."""
+def matches(run: RunSnapshot, own_name: str, text: str) -> bool:
+    """Whether each word is in the run's label or name, its state or its worst incident."""
     if not text:
         return True
     incident = events.label(run.worst_event) if run.worst_event else ""
-    about = f"{run.name} {run.state} {standing(run).name} {incident}".lower()
+    about = f"{run.name} {own_name} {run.state} {standing(run).name} {incident}".lower()
     return all(word in about for word in text.lower().split())
 
 
@@ -48,9 +49,18 @@ def ordered(
     if order is Order.NAME:
         return sorted(runs, key=_natural_name, reverse=is_reversed)
 
-    def key(run: RunSnapshot) -> tuple[bool, float]:
-        rank = _rank(run, order, now)
-        return (True, 0) if rank is None else (False, -rank if is_reversed else rank)
+    # An accuracy cannot be set against a loss, so runs with one score stay together.
+    scores = Counter(run.score.key for run in runs if run.score and order is Order.SCORE)
+    places = {name: place for place, (name, _) in enumerate(scores.most_common())}
+
+    def key(run: RunSnapshot) -> tuple[bool, int, float]:
+        if (rank := _rank(run, order, now)) is None:
+            return True, 0, 0
+        return (
+            False,
+            places.get(run.score.key, 0) if run.score else 0,
+            -rank if is_reversed else rank,
+        )
 
     return sorted(runs, key=key)
 
