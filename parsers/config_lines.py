@@ -9,6 +9,7 @@ from runwatch.core.units import BYTES
 GPU_MENTION = "\0gpu"
 CAPACITY_BYTES = "\0capacity"
 DECIMAL_MEMORY = "\0decimal"
+HAS_SAMPLES = "\0samples"
 # Goes before the full name of a setting that was read from a whole structure.
 DUMPED = "\0dumped "
 

@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from runwatch.core.exits import own_note
 from runwatch.core.line_kinds import MOST_SPARE_NUMBERS, Doubt, LineKind
 from runwatch.core.names.made_up_keys import BAR, BAR_REMAINING, EPOCHS_DONE, total_key
 from runwatch.core.names.patterns import meaning_of
@@ -17,6 +18,7 @@ from runwatch.core.names.words import (
     words_of,
 )
 from runwatch.core.notes import TROUBLES, NoteKind
+from runwatch.core.samples import is_sentence
 from runwatch.parsers.formats import format_of_line
 from runwatch.parsers.framework import Format
 from runwatch.parsers.json.objects import OBJECT_MARK
@@ -47,13 +49,19 @@ class Plan:
     has_unnamed: bool = False  # it may be a row of a table
     header: Header | None = None
     is_row: bool = False
+    is_sentence: bool = False
 
     @cached_property
     def kind(self) -> LineKind:
         keys = () if self.doubt else tuple(each.key for each in self.fields)
         spare = tuple((each.key, each.unit) for each in self.spare)
         return LineKind(
-            self.label if keys or spare else "", keys, spare, self.doubt, self.unit_name
+            self.label if keys or spare else "",
+            keys,
+            spare,
+            self.doubt,
+            self.unit_name,
+            self.is_sentence,
         )
 
     @cached_property
@@ -134,11 +142,15 @@ class Planner:
         if plan is None:
             if len(self._plans) >= self.MOST_PLANS:
                 self._plans.clear()
-            plan = self._plan(masked(shape), evaluation, header)
+            text = masked(shape)
+            plan = self._plan(text, evaluation, header)
+            plan = replace(plan, is_sentence=True) if is_sentence(text) else plan
             self._plans[shape, evaluation, header] = plan
         return plan
 
     def _plan(self, text: str, evaluation: str | None, header: Header | None) -> Plan:
+        if own := own_note(text):
+            return Plan(Use.DOUBTED, note=own)
         if not self._reads_prose and _is_prose(text):
             prefix = split_prefix(text) if has_note_words(text) else Prefix("")
             return Plan(Use.DOUBTED, note=note_kind(prefix.message, prefix.level))

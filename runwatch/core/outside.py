@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from runwatch.core.cause import CauseKind
+from runwatch.core.process import Process
 from runwatch.core.series import Series
 from runwatch.core.settings import SettingsFile
 from runwatch.core.snapshot import Gpu, State
@@ -34,6 +35,7 @@ class Outside:
     known_state: KnownState | None = None  # pending, disconnected, or the scheduler's verdict
     has_ended: bool = False  # a pipe closed: nothing more can come
     deadline: float | None = None  # the scheduler's; the user's own comes first
+    process: Process | None = None
     device: Device | None = None
     unmatched_gpus: tuple[Gpu, ...] = ()
     settings_files: tuple[SettingsFile, ...] = ()

@@ -8,6 +8,7 @@ import pytest
 import runwatch.sources.slurm.finder
 from runwatch.core.snapshot import State
 from runwatch.engine.once import read_once
+from runwatch.sources.slurm.job import Job
 from support.logs import records, steps_of, write
 from support.watching import reading_once, watching_live
 
@@ -101,6 +102,24 @@ def test_the_exit_code_is_read_in_both_forms(squeue, printed, reason):
     assert only_run().reason == f"Slurm: {reason}"
 
 
+@pytest.mark.parametrize(
+    ("state", "ending", "cause"),
+    [
+        ("TIMEOUT", {}, "time_limit"),
+        ("PREEMPTED", {}, "preempted"),
+        ("NODE_FAIL", {}, "hardware"),
+        ("OUT_OF_MEMORY", {}, "host_memory"),
+        ("CANCELLED", {}, "interrupted"),
+        ("FAILED", {"exit_code": 3}, "code"),
+        ("FAILED", {"exit_signal": 9}, "killed"),
+        ("FAILED", {"exit_code": 137}, "killed"),
+        ("COMPLETED", {}, None),
+    ],
+)
+def test_an_end_state_names_its_cause(state, ending, cause):
+    assert Job("7", "7", "sft", "me", state, "/", **ending).known_state.cause == cause
+
+
 def test_an_expediting_job_is_pending(squeue):
     squeue.lists({"State": "EXPEDITING", "RestartCnt": 1})
     assert only_run().state is State.PENDING
@@ -192,3 +211,13 @@ def test_a_job_is_not_called_unknown_while_the_accounts_are_down(squeue, sacct):
     sacct.fails(DOWN)
     (error,) = outcome_for("7").errors
     assert error.startswith("sacct failed: Problem talking to the database")
+
+
+def test_the_memory_of_a_job_on_other_nodes_is_the_sum_of_its_steps(squeue, tmp_path):
+    steps = ["7.batch|cpu=00:01:00,mem=1073741824,vmem=9", *["7.0|mem=2097152K,pages=2"] * 2]
+    lines = "".join(f"echo '{step}'\n" for step in steps)
+    write(tmp_path / "bin/sstat", f"#!/bin/sh\n{lines}").chmod(0o755)
+    squeue.lists({"tres-alloc": "cpu=8,mem=62.50G,node=2"})
+    process = only_run().process
+    assert (process.pid, process.memory.used_bytes) == (None, 3 * 2**30)
+    assert process.memory.limit.size_bytes == 62.5 * 2**30
