@@ -10,6 +10,7 @@ GPU_MENTION = "\0gpu"
 CAPACITY_BYTES = "\0capacity"
 DECIMAL_MEMORY = "\0decimal"
 HAS_SAMPLES = "\0samples"
+TRACKED_NAME = "\0name"
 # Goes before the full name of a setting that was read from a whole structure.
 DUMPED = "\0dumped "
 
@@ -37,7 +38,7 @@ _CAPACITY = re.compile(
 
 def is_setting(key: str) -> bool:
     """Of a fact."""
-    return key not in (GPU_MENTION, CAPACITY_BYTES, DECIMAL_MEMORY)
+    return key not in (GPU_MENTION, CAPACITY_BYTES, DECIMAL_MEMORY, TRACKED_NAME)
 
 
 def settings_in(text: str) -> Iterator[tuple[str, str]]:

@@ -3,6 +3,7 @@
 from runwatch.core.encoding import NARROW, Narrower, encoding_of
 from runwatch.core.event_records import is_record_head
 from runwatch.core.options import Options
+from runwatch.core.transcript import is_transcript
 from runwatch.parsers.batch import Batch
 from runwatch.parsers.binary import TextCheck
 from runwatch.parsers.formats import all_formats
@@ -22,7 +23,9 @@ class Parser:
     """Gives the same records however the bytes are cut. Raises `UsageError` on binary data."""
 
     def __init__(self, options: Options) -> None:
+        self._options = options
         self._start = b""
+        self.is_transcript = False
         self._encoding = NARROW
         self._narrower = Narrower(NARROW)
         self._text: TextCheck | None = None
@@ -67,6 +70,9 @@ class Parser:
         return batches
 
     def _begin(self) -> bytes:
+        if is_transcript(self._start):
+            self.is_transcript, self._events = True, None
+            self._lines = LineParser(self._options, is_transcript=True)
         if is_record_head(self._start[:12]):
             self._events = tfevents.EventParser()
         else:
@@ -82,5 +88,6 @@ class Parser:
             return self._events.feed(data)
         assert self._text
         data = self._narrower.feed(data)
-        self._text.feed(data)
+        if not self.is_transcript:  # in which the job may have printed anything
+            self._text.feed(data)
         return self._lines.feed(data)

@@ -16,6 +16,7 @@ from runwatch.parsers.tables.boxes import BoxReader
 from runwatch.parsers.tables.delimited import DelimitedReader
 from runwatch.parsers.text.plan import Planner
 from runwatch.parsers.text.reader import FORMAT_NAME, TextReader
+from runwatch.parsers.trackers.transcript import TranscriptReader
 
 
 class Reader(Protocol):
@@ -29,12 +30,14 @@ class Reader(Protocol):
 
 
 class LineParser:
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, is_transcript: bool = False) -> None:
         named_keys = tuple(options.role_keys.values())
         self.objects = ObjectReader(named_keys)
         readers: list[Reader] = [self.objects, DelimitedReader(), BoxReader()]
         self._recorders = len(readers) + 2  # how many of the first readers may give records
-        if options.pattern:
+        if is_transcript:  # what the job has printed beside its metrics is only read as words
+            readers, self._recorders = [TranscriptReader()], 1
+        elif options.pattern:
             readers, self._recorders = [PatternReader(options.pattern)], 1
         elif options.format == FORMAT_NAME:
             readers = []

@@ -12,6 +12,7 @@ from runwatch.core.frozen import WithFrozenMappings
 
 # The track of a run's own log, as opposed to its stderr, other ranks and the tables beside it.
 MAIN_TRACK = "log"
+STORE_TRACK = "store"  # begins the name of a tracker's, beside a log
 
 
 class Axis(StrEnum):

@@ -39,6 +39,7 @@ class NoteKind(StrEnum):
     BAD_EXIT = "bad_exit"  # a launcher gives the status of a task
     AFTERMATH = "aftermath"  # an error that follows from another
     EXIT = "exit"  # `--run` says how the job's process ended
+    STORE_END = "store_end"  # a tracker says how the run ended
     BEST = "best"  # it speaks of a best or an improved result
     PATIENCE = "patience"  # it counts the evaluations with no improvement
     MARKER = "marker"  # it numbers a fold, a seed, a trial or a phase

@@ -50,6 +50,10 @@ class Feed:
             record_lines=lines,
         )
 
+    @property
+    def is_store(self) -> bool:
+        return self._parser.is_transcript
+
     def write(self, data: bytes, arrived: float | None = None) -> None:
         """`arrived` is None for what the source held before it was followed."""
         self.is_quiet = False
@@ -57,6 +61,7 @@ class Feed:
         self.modified_at = arrived or self.modified_at
         for start in range(0, len(data), _SLICE_BYTES):
             self._take(self._parser.feed(data[start : start + _SLICE_BYTES]), arrived)
+        self.write_gaps.is_store = self.is_store
 
     def settle(self) -> None:
         """The source has ended, or has gone quiet."""

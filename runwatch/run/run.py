@@ -18,6 +18,7 @@ from runwatch.insight.state.endings import Ending
 from runwatch.insight.state.hang import hang_event
 from runwatch.insight.state.process import by_process, own_last_word, process_by_log
 from runwatch.insight.state.state import Judgement, Signs, judge_finish, judge_state
+from runwatch.insight.state.tracker import by_tracker
 from runwatch.run.checks import conflicts_in, mistakes_in
 from runwatch.run.explanation import fall_decisions, kind_decisions, spare_metrics
 from runwatch.run.feed import MOST_SKIPS_SHOWN, Feed
@@ -29,6 +30,7 @@ from runwatch.run.side_files.ends import (
     shared_ending,
     shared_progress,
     track_with_bar,
+    tracked_end,
 )
 from runwatch.run.side_files.kinship import kin_of, lead_first, stranger_hints
 from runwatch.run.side_files.results import shared_result
@@ -55,6 +57,9 @@ class Run:
 
     @property
     def logged_name(self) -> str | None:
+        """A tracker's name may be a random one, so it does not replace that of a log beside it."""
+        if name := self._tracks[MAIN_TRACK].evidence.stated.tracked_name:
+            return name
         for table in (track.evidence for track in self._tracks.values()):
             names = (
                 each.text for each in table.labels[:_LABELS_SEARCHED] if each.key == "run_name"
@@ -105,6 +110,7 @@ class Run:
             stages.hold_seconds,
         )
         judgement = by_process(judge_state(signs, self._options, outside), signs, outside, said)
+        judgement = by_tracker(judgement, signs, outside, tracked_end(lead, kin))
         # The job may go on, though its last stage is over.
         own = (
             judgement

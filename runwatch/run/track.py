@@ -51,6 +51,10 @@ class Track:
     def modified_at(self) -> float | None:
         return max(filter(None, (feed.modified_at for feed in self.feeds)), default=None)
 
+    @property
+    def is_store(self) -> bool:
+        return any(feed.is_store for feed in self.feeds)
+
     def open(self, source: str) -> Feed:
         self.feeds.append(Feed(source, self.evidence, self._options))
         return self.feeds[-1]

@@ -20,7 +20,6 @@ UNSEARCHED_FOLDERS = (
     "site-packages",
     "conda-meta",
     "venv",
-    "wandb",  # holds a second copy of the job's output
     "checkpoint[-_][0-9]*",
     "ckpt[-_][0-9]*",
     "global_step*",

@@ -42,6 +42,13 @@ class Ended:
 
 
 @dataclass(frozen=True)
+class HeldBack:
+    """The writer keeps what it is given for about this long, until it fills a block."""
+
+    seconds: float
+
+
+@dataclass(frozen=True)
 class Spooled:
     """The text can be read again at `path`, from line `first_line` on."""
 
@@ -76,5 +83,16 @@ class Recovered:
     """The last trouble is over."""
 
 
-Message = Opened | Preview | Data | CaughtUp | BeginAgain | Ended | Spooled | Trouble | Recovered
+Message = (
+    Opened
+    | Preview
+    | Data
+    | CaughtUp
+    | BeginAgain
+    | Ended
+    | HeldBack
+    | Spooled
+    | Trouble
+    | Recovered
+)
 Send = Callable[[Message], None]

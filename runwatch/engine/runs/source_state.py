@@ -78,6 +78,8 @@ class SourceState:
             case messages.Ended():
                 self.has_ended = True
                 self.settle(now)
+            case messages.HeldBack(seconds):
+                self._feed.write_gaps.block_seconds = seconds
             case messages.Spooled():
                 self._spooled = message
             case _:

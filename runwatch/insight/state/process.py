@@ -67,7 +67,7 @@ def by_process(
     if outside.known_state or outside.loading is not None:
         return judgement
     if said and (ending := exit_in(said.text)):
-        return _by_exit(_with_no_more(signs, outside), ending, said.place)
+        return _by_exit(with_no_more(signs, outside), ending, said.place)
     is_new = said is not None
     if is_new and judgement.state is State.FINISHED:  # that was the job before this one
         judgement = Judgement(State.RUNNING, "started again, with no step yet")
@@ -82,7 +82,7 @@ def by_process(
     return _when_silent(judgement, signs, outside, process.cpu_share)
 
 
-def _with_no_more(signs: Signs, outside: Outside) -> Judgement:
+def with_no_more(signs: Signs, outside: Outside) -> Judgement:
     """What the log says, now that nothing can follow."""
     return judge_state(signs, Options(), replace(outside, has_ended=True))
 
@@ -116,7 +116,7 @@ def _when_gone(
     wait = max(signs.hold_seconds, SHORTEST_HOLD_SECONDS) if is_stage_over else LAST_WORDS_SECONDS
     if outside.now < (sure_at := process.gone_at + wait):
         return replace(judgement, stalls_at=min(judgement.stalls_at or sure_at, sure_at))
-    by_log, status = _with_no_more(signs, outside), process.exit_status
+    by_log, status = with_no_more(signs, outside), process.exit_status
     if process.is_oom_kill:
         return _by_exit(by_log, Exit(process.pid, -signal.SIGKILL, is_oom_kill=True))
     if status or (status == 0 and not is_stage_over):

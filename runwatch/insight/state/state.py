@@ -35,6 +35,7 @@ _MANY_CLOSING_LINES = 4
 _NOTES_SEARCHED = 16
 _BUSY = (NoteKind.EVALUATION, NoteKind.CHECKPOINT, NoteKind.LAUNCH, NoteKind.RESUME)
 _UNBUFFER = "output may be held in a buffer; run the job with `python -u` to see each line"
+_IN_BLOCKS = "W&B writes in blocks of 32 KiB, so the latest steps are not in its file yet"
 _BETWEEN_STAGES = "a stage has ended, and another may follow"
 _MAY_BE_CAUGHT = "it has just printed an error, which it may have caught"
 # After a traceback, the next record is awaited for this many usual gaps, within these bounds.
@@ -122,6 +123,7 @@ def _by_silence(
     is_buffered = bool(signs.all_write_gaps) and all(
         each.is_buffered for each in signs.all_write_gaps
     )
+    hint = _IN_BLOCKS if _block_seconds(signs) else _UNBUFFER if is_buffered or is_late else None
     return Judgement(
         State.RUNNING,
         _BETWEEN_STAGES
@@ -130,7 +132,7 @@ def _by_silence(
         if signs.snapshot.records
         else "no metrics yet",
         stalls_at=stalls_at,
-        hints=(_UNBUFFER,) if is_buffered or is_late else (),
+        hints=(hint,) if hint else (),
     )
 
 
@@ -254,9 +256,16 @@ def _stall_limit(signs: Signs) -> float:
     return max(limits)
 
 
+def _block_seconds(signs: Signs) -> float:
+    """Of the leading source: beside a log with the curves, a store's pauses do not matter."""
+    return next((each.block_seconds for each in signs.all_write_gaps), 0.0)
+
+
 def _buffer_limit(signs: Signs) -> float:
     """How long a healthy job may be silent, while its output could be waiting in a buffer."""
     all_write_gaps, elapsed = signs.all_write_gaps, signs.counts.elapsed_seconds
+    if block_seconds := _block_seconds(signs):
+        return BUFFERS_TO_A_STALL * block_seconds + _stall_limit(signs)
     if not all_write_gaps or not all(each.may_be_buffered for each in all_write_gaps):
         return 0.0
     filling = (elapsed or 0) * BUFFER_BYTES / min(each.size_bytes for each in all_write_gaps)

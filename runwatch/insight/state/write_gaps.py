@@ -15,6 +15,8 @@ class WriteGaps:
         self.size_bytes = 0
         self.last_arrival: float | None = None
         self.last_record_at: float | None = None  # or the last word of what the job is doing
+        self.is_store = False  # a tracker's, to which the job's own buffer does not matter
+        self.block_seconds = 0.0  # for which a tracker may hold records back
         self._burst_bytes = 0
         self._small_bursts = self._full_bursts = 0
         self._gap_count = 0
@@ -27,6 +29,8 @@ class WriteGaps:
 
     @property
     def may_be_buffered(self) -> bool:
+        if self.is_store:
+            return False
         is_small = 0 < self._burst_bytes < _SMALLEST_BUFFER_BYTES
         return self.size_bytes >= _SMALLEST_BUFFER_BYTES and not (self._small_bursts or is_small)
 

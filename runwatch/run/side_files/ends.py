@@ -5,12 +5,14 @@ from dataclasses import replace
 
 from runwatch.core.names.made_up_keys import BAR
 from runwatch.core.names.quantities import Quantity
+from runwatch.core.notes import Note
 from runwatch.core.options import Options
 from runwatch.core.outside import Outside
 from runwatch.core.snapshot import Eta, Progress, State, Throughput
 from runwatch.core.units import Unit
 from runwatch.insight.eta.progress import progress_of
 from runwatch.insight.state.endings import Ending, run_ending
+from runwatch.insight.state.tracker import stored_end
 from runwatch.run.decide.totals import configured, step_limits
 from runwatch.run.side_files.kinship import counts_same_steps, is_outlived
 from runwatch.run.store.table import Table
@@ -95,6 +97,13 @@ def has_last_word(track: Track, lead: Track, kin: Sequence[Track]) -> bool:
     reached, theirs = (each.summary.counts.position or 0 for each in (lead, track))
     is_level = counts_same_steps(lead, track) and theirs >= reached
     return track in kin and (is_level or not is_outlived(track, lead))
+
+
+def tracked_end(lead: Track, kin: Sequence[Track]) -> Note | None:
+    """A tracker's run may be one stage of the job, or a launch that the log has gone on from."""
+    beside = (t for t in kin if len(lead.stages) == 1 and not is_outlived(t, lead))
+    ends = (stored_end(track.summary.history) for track in (lead, *beside) if track.is_store)
+    return next(filter(None, ends), None)
 
 
 def is_stopped_early(lead: Track, kin: Sequence[Track]) -> bool:

@@ -31,10 +31,25 @@ def lead_first(tracks: Sequence[Track]) -> list[Track]:
         # A bar that is printed once, at the end, has a loss but no curve.
         has_curve = is_training and len(track.table.columns[summary.roles[Role.LOSS].key]) > 1
         has_clock = history.clock is not None
+        is_whole = not (track.is_store and _falls_short(track, tracks))
         is_test = phase_of(track) in TEST_WORDS
-        return is_training, bool(summary.metrics), not is_test, has_steps, has_curve, has_clock
+        return (
+            is_training,
+            bool(summary.metrics),
+            not is_test,
+            has_steps,
+            has_curve,
+            is_whole,
+            has_clock,
+        )
 
     return sorted(tracks, key=merit, reverse=True)
+
+
+def _falls_short(store: Track, tracks: Sequence[Track]) -> bool:
+    """It lags by a block, is of an earlier job, or holds one training of several."""
+    lags = store.feeds[-1].write_gaps.block_seconds > 0
+    return lags or any(is_outlived(store, t) or len(t.stages) > len(store.stages) for t in tracks)
 
 
 def phase_of(track: Track) -> str | None:

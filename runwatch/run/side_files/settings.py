@@ -10,6 +10,7 @@ from runwatch.core.names.words import last_part
 from runwatch.core.secrets import is_secret
 from runwatch.core.settings import SettingsFile
 from runwatch.core.text import printable
+from runwatch.core.transcript import Tracker
 from runwatch.parsers.batch import Fact
 from runwatch.parsers.config_lines import DUMPED, is_setting
 from runwatch.parsers.settings.files import settings_of
@@ -71,12 +72,19 @@ def _launches(stage: StageReader) -> tuple[object, ...]:
 
 
 def _opening_facts(stage: StageReader) -> Iterable[Fact]:
-    """Pairs that are printed later are what came of the training."""
+    """Pairs that are printed later are what came of the training. A tracker knows better."""
     first, restarts = stage.timeline.first_progress_row, set(stage.timeline.breaks)
+    is_store = not stage.table.formats.keys().isdisjoint(Tracker)
     return (
         fact
         for fact in stage.table.facts
-        if is_setting(fact.key) and (first is None or fact.row <= first or fact.row in restarts)
+        if is_setting(fact.key)
+        and (
+            first is None
+            or fact.row <= first
+            or fact.row in restarts
+            or (is_store and DUMPED in fact.key)
+        )
     )
 
 

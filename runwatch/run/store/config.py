@@ -16,6 +16,7 @@ from runwatch.parsers.config_lines import (
     DUMPED,
     GPU_MENTION,
     HAS_SAMPLES,
+    TRACKED_NAME,
 )
 
 MOST_SETTINGS = 2000
@@ -36,6 +37,7 @@ class LoggedConfig:
         self.capacity_bytes: float | None = None
         self.traits: frozenset[str] = frozenset()  # of the log, such as that it has samples
         self.name: str | None = None
+        self.tracked_name: str | None = None  # in a tracker's store
         self._dumped: dict[str, str] = {}  # only so that a repeat is no news
         self._totals: dict[Quantity, dict[str, tuple[int, float]]] = {}
 
@@ -51,6 +53,8 @@ class LoggedConfig:
                 self.capacity_bytes = float(fact.text)
             elif fact.key == GPU_MENTION:
                 self.gpu_mentions += (fact.text,)
+            elif fact.key == TRACKED_NAME:
+                self.tracked_name = fact.text
             elif fact.key in _TRAITS:
                 self.traits |= {fact.key}
             elif fact.key.startswith(DUMPED):

@@ -12,6 +12,7 @@ from runwatch.sources.discovery.grouping import Member, group
 from runwatch.sources.discovery.links import without_links
 from runwatch.sources.discovery.search import Hit, Listing, Search, Via
 from runwatch.sources.discovery.settings_files import own_settings
+from runwatch.sources.discovery.stored_runs import with_stored_runs, without_copies
 from runwatch.sources.files.context import SourceContext
 from runwatch.sources.files.disk import Disk
 from runwatch.sources.files.file import FileSource
@@ -67,16 +68,12 @@ class PathFinder:
 
     def _findings(self) -> FoundRuns:
         listings = dict(sorted(self._listings.items()))
-        hits = self._distinct_hits(listings)
-        in_folders = {name for name, (_, hit) in hits.items() if hit.via is Via.FOLDER}
-        launches = {name: hit.launch for name, (_, hit) in hits.items() if hit.launch}
-        runs = own_settings([self._run(each, hits) for each in group(hits, in_folders, launches)])
-        runs.sort(key=lambda run: self._seen[run.key])
+        runs = self._runs(without_copies(self._distinct_hits(listings)))
         absences: list[str] = []
         refusals: list[str] = []
         unreadable = [line for listing in listings.values() for line in listing.unreadable]
         for position, listing in listings.items():
-            if not listing.hits:
+            if all(hit.stored == () for hit in listing.hits):
                 placeholder, complaint = self._placeholder(position, listing)
                 runs.append(placeholder)
                 is_refused = listing.trouble and listing.trouble.fault is Fault.UNREADABLE
@@ -88,6 +85,18 @@ class PathFinder:
         return FoundRuns(
             tuple(runs), tuple(notices), tuple(absences), tuple(refusals), tuple(unreadable)
         )
+
+    def _runs(self, hits: Mapping[str, tuple[int, Hit]]) -> list[FoundRun]:
+        logs = {name: hit for name, (_, hit) in hits.items() if hit.stored is None}
+        in_folders = {name for name, hit in logs.items() if hit.via is Via.FOLDER}
+        launches = {name: hit.launch for name, hit in logs.items() if hit.launch}
+        groups = group(logs, in_folders, launches)
+        groups.sort(key=lambda members: min(self._seen[each.path] for each in members))
+        runs = own_settings([self._run(each, hits) for each in groups])
+        if not (stores := {name: each for name, each in hits.items() if name not in logs}):
+            return runs
+        files = [in_folders.intersection(each.path for each in members) for members in groups]
+        return with_stored_runs(runs, files, stores, self._disk, self._context)
 
     def _distinct_hits(self, listings: Mapping[int, Listing]) -> dict[str, tuple[int, Hit]]:
         """By full name, each with its argument's position."""

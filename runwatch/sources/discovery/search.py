@@ -6,20 +6,32 @@ from collections.abc import Callable, Generator, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from typing import TYPE_CHECKING
 
 from runwatch.core.settings import SettingsFile
-from runwatch.sources.discovery.filenames import natural_order, rotation_of, stderr_twin
+from runwatch.sources.discovery.filenames import (
+    Content,
+    natural_order,
+    read_name,
+    rotation_of,
+    stderr_twin,
+)
 from runwatch.sources.discovery.globs import Glob
 from runwatch.sources.discovery.launches import Launch, Launches
 from runwatch.sources.discovery.links import has_link_below
 from runwatch.sources.discovery.settings_files import SettingsFiles
 from runwatch.sources.discovery.sniffing import MAX_REJECTED, Sniffer
+from runwatch.sources.discovery.stores import Stores
 from runwatch.sources.discovery.toml_files import Configs
 from runwatch.sources.files.context import SourceContext
 from runwatch.sources.files.disk import Disk, Entry, no_permission
 from runwatch.sources.files.threads import Chore, Turns
 from runwatch.sources.found import ConfigFile
 from runwatch.sources.messages import Fault, Trouble
+from runwatch.sources.store_names import StoredRun, is_a_trackers_own, may_be_store
+
+if TYPE_CHECKING:
+    from runwatch.sources.discovery.store_kin import StoreKin
 
 MAX_FILES_SEEN = 100_000
 MAX_LOGS = 2_000
@@ -46,6 +58,7 @@ class Hit:
     real_path: str = ""
     launch: Launch | None = None
     settings_files: tuple[SettingsFile, ...] = ()
+    stored: tuple[StoredRun, ...] | None = None  # None unless it is a tracker's store
 
 
 @dataclass(frozen=True)
@@ -71,6 +84,8 @@ class Search:
         self._configs = Configs(disk)
         self._launches = Launches(disk)
         self._settings_files = SettingsFiles(disk)
+        self._stores = Stores(disk, self._note_unreadable)
+        self._store_kin: StoreKin | None = None
         self._links: set[str] = set()  # the hits that are reached through one
         # What the latest search met.
         self._files_seen = 0
@@ -144,21 +159,50 @@ class Search:
             else:
                 top = posixpath.dirname(self._argument)
                 self._present.add(self._argument)
-                found.append(Hit(self._argument, Via.NAME, entry is Entry.PIPE))
+                stored = None if entry is Entry.PIPE else self._stored(self._argument, True)
+                found.append(Hit(self._argument, Via.NAME, entry is Entry.PIPE, stored=stored))
                 found.extend(self._twin())
         self._sniffer.forget_all_but(self._present)
         if self._sniffer.has_given_up:
             self._notice = self._limit_notice(f"{MAX_REJECTED:,} text files were looked into")
         self._follow_links_again()
         yield from self._admit(found, top)
+        yield from self._revise_stores(found)
         yield from self._compare_launches()
         yield from self._find_settings()
+
+    def _stored(self, path: str, is_named: bool = False) -> tuple[StoredRun, ...] | None:
+        runs = self._stores.runs_in(path, is_named) if may_be_store(path) else None
+        if runs and len(runs) > MAX_LOGS:
+            self._notice = f"{self._disk.name(path)}: only the newest {MAX_LOGS:,} runs are read"
+        return runs and runs[-MAX_LOGS:]
+
+    def _revise_stores(self, found: list[Hit]) -> Turns:
+        """A database gains runs, and a run may turn out to be the job of a log."""
+        stores = {hit.path: hit.stored for hit in found if hit.stored and hit.path in self._hits}
+        if not stores:
+            return
+        from runwatch.sources.discovery.store_kin import StoreKin
+
+        kin = self._store_kin = self._store_kin or StoreKin(self._disk)
+        logs = [
+            path
+            for path, hit in self._hits.items()
+            if hit.stored is None
+            and hit.via is Via.FOLDER
+            and read_name(path).content is not Content.EVENTS
+        ]
+        yield from _in_turns(kin.read_logs(logs))
+        for path, runs in stores.items():
+            tied: list[StoredRun] = []
+            yield from _in_turns(map(tied.append, (kin.with_logs(path, run) for run in runs)))
+            self._hits[path] = replace(self._hits[path], stored=tuple(tied))
 
     def _find_settings(self) -> Turns:
         since = time.monotonic()
         self._settings_files.begin_search(self._present)
         for path, hit in list(self._hits.items()):
-            if not hit.is_pipe and path in self._present:
+            if not hit.is_pipe and hit.stored is None and path in self._present:
                 files = self._settings_files.beside(path, was_searched=hit.via is Via.FOLDER)
                 if files != hit.settings_files:
                     self._hits[path] = replace(hit, settings_files=files)
@@ -193,7 +237,11 @@ class Search:
                     self._note_unreadable(path.rstrip("/"), error)
             elif entry is Entry.FILE:
                 self._present.add(path)
-                if not takes_any_name or self._is_new_log(path):
+                if (stored := self._stored(path)) is not None:
+                    found.append(Hit(path, Via.GLOB, stored=stored))
+                elif path not in self._unreadable and (
+                    not takes_any_name or self._is_new_log(path)
+                ):
                     found.append(Hit(path, Via.GLOB))
 
     def _scan_folder(self, folder: str, found: list[Hit]) -> Turns:
@@ -203,7 +251,9 @@ class Search:
             for path in paths:
                 path = path.removeprefix("./")
                 self._present.add(path)
-                if self._is_new_log(path):
+                if (stored := self._stored(path)) is not None:
+                    found.append(Hit(path, Via.FOLDER, stored=stored))
+                elif not is_a_trackers_own(path, folder) and self._is_new_log(path):
                     found.append(Hit(path, Via.FOLDER))
                 if time.monotonic() - since > TURN_SECONDS:
                     yield 0
@@ -271,3 +321,11 @@ class Search:
         if paths := list(self._links & self._present):
             for path, real_path in zip(paths, self._disk.real_paths(paths), strict=True):
                 self._hits[path] = replace(self._hits[path], real_path=real_path)
+
+
+def _in_turns(work: Iterable[None]) -> Turns:
+    since = time.monotonic()
+    for _ in work:
+        if time.monotonic() - since > TURN_SECONDS:
+            yield 0
+            since = time.monotonic()

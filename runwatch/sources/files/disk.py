@@ -35,6 +35,10 @@ def not_a_file() -> OSError:
     return OSError(errno.EINVAL, "not a regular file")
 
 
+def bad_content(reason: str) -> OSError:
+    return OSError(errno.EILSEQ, reason)
+
+
 def no_permission() -> OSError:
     return OSError(errno.EACCES, os.strerror(errno.EACCES))
 

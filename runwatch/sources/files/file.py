@@ -1,13 +1,14 @@
 """A file as a source: when to look at it, and what to say when that fails."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing
+from typing import Protocol
 
 from runwatch.sources.files.context import SourceContext, Unpacker
 from runwatch.sources.files.disk import Disk
 from runwatch.sources.files.tail import Tail
 from runwatch.sources.files.threads import Chore, Turns
-from runwatch.sources.messages import Fault, Recovered, Send, Trouble
+from runwatch.sources.messages import Fault, Message, Recovered, Send, Trouble
 
 # Polling is all there is on a network file system. Each pause is a multiple of the one before,
 # so that they end together.
@@ -17,17 +18,37 @@ IDLE_POLL_SECONDS = 2.0
 IDLE_AFTER_SECONDS = 120.0
 
 
+class Follower(Protocol):
+    """A `Tail`, or what turns a tracker's store into text."""
+
+    @property
+    def changed_at(self) -> float: ...
+
+    @property
+    def is_caught_up(self) -> bool: ...
+
+    def news(self, now: float) -> Iterator[Message]: ...
+
+    def close(self) -> None: ...
+
+
 class FileSource:
     def __init__(
-        self, disk: Disk, path: str, context: SourceContext, follows: bool, send: Send
+        self,
+        disk: Disk,
+        path: str,
+        context: SourceContext,
+        follows: bool,
+        send: Send,
+        store: Follower | None = None,
     ) -> None:
         self._disk = disk
         self._path = path
         self._follows = follows and context.follows
         self._send = send
         self._clock = context.clock
-        self._tail = Tail(disk, path, context.chunk_bytes, context.has_screen)
-        self._unpacker = Unpacker(context, can_reread=disk.local_path(path) is not None)
+        self._tail = store or Tail(disk, path, context.chunk_bytes, context.has_screen)
+        self._unpacker = Unpacker(context, can_reread=not store and bool(disk.local_path(path)))
         self._trouble: Trouble | None = None
         self._unwatch: Callable[[], None] | None = None
         self._chore = Chore(self._turns(), disk.first_place(path), self._on_silence)

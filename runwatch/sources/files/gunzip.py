@@ -1,8 +1,9 @@
 """Decompression of a stream that turns out to be gzip, in pieces of bounded size."""
 
-import errno
 import zlib
 from collections.abc import Iterator
+
+from runwatch.sources.files.disk import bad_content
 
 MAX_DECOMPRESSED_BYTES = 16 * 2**30
 # Real logs shrink 5 to 100 times, and only one byte repeated comes near deflate's limit of 1,032.
@@ -44,7 +45,7 @@ class Gunzip:
 
     def check(self) -> None:
         if self._failure:
-            raise OSError(errno.EILSEQ, self._failure)
+            raise bad_content(self._failure)
 
     def _inflate(self, content: bytes) -> Iterator[bytes]:
         while True:

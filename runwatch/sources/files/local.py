@@ -13,6 +13,7 @@ from runwatch.sources.files.disk import Entry, File, OnError, Span, Status, not_
 from runwatch.sources.files.mounts import Mounts
 from runwatch.sources.files.notify import Waker
 from runwatch.sources.is_log import MAX_DEPTH, is_searched
+from runwatch.sources.store_names import is_wandb_run
 
 _ENTRIES = {stat.S_IFREG: Entry.FILE, stat.S_IFDIR: Entry.FOLDER, stat.S_IFIFO: Entry.PIPE}
 _ENTRIES_AT_A_TIME = 2_000
@@ -133,7 +134,7 @@ class LocalDisk:
                 if current == folder:
                     raise
                 on_error(current, error)
-            if depth < MAX_DEPTH:
+            if depth < MAX_DEPTH and (current == folder or not is_wandb_run(current)):
                 waiting.extend((sub.path, depth + 1) for sub in below if _is_new(sub, linked))
 
     def open(self, path: str) -> LocalFile:

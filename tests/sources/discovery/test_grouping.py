@@ -87,7 +87,7 @@ def test_a_name_can_say_that_a_file_is_no_log(name):
     assert judge_name(name) is Guess.NO_LOG
 
 
-@pytest.mark.parametrize("name", ["checkpoint-500", ".git", "wandb", "venv", "iter_0001000"])
+@pytest.mark.parametrize("name", ["checkpoint-500", ".git", "venv", "iter_0001000"])
 def test_some_folders_are_not_searched(name):
     assert not is_searched(name)
 
