@@ -46,6 +46,7 @@ class TranscriptReader:
         match remark:
             case Remark.STORE:
                 self._format = str(said)
+                out.note(place, NoteKind.LAUNCH, "a tracked run begins")  # or is resumed
             case Remark.NAME:
                 out.facts(place, [(TRACKED_NAME, str(said))])
             case Remark.SETTINGS:

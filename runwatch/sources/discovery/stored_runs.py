@@ -17,6 +17,8 @@ from runwatch.sources.found import FoundRun, Part, Source
 from runwatch.sources.messages import Send
 from runwatch.sources.store_names import WANDB_FOLDER, Store, StoredRun, home_of, store_of
 
+_ID_SHOWN = 8  # of MLflow's and trackio's 32 digits, in a name
+
 
 class _Stored(NamedTuple):
     found: FoundRun
@@ -102,6 +104,7 @@ def _stored_runs(
                 by_id[identity] = earlier._replace(found=found, run=run)
                 continue
             label = (full_name + suffix).removesuffix("/meta.yaml")
+            label = label.replace(run.id, run.id[:_ID_SHOWN]) if len(run.id) == 32 else label
             found = FoundRun(full_name + suffix, label, (part,), position, config=hit.config)
             home = home_of(full_name) if hit.via is Via.FOLDER else None
             by_id[identity] = _Stored(found, run, home)

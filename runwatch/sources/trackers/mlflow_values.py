@@ -1,5 +1,6 @@
 """MLflow keeps each value apart. Those of one step become one record."""
 
+from collections import Counter
 from typing import NamedTuple
 
 from runwatch.core.transcript import Outcome
@@ -24,28 +25,30 @@ class Gatherer:
         self._transcript = transcript
         self._values: dict[str, float] = {}
         self._step = self._milliseconds = 0
-        self._reached = 0
-        self._last_steps: dict[str, int] = {}
+        self._has_steps = False
+        self._counts: Counter[str] = Counter()  # of the values with no step, by key
 
     def add(self, value: Value) -> None:
         if value.key.startswith(_SYSTEM):
             return
         if value.step != self._step or value.key in self._values:
-            self.flush(has_steps=value.step > 0)
+            self.flush()
         if not self._values:
             self._step, self._milliseconds = value.step, value.milliseconds
         self._values[value.key] = value.value
 
-    def flush(self, has_steps: bool = False) -> None:
-        """A value with no step has 0, which counts only at the start of a run that `has_steps`."""
-        if not self._values:
-            return
-        values, step, self._values = self._values, self._step, {}
-        has_fallen = any(self._last_steps.get(key, step) > step for key in values)
-        # Far behind, and not by going back: these keys count epochs, or nothing.
-        is_aside = 2 * step < self._reached and not (has_fallen and step)
-        is_counted = not is_aside and (step > 0 or (has_steps and not self._last_steps))
-        self._last_steps |= dict.fromkeys(values, step)
-        if is_counted:
-            self._reached = step if has_fallen else max(step, self._reached)
-        self._transcript.record(values, step if is_counted else None, self._milliseconds / 1000)
+    def flush(self) -> None:
+        if self._values:
+            self._transcript.record(self._values, self._own_step(), self._milliseconds / 1000)
+            self._values = {}
+
+    def _own_step(self) -> int | None:
+        """A value with no step has 0. Where that is the habit, they are counted, as W&B does."""
+        if self._step:
+            self._has_steps = True
+            return self._step
+        count = max(self._counts[key] for key in self._values)
+        if self._has_steps and count < 2:
+            return None
+        self._counts.update(self._values.keys())
+        return count

@@ -11,6 +11,7 @@ from runwatch.core.encoding import decoded
 from runwatch.core.names.made_up_keys import TIMESTAMP
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import Quantity, Variant
+from runwatch.core.names.words import TEST_WORDS
 from runwatch.core.transcript import Outcome, Remark, Tracker, end_words
 
 _DEEPEST = 8
@@ -26,6 +27,8 @@ class Transcript:
         self._end: str | None = None
         self._is_end_last = False
         self._counts_itself = False
+        self._step = math.nan
+        self._keys: set[str] = set()
         self._remark(Remark.STORE, tracker)
 
     @property
@@ -57,7 +60,10 @@ class Transcript:
             return
         if isinstance(step, int | float) and abs(step) < 2**63:
             self._counts_itself |= any(_is_step(key) and row[key] != step for key in row)
-            row = row if self._counts_itself else {"step": step, **row}
+            is_counted = not (self._counts_itself or self._is_last_test(row, step))
+            self._step = step
+            self._keys.update(row)
+            row = {"step": step, **row} if is_counted else row
         if isinstance(seconds, int | float) and 0 < seconds < 2**63:
             row[TIMESTAMP] = seconds
         self._lines.append(orjson.dumps(row))
@@ -79,6 +85,11 @@ class Transcript:
         elif self._end and not words:
             self._remark(Remark.REOPENED, f"{self._tracker.brand} says that the run goes on")
         self._end, self._is_end_last = words, True
+
+    def _is_last_test(self, row: Mapping[str, object], step: float) -> bool:
+        """Logged with no step, it has been given the next one."""
+        is_new = step == self._step + 1 and self._keys.isdisjoint(row)
+        return is_new and all(meaning_of(key).evaluation in TEST_WORDS for key in row)
 
     def _remark(self, remark: Remark, said: object) -> None:
         try:

@@ -1,0 +1,72 @@
+"""Torn and damaged stores are read as far as they go, or refused in one line."""
+
+import os
+import random
+
+import pytest
+
+from runwatch.engine.once import read_once
+from support import stores
+from support.watching import reading_once
+
+ROUNDS = int(os.environ.get("RUNWATCH_FUZZ_ROUNDS", 25))
+LOSSES = {step: 1 / step for step in range(1, 60)}
+SCRAPS = (b"\0" * 40, b"\xff" * 12, b"\n", b" ", b"nan", b"9" * 30, b"[" * 50, b"-", b"\\ud800")
+
+
+def damaged(data, rng):
+    data = bytearray(data)
+    for _ in range(rng.choice([1, 1, 3, 20])):
+        at = rng.randrange(len(data) + 1)
+        scrap = rng.choice([*SCRAPS, *(rng.randbytes(1) for _ in SCRAPS)])
+        data[at : at + len(scrap)] = scrap
+    return bytes(data[: rng.randrange(len(data) + 1)] if rng.random() < 0.3 else data)
+
+
+def wandb_records():
+    steps = [stores.history(step, 1.7e9 + step, loss=loss) for step, loss in LOSSES.items()]
+    return [stores.start("a", lr=0.1), *steps, stores.output(2e9, "done\n"), stores.exit_with(0)]
+
+
+def wandb_file(folder, rng):
+    stores.write_wandb(folder, damaged(stores.wandb_bytes(wandb_records()), rng))
+
+
+def wandb_messages(folder, rng):
+    """Behind checksums that hold."""
+    records = [damaged(each, rng) if rng.random() < 0.3 else each for each in wandb_records()]
+    stores.write_wandb(folder, stores.wandb_bytes(records))
+
+
+def mlflow_database(folder, rng):
+    path = stores.write_mlflow(folder, "a", LOSSES)
+    path.write_bytes(damaged(path.read_bytes(), rng))
+
+
+def mlflow_files(folder, rng):
+    run = stores.write_mlflow_files(folder, "a", LOSSES)
+    path = run / rng.choice(["meta.yaml", "params/tag", "metrics/loss", "metrics/loss"])
+    path.write_bytes(damaged(path.read_bytes(), rng))
+
+
+def trackio_database(folder, rng):
+    path = stores.write_trackio(folder, "a", LOSSES)
+    path.write_bytes(damaged(path.read_bytes(), rng))
+
+
+@pytest.mark.parametrize(
+    "write", [wandb_file, wandb_messages, mlflow_database, mlflow_files, trackio_database]
+)
+def test_damaged_store_gives_a_run_or_one_line(tmp_path, caplog, write):
+    for seed in range(ROUNDS):
+        (folder := tmp_path / str(seed)).mkdir()
+        write(folder, random.Random(seed))
+        with reading_once(folder) as engine:
+            outcome = read_once(engine)
+        lines = [*outcome.errors, *outcome.unreadable, *outcome.warnings]
+        assert outcome.snapshots or len(lines) == 1, seed
+        assert not any("runwatch failed" in line for line in lines), seed
+        assert not caplog.records, seed
+        if write is wandb_file:  # its checksums let no wrong number through
+            curves = [run.metrics["loss"] for run in outcome.snapshots if run.metrics]
+            assert all(set(curve.values) <= set(LOSSES.values()) for curve in curves), seed
