@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from runwatch.core.transcript import Tracker
 
-WANDB_FOLDER = "wandb"
+_WANDB_FOLDER = "wandb"
+IN_A_WANDB_RUN = f"*/{_WANDB_FOLDER}/*run-*/*"  # for a remote `find`
 _DATABASES = (".db", ".sqlite", ".sqlite3")
 _MLFLOW_META = re.compile(r"/\d+/[0-9a-f]{32}/meta\.yaml$")
 _MLFLOW_INNARDS = re.compile(r"(?:^|/)[0-9a-f]{32}/(?:metrics|params|tags)/")
@@ -55,13 +56,14 @@ def is_named_as_a_trackers(database: str) -> bool:
 
 def is_wandb_run(folder: str) -> bool:
     """Its subfolders may hold any number of pictures, and no store."""
-    return posixpath.basename(posixpath.dirname(folder)) == WANDB_FOLDER
+    above, name = posixpath.split(folder)
+    return posixpath.basename(above) == _WANDB_FOLDER and "run-" in name
 
 
 def is_a_trackers_own(path: str, searched: str) -> bool:
     """A second copy of the job's output, the tracker's chatter, or a part of its store."""
     below = "/" + path.removeprefix(searched.removeprefix("./").rstrip("/") + "/")
-    return f"/{WANDB_FOLDER}/" in below or bool(_MLFLOW_INNARDS.search(path))
+    return f"/{_WANDB_FOLDER}/" in below or bool(_MLFLOW_INNARDS.search(path))
 
 
 def home_of(path: str) -> str:
@@ -73,4 +75,8 @@ def home_of(path: str) -> str:
     above = posixpath.dirname(folder)
     if store_of(path) is Store.MLFLOW_FILES:
         return posixpath.dirname(posixpath.dirname(above))
-    return posixpath.dirname(above) if is_wandb_run(folder) else folder
+    if not is_wandb_run(folder):
+        return folder
+    while posixpath.basename(above) == _WANDB_FOLDER:  # twice, where it was told to use `wandb/`
+        above = posixpath.dirname(above)
+    return above

@@ -1,6 +1,7 @@
 """The runs in trackers' stores, each on its own or added to the run of the same job's logs."""
 
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -15,8 +16,9 @@ from runwatch.sources.files.disk import Disk
 from runwatch.sources.files.file import FileSource
 from runwatch.sources.found import FoundRun, Part, Source
 from runwatch.sources.messages import Send
-from runwatch.sources.store_names import WANDB_FOLDER, Store, StoredRun, home_of, store_of
+from runwatch.sources.store_names import Store, StoredRun, home_of, store_of
 
+_WANDB_CHATTER = re.compile(r"/wandb/debug[^/]*$")
 _ID_SHOWN = 8  # of MLflow's and trackio's 32 digits, in a name
 
 
@@ -31,9 +33,8 @@ def without_copies(hits: Mapping[str, tuple[int, Hit]]) -> dict[str, tuple[int, 
     folders = {posixpath.dirname(name) for name in hits if store_of(name) is Store.WANDB}
 
     def is_copy(name: str) -> bool:
-        folder = posixpath.dirname(name)
-        above, last = posixpath.split(folder)
-        return last == WANDB_FOLDER or (above in folders and last in ("files", "logs"))
+        above, last = posixpath.split(posixpath.dirname(name))
+        return bool(_WANDB_CHATTER.search(name)) or (above in folders and last in ("files", "logs"))
 
     return {
         name: (position, hit)

@@ -4,12 +4,12 @@ import os
 import shlex
 
 from runwatch.sources.is_log import MAX_DEPTH, UNSEARCHED_FOLDERS
-from runwatch.sources.store_names import WANDB_FOLDER
+from runwatch.sources.store_names import IN_A_WANDB_RUN
 
 MAX_LISTING_BYTES = 16 * 2**20
 
 _PRUNED = " -o ".join(f"-name {shlex.quote(pattern)}" for pattern in UNSEARCHED_FOLDERS)
-_PRUNED += f" -o -path '*/{WANDB_FOLDER}/*/*'"
+_PRUNED += f" -o -path '{IN_A_WANDB_RUN}'"
 _TOO_DEEP = "." + "/*" * MAX_DEPTH
 _PRINT_SHUT = r'for d do [ -r "$d" ] && [ -x "$d" ] || printf "%s/\0" "$d"; done'
 
