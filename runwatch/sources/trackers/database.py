@@ -7,14 +7,17 @@ file is read with no lock, and what was read counts only if no commit fell into 
 import errno
 import os
 import sqlite3
+import threading
 import time
 from collections.abc import Callable
 from contextlib import closing
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote
 
 from runwatch.sources.files.disk import Span, bad_content
 from runwatch.sources.files.local import LocalFile
+from runwatch.sources.trackers.polled import RewrittenError
 
 PATIENCE_SECONDS = 3.0
 _MOST_ROWS, _FEWEST_ROWS = 4096, 32
@@ -53,7 +56,7 @@ class Database:
         # The journal first: a commit changes the counter before its journal goes.
         is_mid_commit, log = self._is_mid_commit(), self._beside("-wal")
         with closing(LocalFile(self._path)) as file:
-            state = file.status, file.read(_CHANGE_COUNTER)
+            state = file.status, file.read(_CHANGE_COUNTER)[0]
         return Version(state, (log.st_size, log.st_mtime_ns) if log else None, is_mid_commit)
 
     def read(self, ask: Callable[[Connection], _Answer]) -> _Answer:
@@ -65,33 +68,30 @@ class Database:
             is_young = has_log and abs(time.time() - self.modified_at()) < _LOG_WAIT_SECONDS
             if not (before.is_mid_commit or (is_young and waited < _LOG_WAIT_SECONDS)):
                 try:
-                    answer = self._ask(ask, has_log)
+                    answer = self._ask(ask, before, has_log)
+                except (OSError, RewrittenError):
+                    if self.version() == before:
+                        raise
                 except (sqlite3.Error, UnicodeError, MemoryError) as error:
-                    if self._is_still(before) and not _is_busy(error):
+                    if self.version() == before and not _is_busy(error):
                         raise bad_content(f"its database cannot be read: {error}") from None
                 else:
-                    if has_log or self._is_still(before):
+                    if has_log or self.version() == before:
                         self.rows_at_a_time = min(_MOST_ROWS, 2 * self.rows_at_a_time)
                         return answer
                 self.rows_at_a_time = max(_FEWEST_ROWS, self.rows_at_a_time // 2)
             time.sleep(_RETRY_SECONDS)
         raise OSError(errno.EBUSY, "its database is written without a pause")
 
-    def _is_still(self, before: Version) -> bool:
-        return self.version() == before
-
-    def _ask(self, ask: Callable[[Connection], _Answer], has_log: bool) -> _Answer:
+    def _ask(
+        self, ask: Callable[[Connection], _Answer], version: Version, has_log: bool
+    ) -> _Answer:
+        if not has_log:
+            return _within_limit(ask, _unlocked(self._path, version, threading.get_ident()))
         # A reader of a write-ahead log sees one moment, and no writer waits for it.
-        mode = "mode=ro&readonly_shm=1" if has_log else "mode=ro&immutable=1"
-        address = f"file://{quote(os.fsencode(os.path.abspath(self._path)))}?{mode}"
-        gives_up_at = time.thread_time() + _LONGEST_QUERY_SECONDS
-        with closing(sqlite3.connect(address, timeout=0, uri=True)) as connection:
-            connection.text_factory = lambda text: text.decode(errors="replace")
-            connection.set_progress_handler(
-                lambda: time.thread_time() > gives_up_at, _STEPS_BETWEEN_CHECKS
-            )
+        with closing(_connect(self._path, "readonly_shm=1")) as connection:
             connection.execute("BEGIN")
-            return ask(connection)
+            return _within_limit(ask, connection)
 
     def _is_mid_commit(self) -> bool:
         """A journal starts with zeros until the file itself is about to be written."""
@@ -108,6 +108,25 @@ class Database:
         except OSError:
             return None
         return found if found.st_size else None
+
+
+@lru_cache(maxsize=2)
+def _unlocked(path: str, version: Version, thread: int) -> Connection:
+    """Opening costs more than a small run does, so the runs of one version share it."""
+    return _connect(path, "immutable=1")
+
+
+def _connect(path: str, option: str) -> Connection:
+    address = f"file://{quote(os.fsencode(os.path.abspath(path)))}?mode=ro&{option}"
+    connection = sqlite3.connect(address, timeout=0, uri=True)
+    connection.text_factory = lambda text: text.decode(errors="replace")
+    return connection
+
+
+def _within_limit(ask: Callable[[Connection], _Answer], connection: Connection) -> _Answer:
+    gives_up_at = time.thread_time() + _LONGEST_QUERY_SECONDS
+    connection.set_progress_handler(lambda: time.thread_time() > gives_up_at, _STEPS_BETWEEN_CHECKS)
+    return ask(connection)
 
 
 def columns_of(connection: Connection, table: str) -> set[str]:

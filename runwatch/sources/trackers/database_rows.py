@@ -28,13 +28,14 @@ class DatabaseRows(ABC):
         self._run_id = run_id
         self._version: Version | None = None  # that has been read to its end
         self._last: Row | None = None
+        self._table_end: int | None = None  # once the run has been read to there
 
     @abstractmethod
     def _about(self, connection: Connection) -> About | None: ...
 
     @abstractmethod
-    def _select(self, connection: Connection) -> str:
-        """The query for a run's metrics, with `rowid` first, and the run's id left open."""
+    def _columns(self, connection: Connection) -> tuple[str, str]:
+        """Of the table `metrics`: those that are read after `rowid`, and the one with the run."""
 
     @abstractmethod
     def _write(self, rows: Sequence[Row], is_last: bool) -> None: ...
@@ -47,16 +48,11 @@ class DatabaseRows(ABC):
     def read_on(self) -> Iterator[float]:
         version = self._database.version()
         while version != self._version:
-            about, rows, is_last = self._database.read(self._next_rows)
-            if about is None:
-                raise FileNotFoundError(errno.ENOENT, "the run is gone")
-            # Rows get new numbers when a database is compacted.
-            if self._last and rows[:1] != [self._last]:
-                raise RewrittenError
-            rows = rows[bool(self._last) :]
+            about, rows, table_end = self._database.read(self._news)
             if rows and self._last and rows[-1][0] <= self._last[0]:
                 raise bad_content("its database is damaged: its rows are out of order")
-            self._last = rows[-1] if rows else self._last
+            self._last, self._table_end = rows[-1] if rows else self._last, table_end
+            is_last = table_end is not None
             self.transcript.name(about.name)
             self.transcript.settings(about.settings)
             self._write(rows, is_last)
@@ -65,9 +61,23 @@ class DatabaseRows(ABC):
                 self._version = version
             yield float(is_last)
 
-    def _next_rows(self, connection: Connection) -> tuple[About | None, list[Row], bool]:
-        """From the last one that was read, which shows that the numbers still hold."""
-        query = self._select(connection) + " AND rowid >= ? ORDER BY rowid LIMIT ?"
-        start, most = self._last[0] if self._last else 0, self._database.rows_at_a_time
-        rows = connection.execute(query, (self._run_id, start, most)).fetchall()
-        return self._about(connection), rows, len(rows) < most
+    def _news(self, connection: Connection) -> tuple[About, list[Row], int | None]:
+        """With the number of the table's last row, if there is no more to read."""
+        if (about := self._about(connection)) is None:
+            raise FileNotFoundError(errno.ENOENT, "the run is gone")
+        columns, key = self._columns(connection)
+        select, last = f"SELECT rowid, {columns} FROM metrics WHERE", self._last
+        (end,) = connection.execute("SELECT coalesce(max(rowid), 0) FROM metrics").fetchone()
+        # Rows get new numbers when a database is compacted.
+        if end < (self._table_end or 0) or (
+            last and connection.execute(f"{select} rowid = ?", last[:1]).fetchone() != last
+        ):
+            raise RewrittenError
+        ours = f"{key} = ? AND rowid > ? ORDER BY rowid LIMIT ?"
+        if self._table_end is None:  # the run's index finds them among all others
+            query = f"{select} rowid IN (SELECT rowid FROM metrics WHERE {ours}) ORDER BY rowid"
+        else:  # the plus keeps SQLite from that index, in which it would pass every old row
+            query = f"{select} +{ours}"
+        after, most = self._table_end or (last[0] if last else 0), self._database.rows_at_a_time
+        rows = connection.execute(query, (self._run_id, after, most)).fetchall()
+        return about, rows, end if len(rows) < most else None

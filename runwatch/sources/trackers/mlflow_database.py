@@ -41,8 +41,8 @@ class MlflowRows(DatabaseRows):
             name, {str(key): str(text) for key, text in params}, latest, OUTCOMES.get(status)
         )
 
-    def _select(self, connection: Connection) -> str:
-        return "SELECT rowid, timestamp, step, key, value, is_nan FROM metrics WHERE run_uuid = ?"
+    def _columns(self, connection: Connection) -> tuple[str, str]:
+        return "timestamp, step, key, value, is_nan", "run_uuid"
 
     def _write(self, rows: Sequence[Row], is_last: bool) -> None:
         values = []

@@ -30,8 +30,8 @@ class TrackioRows(DatabaseRows):
         super().__init__(Tracker.TRACKIO, path, run_id)
 
     def _about(self, connection: Connection) -> About | None:
-        ours = f"WHERE {_run_column(connection)} = ? ORDER BY rowid DESC LIMIT 1"
-        query = f"SELECT run_name, timestamp FROM metrics {ours}"
+        ours = f"WHERE {_run_column(connection)} = ?"
+        query = f"SELECT run_name, timestamp FROM metrics {ours} ORDER BY timestamp DESC LIMIT 1"
         if not (last := connection.execute(query, [self._run_id]).fetchone()):
             return None
         settings = None
@@ -40,9 +40,8 @@ class TrackioRows(DatabaseRows):
                 settings = _object(text)
         return About(last[0], of_the_job(settings or {}), _seconds(last[1]))
 
-    def _select(self, connection: Connection) -> str:
-        key = _run_column(connection)
-        return f"SELECT rowid, timestamp, step, metrics FROM metrics WHERE {key} = ?"
+    def _columns(self, connection: Connection) -> tuple[str, str]:
+        return "timestamp, step, metrics", _run_column(connection)
 
     def _write(self, rows: Sequence[Row], is_last: bool) -> None:
         for _, time, step, text in rows:

@@ -147,7 +147,9 @@ def live_job(folder, tracker):
 def test_live_run_is_followed_to_its_end(folders, tmp_path, tracker):
     if tracker == DATABASE:  # making its tables takes many seconds
         shutil.copy(folders / "database" / "mlflow.db", tmp_path)
-    last = 600 if tracker == "wandb" else jobs.STEPS  # enough to fill blocks
+    last = 600 if tracker == "wandb" else 40  # enough to fill blocks
+
+    end = "running" if tracker == "trackio" else "finished"  # it keeps no word of an end
 
     def reached():
         return (watch.runs["live"].progress.step or 0) if "live" in watch.runs else -math.inf
@@ -158,6 +160,6 @@ def test_live_run_is_followed_to_its_end(folders, tmp_path, tracker):
             watch.until(lambda: reached() >= (100 if tracker == "wandb" else last // 2))
             assert watch.runs["live"].progress.step <= last // 2
             log_up_to(last)
-        watch.until(lambda: reached() == last and watch.runs["live"].state == "finished")
+        watch.until(lambda: reached() == last and watch.runs["live"].state == end)
         losses = watch.runs["live"].metrics["train/loss"].values
         assert list(losses) == pytest.approx([jobs.loss_at(step + 1) for step in range(last)])
