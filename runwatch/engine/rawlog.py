@@ -10,8 +10,10 @@ from functools import lru_cache
 import numpy as np
 
 from runwatch.core.arrays import Indices
+from runwatch.core.axes import Place
 from runwatch.core.encoding import NARROW, decoded_lines
 from runwatch.core.secrets import masked
+from runwatch.core.snapshot import RunSnapshot, SourceInfo
 from runwatch.core.text import printable, without_escapes
 
 # Only the ends of blocks of about this size are remembered: 10 GB takes a few megabytes.
@@ -149,6 +151,14 @@ class RawLog:
             head = self._read_block(start, start + BLOCK_BYTES)
             return f"{head} … {self._read_block(stop - BLOCK_BYTES, stop)}"
         return decoded_lines(os.pread(self._file, stop - start, start), self.encoding)
+
+
+def readable_source(run: RunSnapshot, place: Place | None) -> SourceInfo | None:
+    """The file in which that line can still be read."""
+    if place is None or place.line is None or not place.is_current:
+        return None
+    readable = (source for source in run.sources if source.path and not source.is_binary)
+    return next((source for source in readable if source.name == place.source), None)
 
 
 def shown(raw: str, needle: str = "") -> str:

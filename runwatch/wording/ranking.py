@@ -32,19 +32,20 @@ class Sheet(NamedTuple):
 
 
 def sheets(ranking: Ranking) -> list[Sheet]:
-    found = [_sheet(table, ranking.settings) for table in ranking.tables]
+    found = [_sheet(table) for table in ranking.tables]
     return [*found, *([_unranked(ranking)] if ranking.unranked else [])]
 
 
 def remarks(ranking: Ranking) -> Iterator[str]:
     if len({table.measure for table in ranking.tables}) > 1:
         yield "Runs with different scores are not ranked against each other."
-    if (rest := len(ranking.settings) - _MOST_SETTINGS) > 0:
+    most = max((len(table.settings) for table in ranking.tables), default=0)
+    if (rest := most - _MOST_SETTINGS) > 0:
         yield f"{formatting.plural(rest, 'more setting')} {'differs' if rest == 1 else 'differ'}."
 
 
-def _sheet(table: Table, settings: Sequence[str]) -> Sheet:
-    measure, rows = table.measure, table.rows
+def _sheet(table: Table) -> Sheet:
+    measure, rows, settings = table.measure, table.rows, table.settings
     configs = [row.leader.run.config for row in rows]
     telling = telling_settings(configs, settings)
     names = [*telling, *(name for name in settings if name not in telling)][:_MOST_SETTINGS]
@@ -131,7 +132,8 @@ def _unranked(ranking: Ranking) -> Sheet:
     rows = []
     for training, absence in ranking.unranked:
         config = training.run.config
-        names = [*ranking.settings[:_SETTINGS_IN_A_LABEL], *[*filter(is_repeat, config)][:1]]
+        stated = [name for name in ranking.settings if name in config]
+        names = [*stated[:_SETTINGS_IN_A_LABEL], *[*filter(is_repeat, config)][:1]]
         name = shortened(training.name, _LONGEST_NAME)
         rows.append((name, spelt(config, names), _why(training, absence)))
     if not any(row[1] for row in rows):

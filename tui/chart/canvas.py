@@ -6,9 +6,9 @@ from itertools import pairwise
 import numpy as np
 
 from runwatch.core.arrays import Flags, Floats
+from runwatch.plot import plotter
+from runwatch.plot.plotter import BLANK, DOTS_ACROSS, DOTS_DOWN
 from runwatch.plot.scales import Scale
-from runwatch.tui.chart import plotter
-from runwatch.tui.chart.plotter import BLANK, DOTS_ACROSS, DOTS_DOWN
 from runwatch.tui.drawing.line import Ink, Line, Span
 
 _INKS = {int(ink): ink for ink in Ink}

@@ -9,11 +9,12 @@ import numpy as np
 from runwatch.core.axes import Axis
 from runwatch.core.snapshot import Event, EventKind
 from runwatch.plot import scales
+from runwatch.plot.framing import off_chart, x_scale
+from runwatch.plot.plotter import DOTS_ACROSS, DOTS_DOWN
 from runwatch.plot.reduction import Columns, height_at_cursor, heights_in_view, reduced
 from runwatch.plot.scales import Scale
-from runwatch.plot.viewport import Viewport, extent
+from runwatch.plot.viewport import Viewport
 from runwatch.tui.chart.canvas import Canvas
-from runwatch.tui.chart.plotter import DOTS_ACROSS, DOTS_DOWN
 from runwatch.tui.chart.style import StyledTrace
 from runwatch.tui.drawing.line import TONE_INKS, Ink, Line, Span
 from runwatch.wording import events
@@ -25,7 +26,7 @@ _CELLS_PER_X_TICK, _ROWS_PER_LOG_TICK = 7, 2
 _MOST_X_TICKS = 12
 _MOST_DECADES = 305  # of the 308 that a double has
 # Limits move in steps of about this part of the range.
-_X_GRAINS, _Y_GRAINS = 80, 40
+_Y_GRAINS = 40
 # A trace with points further apart than this, in dots, has its symbol on each of them.
 _SPARSE_SPACING = 14
 _SYMBOLS_PER_CURVE = 3
@@ -59,7 +60,7 @@ def figure(
         width = size[0] - label_width - 1
         if width < _SMALLEST_PLOT[0] or rows < _SMALLEST_PLOT[1]:
             return None
-        x = _x_scale(traces, viewport, width)
+        x = x_scale(traces, viewport, min(max(2, width // _CELLS_PER_X_TICK), _MOST_X_TICKS))
         curves = [reduced(trace, viewport, x, width * DOTS_ACROSS) for trace in traces]
         y = _y_scale(curves, viewport, traces[0].is_from_zero, rows)
         needed = max((len(label) for _, label in y.ticks), default=0)
@@ -79,20 +80,8 @@ def figure(
         for row, line in enumerate(canvas.lines())
     ]
     lines += _x_axis(x, marks, label_width, width)
-    off_chart = _off_chart(curves, y, viewport.is_log)
-    return Figure(lines, x, range(label_width + 1, size[0]), viewport.is_log, off_chart)
-
-
-def _x_scale(traces: Sequence[StyledTrace], viewport: Viewport, width: int) -> Scale:
-    first, last = viewport.window(traces)
-    low, high = scales.limits(first, last, _X_GRAINS)
-    if 0 < low <= (high - low) / 10 and viewport.span is None:
-        low = 0.0
-    most = min(max(2, width // _CELLS_PER_X_TICK), _MOST_X_TICKS)
-    if viewport.axis is Axis.TIME:
-        return Scale(low, high, scales.time_ticks(low, high, most))
-    is_whole = last - first >= 1 and all(end.is_integer() for end in extent(traces, viewport.axis))
-    return Scale(low, high, scales.ticks(low, high, most, least_step=float(is_whole)))
+    beyond = off_chart(curves, y, viewport.is_log)
+    return Figure(lines, x, range(label_width + 1, size[0]), viewport.is_log, beyond)
 
 
 def _y_scale(curves: Sequence[Columns], viewport: Viewport, is_from_zero: bool, rows: int) -> Scale:
@@ -193,12 +182,3 @@ def _x_axis(x: Scale, marks: dict[int, Span], indent: int, width: int) -> list[L
     runs = groupby([Span(" " * indent + "└", Ink.FAINT), *rule], key=lambda span: span.ink)
     line = [Span("".join(span.text for span in spans), ink) for ink, spans in runs]
     return [line, [Span(labels, Ink.QUIET)]]
-
-
-def _off_chart(curves: Sequence[Columns], y: Scale, is_log: bool) -> list[tuple[str, float]]:
-    highest = float(np.fmax.reduce([curve.high for curve in curves], axis=None))
-    lowest = float(np.fmin.reduce([curve.low for curve in curves], axis=None))
-    slack = (y.high - y.low) / 100
-    beyond = [("↑", highest)] if highest > y.high + slack else []
-    beyond += [("↓", lowest)] if lowest < y.low - slack else []
-    return [(arrow, 10**height if is_log else height) for arrow, height in beyond]

@@ -13,9 +13,12 @@ from runwatch.tui.keys import Scope
 from runwatch.tui.screens.base import Hint
 from runwatch.tui.screens.charted import ChartedScreen
 from runwatch.tui.selection import Selection, View
-from runwatch.tui.views import events, metrics, panes, result
+from runwatch.tui.views import events, panes, result
 from runwatch.tui.views.chart import metric_chart
 from runwatch.tui.views.layout import dashboard_layout
+from runwatch.tui.views.metrics import panel as metrics_panel
+from runwatch.tui.views.metrics import traces
+from runwatch.wording import metrics
 from runwatch.wording.clauses import Clause
 
 
@@ -125,7 +128,7 @@ class DashboardScreen(ChartedScreen):
     def _traces(self) -> Sequence[Trace]:
         self._follow_run()
         name = self._name()
-        return [] if name is None else metrics.traces(self.selection.run, name)
+        return [] if name is None else traces(self.selection.run, name)
 
     def _main_chart(self, region: Region) -> Tile:
         selection, name = self.selection, self._name()
@@ -148,7 +151,7 @@ class DashboardScreen(ChartedScreen):
         self.page_length = region.height - ENDS
         index, count = self._place()
         rows = self._rows = window(self._rows.start, index, count, self.page_length)
-        lines = metrics.panel(
+        lines = metrics_panel(
             self.selection.run, self._names(), rows, index, self._filter, region.size
         )
         return Tile(region, lines, lambda _, row: self._click_row(rows, row - 1), self.move)

@@ -3,6 +3,7 @@
 from textual.geometry import Region
 
 from runwatch.core.snapshot import Event, RunSnapshot
+from runwatch.engine.rawlog import readable_source
 from runwatch.insight.compare.stages import stages_as_runs
 from runwatch.plot.viewport import Viewport
 from runwatch.tui.drawing.box import ENDS, Tile, notice
@@ -10,12 +11,14 @@ from runwatch.tui.drawing.table import window
 from runwatch.tui.keys import Scope
 from runwatch.tui.screens.base import Hint, ListScreen
 from runwatch.tui.screens.dashboard import DashboardScreen
-from runwatch.tui.screens.excerpt import Excerpt, readable_source
+from runwatch.tui.screens.excerpt import Excerpt
 from runwatch.tui.screens.log import LogScreen
 from runwatch.tui.selection import Selection, View
-from runwatch.tui.views import events, metrics
+from runwatch.tui.views import events
 from runwatch.tui.views.chart import metric_chart
 from runwatch.tui.views.layout import events_layout
+from runwatch.tui.views.metrics import traces
+from runwatch.wording import metrics
 from runwatch.wording.events import pressing_first
 
 
@@ -89,7 +92,7 @@ class EventsScreen(ListScreen):
     def _chart(self, name: str, event: Event, region: Region) -> Tile:
         run, viewport = self._stage_of(event), Viewport()
         if event.step is not None:
-            viewport = viewport.with_cursor_at_step(event.step, metrics.traces(run, name))
+            viewport = viewport.with_cursor_at_step(event.step, traces(run, name))
         chart = metric_chart(run, name, viewport, region.size, self.selection.ascii_only)
         return Tile(region, chart.lines, lambda *_: self.show_chart())
 

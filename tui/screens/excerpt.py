@@ -4,20 +4,11 @@ from dataclasses import replace
 
 from textual.geometry import Region
 
-from runwatch.core.axes import Place
-from runwatch.core.snapshot import RunSnapshot, SourceInfo
+from runwatch.core.snapshot import SourceInfo
 from runwatch.tui.drawing.line import Line
 from runwatch.tui.pager import Pager, Request
 from runwatch.tui.selection import Selection
 from runwatch.tui.views import log
-
-
-def readable_source(run: RunSnapshot, place: Place | None) -> SourceInfo | None:
-    """The file in which that line can still be read."""
-    if place is None or place.line is None or not place.is_current:
-        return None
-    readable = (source for source in run.sources if source.path and not source.is_binary)
-    return next((source for source in readable if source.name == place.source), None)
 
 
 class Excerpt:

@@ -5,9 +5,9 @@ from textual.geometry import Region
 from runwatch.core.snapshot import RunSnapshot
 from runwatch.plot.viewport import Viewport
 from runwatch.tui.drawing.box import Tile
-from runwatch.tui.views import metrics
 from runwatch.tui.views.chart import metric_chart
 from runwatch.tui.views.layout import preview_regions
+from runwatch.wording import metrics
 
 LEAST_PREVIEW_HEIGHT = 9
 

@@ -70,9 +70,10 @@ def short_value(text: str) -> str:
 
 def labels(runs: Sequence[RunSnapshot]) -> list[str]:
     """A name is added to a label that would not be the only one of its kind."""
-    if len(runs) < 2 or not any(says_nothing(run.name) for run in runs):
+    nameless = [run for run in runs if says_nothing(run.name)]
+    if len(runs) < 2 or not nameless:
         return [run.name for run in runs]
-    configs = [run.config for run in runs]
+    configs = [run.config for run in (nameless if len(nameless) > 1 else runs)]
     differing = differing_settings(configs)
     names = telling_settings(configs, [name for name in differing if not is_repeat(name)])
     seeds = telling_settings(configs, [name for name in differing if is_repeat(name)])

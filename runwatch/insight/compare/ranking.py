@@ -16,6 +16,7 @@ from runwatch.core.series import Series
 from runwatch.core.snapshot import RunSnapshot, State
 from runwatch.insight.compare.differences import series_named
 from runwatch.insight.compare.repeats import Group, Training, grouped, trainings_of
+from runwatch.insight.compare.settings import varying
 
 _BETTER_LOW = TIMES | {Quantity.LOSS, Quantity.ERROR, Quantity.MEMORY, Quantity.GRAD_NORM}
 
@@ -54,6 +55,7 @@ class Row:
 class Table:
     measure: Measure
     rows: tuple[Row, ...]
+    settings: tuple[str, ...]  # in which those with this measure differ, apart from seeds
     at: float | None = None  # the step at which runs that have not finished are compared
 
     def spread_against(self, row: Row) -> float | None:
@@ -73,7 +75,7 @@ class Table:
 
 @dataclass(frozen=True)
 class Ranking:
-    settings: tuple[str, ...]  # that differ, apart from seeds
+    settings: tuple[str, ...]  # that have several values among all runs, apart from seeds
     tables: tuple[Table, ...]
     unranked: tuple[tuple[Training, Absence], ...]
 
@@ -104,11 +106,14 @@ def ranking(
             measure = _measure(run, series, metric, is_reversed)
             _, entries = alike.setdefault((words_of(measure.key), *measure[1:]), (measure, {}))
             entries.setdefault(number, []).append(_Entry(training, series))
-    tables = []
+    tables: list[Table] = []
     for measure, entries in sorted(alike.values(), key=lambda each: -len(each[1])):
-        tables += _tables(measure, [(groups[n], each) for n, each in entries.items()], unranked)
+        members = [(groups[number], each) for number, each in entries.items()]
+        own = varying(settings, [each[0].training.run.config for _, each in members])
+        tables += _tables(measure, own, members, unranked)
     unranked.sort(key=lambda each: each[1] is not Absence.DEAD)
-    return Ranking(tuple(settings), tuple(tables), tuple(unranked))
+    stated = varying(settings, [each.run.config for each in trainings], counts_absence=False)
+    return Ranking(stated, tuple(tables), tuple(unranked))
 
 
 def _score_series(run: RunSnapshot) -> Series | None:
@@ -125,6 +130,7 @@ def _measure(run: RunSnapshot, series: Series, metric: str | None, is_reversed: 
 
 def _tables(
     measure: Measure,
+    settings: tuple[str, ...],
     groups: list[tuple[Group, list[_Entry]]],
     unranked: list[tuple[Training, Absence]],
 ) -> Iterator[Table]:
@@ -140,7 +146,7 @@ def _tables(
             under_way.setdefault(unit, []).append([e for e in entries if _unit(e) == unit])
     finished.sort(key=lambda each: _rank(each[0].mean, measure))
     if finished:
-        yield Table(measure, tuple(row for row, _ in finished))
+        yield Table(measure, tuple(row for row, _ in finished), settings)
     for unit, candidates in under_way.items():
         at = _shared_step([each for entries in candidates for each in entries])
         # The best finished experiment stands among them, as the one to beat.
@@ -154,7 +160,7 @@ def _tables(
             unranked += ((each, Absence.BEHIND) for each in left if each.run.key not in counted)
         ranked = sorted(filter(None, rows), key=lambda row: _rank(row.mean, measure))
         if ranked:
-            yield Table(measure, tuple(ranked), at)
+            yield Table(measure, tuple(ranked), settings, at)
 
 
 def _shared_step(entries: Sequence[_Entry]) -> float:

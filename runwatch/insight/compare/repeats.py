@@ -44,7 +44,7 @@ def trainings_of(runs: Sequence[RunSnapshot]) -> list[Training]:
 
 
 def grouped(trainings: Sequence[Training]) -> tuple[list[Group], list[str]]:
-    """Each is in one group, and a dead one is alone. Also gives the settings that tell them apart."""
+    """The experiments, of which a dead run is one alone, and the settings that tell them apart."""
     differing = differing_settings([each.run.config for each in trainings])
     seeds = [name for name in differing if is_repeat(name)]
     chosen = [name for name in differing if name not in seeds]

@@ -67,6 +67,18 @@ def differing_settings(configs: Sequence[Config]) -> list[str]:
     return names
 
 
+def varying(
+    names: Sequence[str], configs: Sequence[Config], counts_absence: bool = True
+) -> tuple[str, ...]:
+    """Those that have several values here. A run that states nothing has no say."""
+
+    def values(name: str) -> set[str | None]:
+        having = (each for each in configs if name in each or (counts_absence and each))
+        return {comparable(config.get(name)) for config in having}
+
+    return tuple(name for name in names if len(values(name)) > 1)
+
+
 def _differing(configs: Sequence[Config]) -> list[str]:
     stated: dict[str, list[str]] = {}
     for config in configs:
@@ -81,7 +93,9 @@ def _differing(configs: Sequence[Config]) -> list[str]:
     ]
     seeds = [name for name in differing if is_repeat(name)]
     chosen = [name for name in differing if name in seeds or not _spells(name, seeds, configs)]
-    return sorted(chosen, key=lambda name: (name in seeds, -len(stated[name])))
+    # One that some runs merely do not state says less than one with several values.
+    valued = set(varying(chosen, configs, counts_absence=False))
+    return sorted(chosen, key=lambda name: (name in seeds, name not in valued, -len(stated[name])))
 
 
 def _differs_by_nature(name: str, texts: Sequence[str]) -> bool:

@@ -6,8 +6,8 @@ import pytest
 
 from runwatch.core.series import Series
 from runwatch.core.snapshot import EventKind
+from runwatch.plot import plotter
 from runwatch.plot.viewport import MOST_SMOOTHING, Viewport
-from runwatch.tui.chart import plotter
 from runwatch.tui.chart.figure import figure
 from runwatch.tui.chart.style import StyledTrace
 from runwatch.tui.drawing.gauges import sparkline
