@@ -21,7 +21,7 @@ def simulated_jobs(keeps_writing: bool) -> Iterator[list[str]]:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="runwatch-demo-")))
         now, futures = time.time(), []
         for job in JOBS:
-            (folder / job.path).parent.mkdir()
+            (folder / job.path).parent.mkdir(parents=True)
             log = stack.enter_context((folder / job.path).open("w", encoding="utf-8"))
             futures.append(_write_past(job, log, now))
         if keeps_writing:

@@ -1,14 +1,18 @@
-"""Three simulated training jobs, each in another format and with another fate."""
+"""Simulated training jobs: three in different formats and with different fates, and a sweep."""
 
 import json
 import math
 import random
 from collections.abc import Callable, Iterator
 from datetime import datetime
+from functools import partial
+from itertools import product
 from typing import NamedTuple
 
 # What a job writes, and how many seconds after its start.
 Writes = Iterator[tuple[float, str]]
+
+_EPOCH_SECONDS = 6
 
 
 class Job(NamedTuple):
@@ -98,8 +102,31 @@ def _leaking(_: float) -> Writes:
     yield seconds, traceback
 
 
+def _trial(lr: float, seed: int, _: float) -> Writes:
+    """One run of a search for the learning rate, of which 0.003 is the best."""
+    noise, epochs = random.Random(f"{lr} {seed}"), 40
+    yield 0, f"Namespace(model='resnet18', lr={lr}, batch_size=128, epochs={epochs}, seed={seed})\n"
+    top = 0.93 - 0.035 * math.log10(lr / 0.003) ** 2 + noise.gauss(0, 0.004)
+    for epoch in range(1, epochs + 1):
+        left, seconds = math.exp(-epoch * lr**0.25 / 1.3), epoch * _EPOCH_SECONDS
+        loss = (1.15 - top + 1.9 * left) * noise.lognormvariate(0, 0.02)
+        accuracy = top - 0.5 * left + noise.gauss(0, 0.004)
+        figures = f"train_loss={loss:.4f} val_acc={accuracy:.4f} elapsed={seconds}s"
+        yield seconds, f"Epoch {epoch}/{epochs} {figures}\n"
+
+
+def _sweep() -> Iterator[Job]:
+    """Three rates by two seeds, of which the last rate is still under way."""
+    for number, (lr, seed) in enumerate(product((0.0003, 0.003, 0.03), (1, 2))):
+        epochs_done = (40, 40, 40, 40, 14, 11)[number]
+        yield Job(
+            f"sweep/{number}/train.log", epochs_done * _EPOCH_SECONDS, partial(_trial, lr, seed)
+        )
+
+
 JOBS = (
     Job("llama-sft/metrics.jsonl", 6_350, _healthy),
     Job("vit-base/train.log", 2_040, _dipping),
     Job("ablation/train.log", 960, _leaking),
+    *_sweep(),
 )

@@ -18,6 +18,7 @@ from runwatch.core.watcher import Watcher
 from runwatch.tui.board import Board
 from runwatch.tui.controller import Controller
 from runwatch.tui.drawing.box import Tile
+from runwatch.tui.sending import PageWriter
 from runwatch.tui.terminal import announce
 from runwatch.tui.terminal.driver import BackgroundKnown, TerminalDriver
 from runwatch.tui.terminal.palette import Palette, depth_of, is_dark_by
@@ -47,13 +48,14 @@ class RunwatchApp(App[None], inherit_bindings=False):
     def __init__(
         self,
         watcher: Watcher,
+        write_page: PageWriter,
         theme: str | None = None,
         ascii_only: bool = False,
         clock: Callable[[], float] = time.time,
     ) -> None:
         super().__init__(driver_class=TerminalDriver, ansi_color=True)
         self.crash: Exception | None = None
-        self.controller = Controller(self, ascii_only)
+        self.controller = Controller(self, write_page, ascii_only)
         is_dark = is_dark_by(os.environ) if theme is None else theme == "dark"
         self.palette = Palette(is_dark, depth_of(self.console.color_system, os.environ), ascii_only)
         self._follows_terminal = theme is None

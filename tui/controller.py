@@ -15,6 +15,7 @@ from runwatch.tui.labelling import Labeller
 from runwatch.tui.screens.base import Screen, UnusableKeyError
 from runwatch.tui.screens.registry import Registry
 from runwatch.tui.selection import Selection, View
+from runwatch.tui.sending import PageWriter, Sender
 from runwatch.tui.views import footer, header, tabs
 from runwatch.wording.clauses import Tone
 
@@ -24,7 +25,8 @@ MANY_RUNS = 6
 _OPENING_SECONDS = 3
 # In less room than this, as in a sliver of a tmux window, the verdict stands alone.
 _SMALLEST_BODY = Size(24, 3)
-_VIEWS_LEFT_FOR_A_RUN = (View.FLEET, View.RANKING, View.COMPARISON, View.ROLES, View.HELP)
+_VIEWS_OF_MANY = (View.FLEET, View.RANKING, View.COMPARISON)
+_VIEWS_LEFT_FOR_A_RUN = (*_VIEWS_OF_MANY, View.ROLES, View.HELP)
 
 
 class Terminal(Protocol):
@@ -37,9 +39,12 @@ class Terminal(Protocol):
 
 
 class Controller:
-    def __init__(self, terminal: Terminal, ascii_only: bool = False) -> None:
+    def __init__(
+        self, terminal: Terminal, write_page: PageWriter, ascii_only: bool = False
+    ) -> None:
         self.selection = Selection(terminal.wake, ascii_only)
         self._terminal = terminal
+        self._sender = Sender(self.selection, write_page)
         self._labeller = Labeller()
         self._screens = Registry(self.selection)
         self._opening_ends_at: float | None = None
@@ -108,6 +113,7 @@ class Controller:
 
     def close(self) -> None:
         self._screens.close()
+        self._sender.finish()
 
     def step_run(self, direction: int) -> None:
         if self.selection.runs:
@@ -146,6 +152,19 @@ class Controller:
         runs = self.selection.runs
         is_of_stages = self.selection.open_stage or (len(runs) == 1 and len(runs[0].stages) > 1)
         self.selection.open(View.STAGE_COMPARISON if is_of_stages else View.COMPARISON)
+
+    def write_page(self) -> None:
+        """Of what is on screen: one run, or the picked runs, or all that the fleet lists."""
+        selection = self.selection
+        if not selection.runs:
+            return
+        runs: Sequence[RunSnapshot] = [selection.whole_run]
+        if selection.view_stack[-1] in _VIEWS_OF_MANY:
+            picked = [run for run in selection.runs if run.key in selection.picked]
+            is_ranking = selection.view_stack[-1] is View.RANKING  # which knows no picks
+            runs = picked if picked and not is_ranking else self._screens.fleet.rows()
+        if runs:
+            self._sender.ask(runs)
 
     def open_help(self) -> None:
         if self.selection.view_stack[-1] is View.HELP:

@@ -52,6 +52,7 @@ BINDINGS: Mapping[Scope, Sequence[Binding]] = {
         _one("open_fleet", "f", "f", "fleet: one row per run"),
         _one("open_ranking", "b", "b", "ranking: the best first"),
         _one("open_comparison", "o", "o", "overlay picked runs, or all"),
+        _one("write_page", "W", "W", "write a page to send"),
         _one("switch_theme", "t", "t", "light or dark theme"),
         _one("open_help", "?", "?", "help"),
         _one("back", "escape", "Esc", "clear, or go back"),

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from runwatch.core.text import printable
 from runwatch.core.watcher import Watcher
 from runwatch.tui.app import RunwatchApp
+from runwatch.tui.sending import PageWriter
 
 _ENDING_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM)
 # The driver takes these over.
@@ -16,13 +17,15 @@ _TERMINAL_SIGNALS = (signal.SIGTSTP, signal.SIGCONT, signal.SIGWINCH)
 _KILLED_BY = 128
 
 
-def show(watcher: Watcher, *, theme: str | None = None, ascii_only: bool = False) -> int:
+def show(
+    watcher: Watcher, write_page: PageWriter, *, theme: str | None = None, ascii_only: bool = False
+) -> int:
     """Start the watcher and show its runs until the user leaves. Returns the exit code.
 
     `theme` is "dark" or "light"; without one, the terminal is asked for its background.
     """
     has_unicode = (sys.stdout.encoding or "").lower().startswith("utf")
-    app = RunwatchApp(watcher, theme, ascii_only or not has_unicode)
+    app = RunwatchApp(watcher, write_page, theme, ascii_only or not has_unicode)
     watcher.start(app.tell_of_news)
     loop = asyncio.new_event_loop()
 

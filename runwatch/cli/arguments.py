@@ -17,6 +17,8 @@ examples:
   runwatch t.log --run python t.py    start a job that outlives this terminal
   runwatch --wait t.log && make eval  go on when it has finished
   runwatch runs/                      every run in a folder, and new ones
+  runwatch --rank sweep/              which settings are best, over their seeds
+  runwatch --report page.html sweep/  the same with charts, to send to someone
   runwatch 'gpu1:runs/*/train.log'    over ssh
   runwatch --slurm                    my Slurm jobs, against their time limits
   runwatch --join slurm-10*.out       one run, resumed in several jobs
@@ -77,6 +79,7 @@ def build_parser() -> argparse.ArgumentParser:
     add("--explain", action="store_true", help="the format, and which key plays each role, and why")
     add("--rank", action="store_true", help="the runs, best first, with the settings that differ")
     add("--export", metavar="FILE", help="write every series, as .csv or .jsonl by the name")
+    add("--report", metavar="FILE", help="write a page to send, as .html or .md by the name")
     add("--check", action="store_true", help="exit 1 unless all are pending, running or finished")
 
     add = parser.add_argument_group("what the log does not say").add_argument
@@ -109,7 +112,11 @@ def build_parser() -> argparse.ArgumentParser:
 
 def reads_once(arguments: argparse.Namespace) -> bool:
     modes = (arguments.summary, arguments.json, arguments.explain, arguments.check, arguments.rank)
-    return any(modes) or arguments.export is not None
+    return any(modes) or writes_a_file(arguments)
+
+
+def writes_a_file(arguments: argparse.Namespace) -> bool:
+    return arguments.export is not None or arguments.report is not None
 
 
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:

@@ -10,6 +10,7 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from runwatch.cli.arguments import parse, reads_once
@@ -71,7 +72,12 @@ def _run(arguments: argparse.Namespace) -> int:
         has_screen,
         arguments.mine,
         _existing(arguments.pid),
+        quotes_lines=arguments.report is not None,
     )
+    if arguments.report is not None:
+        from runwatch.report.target import page_suffix
+
+        page_suffix(Path(arguments.report))
     with ExitStack() as stack:
         _exit_in_order_on(signal.SIGTERM, signal.SIGHUP)
         if arguments.run:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
+from runwatch.cli.arguments import writes_a_file
 from runwatch.cli.output import EXIT_TROUBLE, EXIT_USAGE, as_json, complain, silence_stdout
 from runwatch.core.snapshot import RunSnapshot, State
 from runwatch.engine.build import Request, assemble
@@ -19,8 +20,8 @@ MOST_NAMED = 20
 
 def report_once(request: Request, arguments: argparse.Namespace) -> int:
     with closing(assemble(request).engine) as engine:
-        outcome = read_once(engine)
-    return report(outcome, arguments, arguments.check)
+        # A page quotes lines of pipes and gzip files, whose text goes with the engine.
+        return report(read_once(engine), arguments, arguments.check)
 
 
 def report(outcome: Outcome, arguments: argparse.Namespace, is_check: bool) -> int:
@@ -30,6 +31,10 @@ def report(outcome: Outcome, arguments: argparse.Namespace, is_check: bool) -> i
         from runwatch.report.export import export
 
         export(runs, Path(arguments.export))
+    if arguments.report is not None and runs and not errors:
+        from runwatch.report.page.write import write_page
+
+        write_page(runs, Path(arguments.report), time.time())
     try:
         _print([run for run in runs if arguments.explain or not run.mistakes], arguments, is_check)
     except BrokenPipeError:  # the status still counts, as in `runwatch --check | head -1`
@@ -59,7 +64,7 @@ def _print(runs: Sequence[RunSnapshot], arguments: argparse.Namespace, is_check:
         from runwatch.report.rank import rank
 
         texts = [rank(runs)] if runs else []
-    elif arguments.summary or not (is_check or arguments.export is not None):
+    elif arguments.summary or not (is_check or writes_a_file(arguments)):
         from runwatch.report.summary import summary
 
         texts, separator = [summary(run, time.time()) for run in runs], "\n\n"

@@ -36,6 +36,7 @@ class Request:
     mine: bool = False
     pid: int | None = None  # of the one source's job; with no source, its log is looked for
     is_bare: bool = False  # the user named nothing, and the working folder stands in
+    quotes_lines: bool = False  # as a page does
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Assembly:
 
 def assemble(request: Request) -> Assembly:
     """Logs in to each host first, while ssh still has the terminal to ask for a password."""
-    context = SourceContext(request.follows, request.has_screen)
+    context = SourceContext(request.follows, request.has_screen, request.quotes_lines)
     by_host: defaultdict[str | None, dict[int, str]] = defaultdict(dict)
     finders: list[Finder] = []
     stdin = descriptor = None

@@ -9,6 +9,8 @@ from runwatch.core.axes import Axis
 from runwatch.core.series import Series
 
 MOST_SMOOTHING = 5
+# Runs begin alike, so more of their start is given up to tell their ends apart.
+OVERLAY_OPENING_SHARE = 0.2
 # Zooming stops here, since fewer points than this make no curve.
 _FEWEST_POINTS = 4
 

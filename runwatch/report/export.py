@@ -16,6 +16,7 @@ from runwatch.core.series import Series
 from runwatch.core.snapshot import RunSnapshot, Sweep
 from runwatch.core.text import printable
 from runwatch.insight.compare.stages import stages_as_runs
+from runwatch.report.target import is_being_read
 
 Value = str | float | None
 Label = dict[str, str | None]
@@ -35,7 +36,7 @@ def export(snapshots: Sequence[RunSnapshot], path: Path) -> None:
     write = {".csv": _write_csv, ".jsonl": _write_json_lines}.get(path.suffix.lower())
     if write is None:
         raise UsageError(f"cannot export to {shown}: the name must end in .csv or .jsonl")
-    if any(_is_source_of(run, path) for run in snapshots):
+    if is_being_read(path, snapshots):
         raise UsageError(f"will not export to {shown}: it is one of the logs being read")
     runs = list(_one_for_each_stage(snapshots))
     if not any(run.metrics or run.sweep for run in runs):
@@ -48,15 +49,6 @@ def export(snapshots: Sequence[RunSnapshot], path: Path) -> None:
         write(path, [*fields, stage_field], batches)
     except OSError as error:
         raise UsageError(f"cannot export to {shown}: {error.strerror or error}") from error
-
-
-def _is_source_of(run: RunSnapshot, target: Path) -> bool:
-    names = [name for source in run.sources for name in (source.name, source.path) if name]
-    for name in names + ["/dev/stdin"] * ("stdin" in names):
-        with suppress(OSError, RuntimeError, ValueError):
-            if Path(name).resolve() == target.resolve() or target.samefile(name):
-                return True
-    return False
 
 
 def _one_for_each_stage(runs: Sequence[RunSnapshot]) -> Iterator[RunSnapshot]:

@@ -18,6 +18,11 @@ from runwatch.wording.verdict import STATES
 _MOST_SETTINGS = 8
 _SETTINGS_IN_A_LABEL = 3
 _LONGEST_NAME, _LONGEST_REASON = 48, 100
+_ABSENCES = {
+    Absence.NO_VALUE: "no value to rank",
+    Absence.NOT_FINITE: "its last value is not finite",
+    Absence.BEHIND: "no value at that step",
+}
 
 
 class Sheet(NamedTuple):
@@ -48,7 +53,8 @@ def _sheet(table: Table) -> Sheet:
     measure, rows, settings = table.measure, table.rows, table.settings
     configs = [row.leader.run.config for row in rows]
     telling = telling_settings(configs, settings)
-    names = [*telling, *(name for name in settings if name not in telling)][:_MOST_SETTINGS]
+    stated = (name for name in settings if any(name in config for config in configs))
+    names = [*dict.fromkeys([*telling, *stated])][:_MOST_SETTINGS]
     names.sort(key=settings.index)
     what = f"{'best' if measure.takes_best else 'last'} {measure.key}"
     has_means = any(row.deviation is not None for row in rows)
@@ -68,7 +74,8 @@ def _sheet(table: Table) -> Sheet:
     title = f"By {what}, {'highest' if measure.higher_is_better else 'lowest'} first"
     if table.at is not None:
         step = figures.at_step(table.at, rows[0].leader.run.progress.unit_name)
-        title = f"Not finished: all compared at {step}, {title[0].lower()}{title[1:]}"
+        compared = f"all compared at {step}, {title[0].lower()}{title[1:]}"
+        title = f"Not finished: {compared if len(rows) > 1 else f'{what} as of {step}'}"
     verdict = _verdict(table, telling[:_SETTINGS_IN_A_LABEL])
     lines = list(zip(*cells, strict=True))
     return Sheet(title, headings, lines, [row.leader for row in rows], len(names) + 1, verdict)
@@ -112,7 +119,7 @@ def _verdict(table: Table, settings: Sequence[str]) -> Clause | None:
     if spread is None:
         return Clause(f"{name} leads by {gap}; with one run each, that may be chance")
     beyond = f"by {gap}, more than the spread over repeats ({_rough(spread)})"
-    if table.at is not None or any(row.lacking for row in table.rows):
+    if not table.is_final:
         return Clause(f"{name} leads so far {beyond}")
     return Clause(f"{name} wins {beyond}", Tone.GOOD)
 
@@ -151,9 +158,7 @@ def _why(training: Training, absence: Absence) -> str:
         return shortened(f"{state}, {cause}{run.reason}", _LONGEST_REASON)
     if run.loading is not None:
         return "still being read"
-    return (
-        f"{state}, {'no value to rank' if absence is Absence.NO_VALUE else 'no value at that step'}"
-    )
+    return f"{state}, {_ABSENCES[absence]}"
 
 
 def _rough(number: float) -> str:

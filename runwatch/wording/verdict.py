@@ -1,6 +1,7 @@
 """The one line that says whether a run is alive, what is wrong, and when it will end."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from runwatch.core import formatting
@@ -15,6 +16,10 @@ class Standing(NamedTuple):
     mark: str
     name: str
     tone: Tone
+
+    @property
+    def word(self) -> str:
+        return "OOM" if self is STATES[State.OOM] else self.name.lower()
 
 
 _READING = Standing("○", "Reading", Tone.QUIET)
@@ -48,6 +53,15 @@ def state(run: RunSnapshot) -> Clause:
     mark, name, tone = found = standing(run)
     about = figures.about(run.state_is_inferred and found in STATES.values())
     return Clause(f"{mark} {about}{name}", tone)
+
+
+def state_counts(runs: Sequence[RunSnapshot]) -> list[Clause]:
+    counts, clauses = Counter(map(standing, runs)), []
+    for found in dict.fromkeys([*STATES.values(), *counts]):
+        if counts[found]:
+            brief, is_bad = f"{found.mark} {counts[found]}", found.tone is Tone.BAD
+            clauses.append(Clause(f"{brief} {found.word}", found.tone, brief, weight=is_bad))
+    return clauses
 
 
 def badge(run: RunSnapshot) -> Clause:

@@ -69,10 +69,14 @@ class Piloted:
         return result
 
 
+def write_nothing(runs, path, now):
+    """Random keys must leave no files behind."""
+
+
 @contextmanager
-def piloted(*runs, size=(120, 40), clock=lambda: NOW, **options):
+def piloted(*runs, size=(120, 40), clock=lambda: NOW, write_page=write_nothing, **options):
     watcher = FixedWatcher(*runs)
-    app = RunwatchApp(watcher, clock=clock, **options)
+    app = RunwatchApp(watcher, write_page, clock=clock, **options)
     watcher.start(app.tell_of_news)
     with asyncio.Runner() as runner:
         session = app.run_test(size=size)
@@ -90,7 +94,7 @@ def tiles(*runs, keys="", size=(120, 40), notices=(), now=NOW, until=""):
 
     The raw log is read on another thread, so `until` is text to wait for.
     """
-    controller = Controller(SimpleNamespace(wake=lambda: None))
+    controller = Controller(SimpleNamespace(wake=lambda: None), write_nothing)
     controller.update(runs, notices, now)
     for key in keys.split():
         _drawn(controller, size)

@@ -7,7 +7,7 @@ import pytest
 from runwatch.engine.rawlog import RawLog
 from runwatch.tui.controller import Controller
 from runwatch.tui.screens.dashboard import DashboardScreen
-from support.screens import frame, piloted, plain
+from support.screens import frame, piloted, plain, write_nothing
 from support.snapshots import NOW, training
 
 
@@ -21,7 +21,7 @@ def logged(caplog):
 
 def test_a_screen_that_cannot_be_drawn(monkeypatch, caplog):
     monkeypatch.setattr(DashboardScreen, "tiles", broken)
-    controller = Controller(SimpleNamespace(wake=lambda: None))
+    controller = Controller(SimpleNamespace(wake=lambda: None), write_nothing)
     controller.update([training()], (), NOW)
     lines = [plain(line) for tile in controller.tiles(80, 24) for line in tile.lines]
     assert any("ZeroDivisionError: on purpose" in line for line in lines)

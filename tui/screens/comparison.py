@@ -8,7 +8,7 @@ from runwatch.core.snapshot import RunSnapshot
 from runwatch.insight.compare.differences import metric_names
 from runwatch.insight.compare.means import MeanMetrics, averaged
 from runwatch.insight.compare.repeats import Training, grouped, trainings_of
-from runwatch.plot.viewport import Trace, Viewport
+from runwatch.plot.viewport import OVERLAY_OPENING_SHARE, Trace, Viewport
 from runwatch.tui.drawing.box import ENDS, Tile, notice
 from runwatch.tui.drawing.line import Line
 from runwatch.tui.keys import Scope
@@ -19,8 +19,6 @@ from runwatch.tui.views import comparison
 
 # The table leaves the chart the larger part of the screen.
 _TABLE_SHARE = 0.45
-# Runs begin alike, so more of their start is given up to tell their ends apart.
-_OPENING_SHARE = 0.2
 
 
 class ComparisonScreen(ChartedScreen):
@@ -33,7 +31,7 @@ class ComparisonScreen(ChartedScreen):
 
     def __init__(self, selection: Selection, in_order: Callable[[], Sequence[RunSnapshot]]) -> None:
         super().__init__(selection)
-        self._viewport = Viewport(opening_share=_OPENING_SHARE)
+        self._viewport = Viewport(opening_share=OVERLAY_OPENING_SHARE)
         self._in_order = in_order
         self._ranks: dict[str, int] = {}
         self._first = 0

@@ -78,6 +78,7 @@ class FleetScreen(ListScreen):
             *self._back_hint(),
             ("reverse", "reverse"),
             ("open_settings", "settings"),
+            ("write_page", "page"),
             ("open_events", "events"),
             ("open_log", "log"),
         ]

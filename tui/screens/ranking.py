@@ -64,6 +64,7 @@ class RankingScreen(ListScreen):
             ("show_run", "open"),
             ("next_metric", "metric"),
             ("open_comparison", "overlay"),
+            ("write_page", "page"),
             ("open_settings", "settings"),
             ("reverse", "reverse"),
             ("move", "row"),

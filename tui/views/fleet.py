@@ -1,7 +1,6 @@
 """The fleet's table."""
 
 import math
-from collections import Counter
 from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
 
@@ -23,8 +22,8 @@ from runwatch.tui.drawing.line import (
 from runwatch.tui.drawing.table import Column, table
 from runwatch.tui.views.fleet_order import Order
 from runwatch.wording import events, figures, job
-from runwatch.wording.clauses import Clause, Tone
-from runwatch.wording.verdict import STATES, Standing, badge, standing
+from runwatch.wording.clauses import Clause
+from runwatch.wording.verdict import STATES, badge, standing, state_counts
 
 # The cells at the left of the box in which a click picks a run.
 PICK_MARGIN = 4
@@ -47,12 +46,7 @@ class Listing:
 
 
 def tally(runs: Sequence[RunSnapshot], picked: int, width: int) -> Line:
-    counts = Counter(map(standing, runs))
-    clauses = [Clause(formatting.plural(len(runs), "run"))]
-    for found in dict.fromkeys([*STATES.values(), *counts]):
-        if counts[found]:
-            brief, is_bad = f"{found.mark} {counts[found]}", found.tone is Tone.BAD
-            clauses.append(Clause(f"{brief} {_word(found)}", found.tone, brief, weight=is_bad))
+    clauses = [Clause(formatting.plural(len(runs), "run")), *state_counts(runs)]
     clauses += [Clause(f"{picked} picked")] if picked else []
     return [Span(" "), *clause_line(clauses, width - 2, Ink.STRONG)]
 
@@ -113,11 +107,7 @@ def _columns(listing: Listing, now: float, width: int) -> list[Column]:
 def _state(run: RunSnapshot) -> Line:
     found = standing(run)
     about = figures.about(run.state_is_inferred and found is STATES[run.state])
-    return [inked(badge(run)), Span(f" {about}{_word(found)}", TONE_INKS[found.tone])]
-
-
-def _word(found: Standing) -> str:
-    return "OOM" if found is STATES[State.OOM] else found.name.lower()
+    return [inked(badge(run)), Span(f" {about}{found.word}", TONE_INKS[found.tone])]
 
 
 def _stage(run: RunSnapshot) -> Line:

@@ -10,6 +10,7 @@ from runwatch.core.series import Series
 from runwatch.core.snapshot import RunSnapshot, State
 from runwatch.insight.compare.labels import says_nothing, spelt, telling_settings
 from runwatch.insight.compare.repeats import Group, Training, experiment_name, grouped
+from runwatch.insight.compare.settings import shared_settings
 
 # Longer curves are averaged over spans of steps, as no chart has more columns.
 _MOST_POINTS = 2000
@@ -82,7 +83,7 @@ def _as_one(group: Group, settings: Sequence[str]) -> RunSnapshot:
         name=" ".join(filter(None, [name, group[0].variant, f"×{len(runs)}"])),
         metrics=MeanMetrics(runs),
         score=replace(score, best=sum(scores) / len(scores)) if score and is_alike else None,
-        config={k: v for k, v in runs[0].config.items() if all(r.config.get(k) == v for r in runs)},
+        config=shared_settings([run.config for run in runs]),
         events=(),
     )
 

@@ -32,6 +32,7 @@ class Measure(NamedTuple):
 class Absence(Enum):
     DEAD = auto()
     NO_VALUE = auto()
+    NOT_FINITE = auto()  # in the last value, which is the one that would count
     BEHIND = auto()  # it has no value by the step at which the others are compared
 
 
@@ -57,6 +58,7 @@ class Table:
     rows: tuple[Row, ...]
     settings: tuple[str, ...]  # in which those with this measure differ, apart from seeds
     at: float | None = None  # the step at which runs that have not finished are compared
+    is_final: bool = False  # no run with this measure has yet to finish
 
     def spread_against(self, row: Row) -> float | None:
         """Over seeds, of that row and the first. Without one of their own, that of the others."""
@@ -104,6 +106,9 @@ def ranking(
                 unranked.append((training, Absence.DEAD if training.is_dead else Absence.NO_VALUE))
                 continue
             measure = _measure(run, series, metric, is_reversed)
+            if not (measure.takes_best or math.isfinite(series.values[-1])):
+                unranked.append((training, Absence.NOT_FINITE))
+                continue
             _, entries = alike.setdefault((words_of(measure.key), *measure[1:]), (measure, {}))
             entries.setdefault(number, []).append(_Entry(training, series))
     tables: list[Table] = []
@@ -146,7 +151,8 @@ def _tables(
             under_way.setdefault(unit, []).append([e for e in entries if _unit(e) == unit])
     finished.sort(key=lambda each: _rank(each[0].mean, measure))
     if finished:
-        yield Table(measure, tuple(row for row, _ in finished), settings)
+        is_final = not (under_way or any(row.lacking for row, _ in finished))
+        yield Table(measure, tuple(row for row, _ in finished), settings, is_final=is_final)
     for unit, candidates in under_way.items():
         at = _shared_step([each for entries in candidates for each in entries])
         # The best finished experiment stands among them, as the one to beat.
@@ -189,6 +195,9 @@ def _row(
 def _value(measure: Measure, entry: _Entry, at: float | None) -> float | None:
     series = entry.series
     if at is None:
+        score = entry.training.run.score
+        if score and (score.key, score.higher_is_better) == (series.name, measure.higher_is_better):
+            return score.best
         best = series.max if measure.higher_is_better else series.min
         return best if measure.takes_best else series.last
     if series.x_at(-1) < at and not _is_done(entry):

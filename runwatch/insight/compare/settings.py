@@ -67,6 +67,13 @@ def differing_settings(configs: Sequence[Config]) -> list[str]:
     return names
 
 
+def shared_settings(configs: Sequence[Config]) -> dict[str, str]:
+    """Those that are the same wherever anything is stated, if that is in two places at least."""
+    first, *others = [config for config in configs if config] or [{}]
+    same = (name for name in first if all(each.get(name) == first[name] for each in others))
+    return {name: first[name] for name in same} if others else {}
+
+
 def varying(
     names: Sequence[str], configs: Sequence[Config], counts_absence: bool = True
 ) -> tuple[str, ...]:

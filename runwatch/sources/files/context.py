@@ -14,6 +14,7 @@ from runwatch.sources.messages import BeginAgain, Data, Message, Spooled
 class SourceContext:
     follows: bool  # else each source is read once, to its end
     has_screen: bool = False  # which needs previews, and spools for the raw log
+    quotes_lines: bool = False  # which needs the spools too
     clock: Callable[[], float] = time.monotonic
     threads: IoThreads = field(default_factory=IoThreads)
     spools: SpoolFolder = field(default_factory=SpoolFolder)
@@ -42,8 +43,9 @@ class Unpacker:
         if not isinstance(message, Data):
             yield message
             return
+        wants_text = self._context.has_screen or self._context.quotes_lines
         for text in self._gunzip.unpack(message.content):
-            if self._context.has_screen and (self._gunzip.is_gzip or not self._can_reread):
+            if wants_text and (self._gunzip.is_gzip or not self._can_reread):
                 yield from self._spool.append(text)
             yield Data(text, message.share_read)
 

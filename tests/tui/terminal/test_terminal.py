@@ -29,7 +29,7 @@ class Breaking(FixedWatcher):
         if key == "b":
             raise RuntimeError("broken on purpose")
 
-sys.exit(show(Breaking(training("a"), training("b"))))
+sys.exit(show(Breaking(training("a"), training("b")), print))
 """
 
 
