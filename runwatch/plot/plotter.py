@@ -62,7 +62,8 @@ def with_axes(
         plotext.xticks([at for at, _ in x_ticks], [label for _, label in x_ticks])
         plotext.yticks([at for at, _ in y_ticks], [label for _, label in y_ticks])
         for across, up in lines:
-            plotext.plot(across.tolist(), up.tolist(), marker="braille")
+            # Only curves of one colour keep all their dots in a cell that they share.
+            plotext.plot(across.tolist(), up.tolist(), marker="braille", color="black")
         for x, y, symbol in symbols:
             plotext.scatter([x], [y], marker=symbol)
         rows = without_escapes(plotext.build()).splitlines()

@@ -153,7 +153,7 @@ def _tables(
     if finished:
         is_final = not (under_way or any(row.lacking for row, _ in finished))
         yield Table(measure, tuple(row for row, _ in finished), settings, is_final=is_final)
-    for unit, candidates in under_way.items():
+    for unit, candidates in sorted(under_way.items(), key=lambda each: (-len(each[1]), each[0])):
         at = _shared_step([each for entries in candidates for each in entries])
         # The best finished experiment stands among them, as the one to beat.
         best = [each for each in finished[0][1] if _unit(each) == unit] if finished else []

@@ -23,7 +23,7 @@ _X_TICKS, _Y_TICKS, _Y_GRAINS = 6, 6, 20
 
 @dataclass(frozen=True)
 class Stroke:
-    """An unbroken part of a curve. Heights run from 0 to 1, and stop at the chart's edges."""
+    """An unbroken part of a curve. Heights from 0 to 1 lie on the chart."""
 
     columns: Floats
     low: Floats
@@ -55,7 +55,7 @@ def drawing(chart: Chart, columns: int) -> Drawing:
         if event.step is not None and events.is_momentary(event)
     ]
     beyond = (f"{way} to {formatting.value(end)}" for way, end in off_chart(curves, y, False))
-    caption = SEPARATOR.join(filter(None, [f"by {chart.unit}", chart.remark, " ".join(beyond)]))
+    caption = SEPARATOR.join(filter(None, [f"by {chart.unit}", " ".join(beyond)]))
     return Drawing(x, y, [list(_strokes(curve, y)) for curve in curves], marks, caption)
 
 
@@ -64,5 +64,7 @@ def _strokes(curve: Columns, y: Scale) -> Iterator[Stroke]:
         at = [place for place in places if curve.has_point[place]]
         if is_drawn and at:
             heights = (curve.low[at], curve.raw[at], curve.high[at])
-            shares = ((each.clip(y.low, y.high) - y.low) / (y.high - y.low) for each in heights)
+            # What is far off the chart is brought near to it.
+            near = (each.clip(2 * y.low - y.high, 2 * y.high - y.low) for each in heights)
+            shares = ((each - y.low) / (y.high - y.low) for each in near)
             yield Stroke(np.array(at, np.float64), *shares)

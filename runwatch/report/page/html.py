@@ -96,8 +96,9 @@ def _chart(parent: Element, chart: Chart) -> None:
         legend = _add(figure, "ul", style="legend")
         for number, (name, _) in enumerate(chart.traces):
             _add(legend, "li", name, f"curve-{number}")
-    if any(trace.band for _, trace in chart.traces):
-        _add(figure, "small", "A band is one sample deviation each way.", "quiet")
+    band = "bands are ± one deviation" if any(trace.band for _, trace in chart.traces) else ""
+    if remark := SEPARATOR.join(filter(None, [chart.remark, band])):
+        _add(figure, "small", remark, "quiet")
 
 
 def _quote(parent: Element, quote: Quote) -> None:

@@ -110,12 +110,15 @@ def _chart(chart: Chart) -> Iterator[str]:
         for part in range(_LETTERS_PER_CURVE if points else 0):
             share = (part + (number + 1) / len(drawn.curves)) / _LETTERS_PER_CURVE
             column, height = points[round(share * (len(points) - 1))]
-            symbols.append((column / (columns - 1), height, ascii_uppercase[number]))
+            symbols.append(
+                (column / (columns - 1), min(max(height, 0), 1), ascii_uppercase[number])
+            )
     yield fit_to_send(f"{chart.title} {drawn.caption}")
     x, y = ([(s.share(at), label) for at, label in s.ticks] for s in (drawn.x, drawn.y))
     yield from plotter.with_axes(lines, symbols, x, y, _CHART_CELLS)
     for letter, (name, _) in zip(ascii_uppercase, chart.traces if has_legend else (), strict=False):
         yield f"{letter}  {fit_to_send(name)}"
+    yield from filter(None, [chart.remark])
 
 
 def _line(stroke: Stroke, columns: int, is_thin: bool) -> plotter.Polyline:

@@ -12,6 +12,7 @@ from runwatch.wording import events
 # More would show only on a wide screen, and the page's size goes by this.
 COLUMNS = 400
 _ROWS = 500
+_MARGIN = 0.015
 # A curve with no more points than this has a dot on each.
 _MOST_DOTS = 30
 
@@ -25,9 +26,7 @@ def svg(chart: Chart, drawn: Drawing) -> Element:
         SubElement(mark, "title").text = fit_to_send(events.located(event, chart.unit))
         SubElement(mark, "line", {"class": "mark"}, x1=x, x2=x, y1="0", y2="100%")
         SubElement(mark, "text", x=x, y="-4").text = events.mark(event)
-    plot = SubElement(
-        picture, "svg", viewBox=f"0 0 {COLUMNS - 1} {_ROWS}", preserveAspectRatio="none"
-    )
+    plot = _plot(picture)
     order = list(enumerate(drawn.curves))
     # The best of an overlay lies on top, and so does the sparse curve beside a training loss.
     for number, strokes in reversed(order) if chart.is_overlay else order:
@@ -43,6 +42,15 @@ def svg(chart: Chart, drawn: Drawing) -> Element:
             if path:
                 SubElement(curve, "path", {"class": kind}, d=path)
     return picture
+
+
+def _plot(picture: Element) -> Element:
+    """It cuts off what leaves it, so it is a little larger than the axes."""
+    start, size = -_MARGIN, 1 + 2 * _MARGIN
+    box = " ".join(f"{share * side:g}" for share in (start, size) for side in (COLUMNS - 1, _ROWS))
+    corner = dict.fromkeys(("x", "y"), _percent(start))
+    sides = dict.fromkeys(("width", "height"), _percent(size))
+    return SubElement(picture, "svg", corner | sides, viewBox=box, preserveAspectRatio="none")
 
 
 def _axes(picture: Element, drawn: Drawing) -> None:
