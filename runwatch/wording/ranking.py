@@ -18,6 +18,11 @@ from runwatch.wording.verdict import STATES
 _MOST_SETTINGS = 8
 _SETTINGS_IN_A_LABEL = 3
 _LONGEST_NAME, _LONGEST_REASON = 48, 100
+_ABSENCES = {
+    Absence.NO_VALUE: "no value to rank",
+    Absence.NOT_FINITE: "its last value is not finite",
+    Absence.BEHIND: "no value at that step",
+}
 
 
 class Sheet(NamedTuple):
@@ -32,22 +37,24 @@ class Sheet(NamedTuple):
 
 
 def sheets(ranking: Ranking) -> list[Sheet]:
-    found = [_sheet(table, ranking.settings) for table in ranking.tables]
+    found = [_sheet(table) for table in ranking.tables]
     return [*found, *([_unranked(ranking)] if ranking.unranked else [])]
 
 
 def remarks(ranking: Ranking) -> Iterator[str]:
     if len({table.measure for table in ranking.tables}) > 1:
         yield "Runs with different scores are not ranked against each other."
-    if (rest := len(ranking.settings) - _MOST_SETTINGS) > 0:
+    most = max((len(table.settings) for table in ranking.tables), default=0)
+    if (rest := most - _MOST_SETTINGS) > 0:
         yield f"{formatting.plural(rest, 'more setting')} {'differs' if rest == 1 else 'differ'}."
 
 
-def _sheet(table: Table, settings: Sequence[str]) -> Sheet:
-    measure, rows = table.measure, table.rows
+def _sheet(table: Table) -> Sheet:
+    measure, rows, settings = table.measure, table.rows, table.settings
     configs = [row.leader.run.config for row in rows]
     telling = telling_settings(configs, settings)
-    names = [*telling, *(name for name in settings if name not in telling)][:_MOST_SETTINGS]
+    stated = (name for name in settings if any(name in config for config in configs))
+    names = [*dict.fromkeys([*telling, *stated])][:_MOST_SETTINGS]
     names.sort(key=settings.index)
     what = f"{'best' if measure.takes_best else 'last'} {measure.key}"
     has_means = any(row.deviation is not None for row in rows)
@@ -67,7 +74,8 @@ def _sheet(table: Table, settings: Sequence[str]) -> Sheet:
     title = f"By {what}, {'highest' if measure.higher_is_better else 'lowest'} first"
     if table.at is not None:
         step = figures.at_step(table.at, rows[0].leader.run.progress.unit_name)
-        title = f"Not finished: all compared at {step}, {title[0].lower()}{title[1:]}"
+        compared = f"all compared at {step}, {title[0].lower()}{title[1:]}"
+        title = f"Not finished: {compared if len(rows) > 1 else f'{what} as of {step}'}"
     verdict = _verdict(table, telling[:_SETTINGS_IN_A_LABEL])
     lines = list(zip(*cells, strict=True))
     return Sheet(title, headings, lines, [row.leader for row in rows], len(names) + 1, verdict)
@@ -111,7 +119,7 @@ def _verdict(table: Table, settings: Sequence[str]) -> Clause | None:
     if spread is None:
         return Clause(f"{name} leads by {gap}; with one run each, that may be chance")
     beyond = f"by {gap}, more than the spread over repeats ({_rough(spread)})"
-    if table.at is not None or any(row.lacking for row in table.rows):
+    if not table.is_final:
         return Clause(f"{name} leads so far {beyond}")
     return Clause(f"{name} wins {beyond}", Tone.GOOD)
 
@@ -131,7 +139,8 @@ def _unranked(ranking: Ranking) -> Sheet:
     rows = []
     for training, absence in ranking.unranked:
         config = training.run.config
-        names = [*ranking.settings[:_SETTINGS_IN_A_LABEL], *[*filter(is_repeat, config)][:1]]
+        stated = [name for name in ranking.settings if name in config]
+        names = [*stated[:_SETTINGS_IN_A_LABEL], *[*filter(is_repeat, config)][:1]]
         name = shortened(training.name, _LONGEST_NAME)
         rows.append((name, spelt(config, names), _why(training, absence)))
     if not any(row[1] for row in rows):
@@ -149,9 +158,7 @@ def _why(training: Training, absence: Absence) -> str:
         return shortened(f"{state}, {cause}{run.reason}", _LONGEST_REASON)
     if run.loading is not None:
         return "still being read"
-    return (
-        f"{state}, {'no value to rank' if absence is Absence.NO_VALUE else 'no value at that step'}"
-    )
+    return f"{state}, {_ABSENCES[absence]}"
 
 
 def _rough(number: float) -> str:

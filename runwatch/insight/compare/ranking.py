@@ -16,6 +16,7 @@ from runwatch.core.series import Series
 from runwatch.core.snapshot import RunSnapshot, State
 from runwatch.insight.compare.differences import series_named
 from runwatch.insight.compare.repeats import Group, Training, grouped, trainings_of
+from runwatch.insight.compare.settings import varying
 
 _BETTER_LOW = TIMES | {Quantity.LOSS, Quantity.ERROR, Quantity.MEMORY, Quantity.GRAD_NORM}
 
@@ -31,6 +32,7 @@ class Measure(NamedTuple):
 class Absence(Enum):
     DEAD = auto()
     NO_VALUE = auto()
+    NOT_FINITE = auto()  # in the last value, which is the one that would count
     BEHIND = auto()  # it has no value by the step at which the others are compared
 
 
@@ -54,7 +56,9 @@ class Row:
 class Table:
     measure: Measure
     rows: tuple[Row, ...]
+    settings: tuple[str, ...]  # in which those with this measure differ, apart from seeds
     at: float | None = None  # the step at which runs that have not finished are compared
+    is_final: bool = False  # no run with this measure has yet to finish
 
     def spread_against(self, row: Row) -> float | None:
         """Over seeds, of that row and the first. Without one of their own, that of the others."""
@@ -73,7 +77,7 @@ class Table:
 
 @dataclass(frozen=True)
 class Ranking:
-    settings: tuple[str, ...]  # that differ, apart from seeds
+    settings: tuple[str, ...]  # that have several values among all runs, apart from seeds
     tables: tuple[Table, ...]
     unranked: tuple[tuple[Training, Absence], ...]
 
@@ -102,13 +106,19 @@ def ranking(
                 unranked.append((training, Absence.DEAD if training.is_dead else Absence.NO_VALUE))
                 continue
             measure = _measure(run, series, metric, is_reversed)
+            if not (measure.takes_best or math.isfinite(series.values[-1])):
+                unranked.append((training, Absence.NOT_FINITE))
+                continue
             _, entries = alike.setdefault((words_of(measure.key), *measure[1:]), (measure, {}))
             entries.setdefault(number, []).append(_Entry(training, series))
-    tables = []
+    tables: list[Table] = []
     for measure, entries in sorted(alike.values(), key=lambda each: -len(each[1])):
-        tables += _tables(measure, [(groups[n], each) for n, each in entries.items()], unranked)
+        members = [(groups[number], each) for number, each in entries.items()]
+        own = varying(settings, [each[0].training.run.config for _, each in members])
+        tables += _tables(measure, own, members, unranked)
     unranked.sort(key=lambda each: each[1] is not Absence.DEAD)
-    return Ranking(tuple(settings), tuple(tables), tuple(unranked))
+    stated = varying(settings, [each.run.config for each in trainings], counts_absence=False)
+    return Ranking(stated, tuple(tables), tuple(unranked))
 
 
 def _score_series(run: RunSnapshot) -> Series | None:
@@ -125,6 +135,7 @@ def _measure(run: RunSnapshot, series: Series, metric: str | None, is_reversed: 
 
 def _tables(
     measure: Measure,
+    settings: tuple[str, ...],
     groups: list[tuple[Group, list[_Entry]]],
     unranked: list[tuple[Training, Absence]],
 ) -> Iterator[Table]:
@@ -140,8 +151,9 @@ def _tables(
             under_way.setdefault(unit, []).append([e for e in entries if _unit(e) == unit])
     finished.sort(key=lambda each: _rank(each[0].mean, measure))
     if finished:
-        yield Table(measure, tuple(row for row, _ in finished))
-    for unit, candidates in under_way.items():
+        is_final = not (under_way or any(row.lacking for row, _ in finished))
+        yield Table(measure, tuple(row for row, _ in finished), settings, is_final=is_final)
+    for unit, candidates in sorted(under_way.items(), key=lambda each: (-len(each[1]), each[0])):
         at = _shared_step([each for entries in candidates for each in entries])
         # The best finished experiment stands among them, as the one to beat.
         best = [each for each in finished[0][1] if _unit(each) == unit] if finished else []
@@ -154,7 +166,7 @@ def _tables(
             unranked += ((each, Absence.BEHIND) for each in left if each.run.key not in counted)
         ranked = sorted(filter(None, rows), key=lambda row: _rank(row.mean, measure))
         if ranked:
-            yield Table(measure, tuple(ranked), at)
+            yield Table(measure, tuple(ranked), settings, at)
 
 
 def _shared_step(entries: Sequence[_Entry]) -> float:
@@ -183,6 +195,9 @@ def _row(
 def _value(measure: Measure, entry: _Entry, at: float | None) -> float | None:
     series = entry.series
     if at is None:
+        score = entry.training.run.score
+        if score and (score.key, score.higher_is_better) == (series.name, measure.higher_is_better):
+            return score.best
         best = series.max if measure.higher_is_better else series.min
         return best if measure.takes_best else series.last
     if series.x_at(-1) < at and not _is_done(entry):

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Protocol
 
+from runwatch.sources.files.disk import bad_content
 from runwatch.sources.messages import BeginAgain, CaughtUp, Data, Message, Opened
 from runwatch.sources.trackers.transcript import Transcript
 
@@ -32,7 +33,7 @@ class PolledTail:
     def __init__(self, begin: Callable[[], StoredRows]) -> None:
         self._begin = begin
         self._rows = begin()
-        self._is_opened = False
+        self._is_opened = self._has_begun_again = False
         self._looks_at = self.changed_at = -math.inf
         self.is_caught_up = False
 
@@ -50,6 +51,9 @@ class PolledTail:
         try:
             yield from self._read_on(now)
         except RewrittenError:
+            if self._has_begun_again and not self.is_caught_up:
+                raise bad_content("it is damaged: it contradicts itself") from None
+            self._has_begun_again = True
             self._rows = self._begin()
             yield BeginAgain()
             return
