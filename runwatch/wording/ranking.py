@@ -95,7 +95,8 @@ def _leader(row: Row, has_means: bool) -> str:
 
 def _state(row: Row, table: Table) -> str:
     if table.at is None:
-        return f"{row.lacking} more to finish" if row.lacking else ""
+        counts = ((row.lacking, "more to finish"), (row.lost, "died"))
+        return ", ".join(f"{count} {what}" for count, what in counts if count)
     runs = [each.run for each, _ in row.members if each.run.state is not State.FINISHED]
     if not runs:
         return "finished"

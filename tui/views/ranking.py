@@ -8,7 +8,7 @@ from runwatch.tui.drawing.line import TONE_INKS, Ink, Line, Span, wrapped
 from runwatch.tui.drawing.table import Column, table
 from runwatch.wording.ranking import Sheet
 
-_NARROWEST = 14
+_NARROWEST, _NARROWEST_UNRANKED = 14, 26
 _VERDICT_LINES = 2
 
 
@@ -39,7 +39,7 @@ def _column(sheet: Sheet, index: int, chosen: int) -> Column:
         marked = [[mark, *cell] for mark, cell in zip(marks, cells, strict=True)]
         return Column(f"  {heading}", marked, 30, least=_NARROWEST)
     if figure is None:
-        return Column(heading, cells, 20 + index, least=_NARROWEST)
+        return Column(heading, cells, 20 + index, least=_NARROWEST_UNRANKED)
     # The figures give way last, and of the settings the first two stay longer than the run.
     weight = 29 if figure <= index <= figure + 2 else 28 - 4 * index if index < figure else 19
     return Column(heading, cells, weight, index == figure, _NARROWEST, index == figure)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from runwatch.core.roles import Role
 from runwatch.core.series import Series
 from runwatch.core.snapshot import RunSnapshot, State
 from runwatch.insight.compare.differences import series_named
-from runwatch.insight.compare.repeats import Group, Training, grouped, trainings_of
+from runwatch.insight.compare.repeats import Group, Training, grouped, lost_repeats, trainings_of
 from runwatch.insight.compare.settings import varying
 
 _BETTER_LOW = TIMES | {Quantity.LOSS, Quantity.ERROR, Quantity.MEMORY, Quantity.GRAD_NORM}
@@ -42,6 +42,7 @@ class Row:
     mean: float
     deviation: float | None  # of a sample
     lacking: int = 0  # how many more of the experiment have yet to finish
+    lost: int = 0  # and how many died, so that the mean is of the survivors
 
     @property
     def leader(self) -> Training:
@@ -87,6 +88,12 @@ class _Entry(NamedTuple):
     series: Series
 
 
+class _Experiment(NamedTuple):
+    group: Group
+    entries: list[_Entry]  # those of the group that have the measure
+    lost: int
+
+
 def ranking(
     runs: Sequence[RunSnapshot], metric: str | None = None, is_reversed: bool = False
 ) -> Ranking:
@@ -112,9 +119,13 @@ def ranking(
             _, entries = alike.setdefault((words_of(measure.key), *measure[1:]), (measure, {}))
             entries.setdefault(number, []).append(_Entry(training, series))
     tables: list[Table] = []
+    dead = [each for each in trainings if each.is_dead]
     for measure, entries in sorted(alike.values(), key=lambda each: -len(each[1])):
-        members = [(groups[number], each) for number, each in entries.items()]
-        own = varying(settings, [each[0].training.run.config for _, each in members])
+        members = [
+            _Experiment(groups[number], each, lost_repeats(groups[number], dead, settings))
+            for number, each in entries.items()
+        ]
+        own = varying(settings, [each.group[0].run.config for each in members])
         tables += _tables(measure, own, members, unranked)
     unranked.sort(key=lambda each: each[1] is not Absence.DEAD)
     stated = varying(settings, [each.run.config for each in trainings], counts_absence=False)
@@ -136,17 +147,17 @@ def _measure(run: RunSnapshot, series: Series, metric: str | None, is_reversed: 
 def _tables(
     measure: Measure,
     settings: tuple[str, ...],
-    groups: list[tuple[Group, list[_Entry]]],
+    experiments: list[_Experiment],
     unranked: list[tuple[Training, Absence]],
 ) -> Iterator[Table]:
     """The finished, then those under way. What fits in neither is added to `unranked`."""
     finished: list[tuple[Row, list[_Entry]]] = []
     under_way: dict[str, list[list[_Entry]]] = {}  # by what their steps count
-    for group, entries in groups:
+    for group, entries, lost in experiments:
         done = [each for each in entries if _is_done(each)]
         lacking = sum(each.run.state is not State.FINISHED for each in group)
-        if row := _row(measure, done, None, lacking):
-            finished.append((row, done))
+        if row := _row(measure, done, None):
+            finished.append((replace(row, lacking=lacking, lost=lost), done))
         for unit in {_unit(each) for each in entries if not _is_done(each)}:
             under_way.setdefault(unit, []).append([e for e in entries if _unit(e) == unit])
     finished.sort(key=lambda each: _rank(each[0].mean, measure))
@@ -176,9 +187,7 @@ def _shared_step(entries: Sequence[_Entry]) -> float:
     return min(each.series.x_at(-1) for each in running or open_)
 
 
-def _row(
-    measure: Measure, entries: Sequence[_Entry], at: float | None, lacking: int = 0
-) -> Row | None:
+def _row(measure: Measure, entries: Sequence[_Entry], at: float | None) -> Row | None:
     pairs = [(each.training, _value(measure, each, at)) for each in entries]
     members = sorted(
         ((training, value) for training, value in pairs if value is not None),
@@ -189,7 +198,7 @@ def _row(
     values = np.array([value for _, value in members])
     with np.errstate(all="ignore"):  # a log can hold any number
         deviation = float((values - values[0]).std(ddof=1)) if len(values) > 1 else None
-        return Row(tuple(members), float(values.mean()), deviation, lacking)
+        return Row(tuple(members), float(values.mean()), deviation)
 
 
 def _value(measure: Measure, entry: _Entry, at: float | None) -> float | None:

@@ -55,6 +55,14 @@ def grouped(trainings: Sequence[Training]) -> tuple[list[Group], list[str]]:
     return groups, chosen
 
 
+def lost_repeats(group: Group, dead: Sequence[Training], settings: Sequence[str]) -> int:
+    """How many of the experiment's seeds or folds died, and were not done again."""
+    own = _experiment(group[0], settings)
+    seeds = [name for name in group[0].run.config if is_repeat(name)]
+    repeats = {_repeat_of(each, seeds) for each in dead if _experiment(each, settings) == own}
+    return len(repeats - {_repeat_of(each, seeds) for each in group})
+
+
 def experiment_name(training: Training) -> str:
     """Without its seed or fold."""
     name = _REPEAT_IN_A_NAME.sub("", training.owner.name)
@@ -83,16 +91,16 @@ def _trainings(run: RunSnapshot) -> Iterator[Training]:
 
 
 def _groups(trainings: Sequence[Training], chosen: list[str], seeds: list[str]) -> list[Group]:
-    def experiment(each: Training) -> Hashable:
-        config = each.run.config
-        if each.is_dead:
-            return each.run.key
-        stated = sum(not is_repeat(name) for name in config)
-        needs_name = not stated or (stated < _ENOUGH_SETTINGS and not says_nothing(each.owner.name))
-        values = tuple(comparable(config.get(name)) for name in chosen)
-        return each.variant, values, experiment_name(each) if needs_name else None
+    alike = _split(trainings, lambda t: t.run.key if t.is_dead else _experiment(t, chosen))
+    return [part for group in alike for part in _of_repeats(group, seeds)]
 
-    return [part for group in _split(trainings, experiment) for part in _of_repeats(group, seeds)]
+
+def _experiment(training: Training, chosen: Sequence[str]) -> Hashable:
+    config, name = training.run.config, training.owner.name
+    stated = sum(not is_repeat(each) for each in config)
+    needs_name = not stated or (stated < _ENOUGH_SETTINGS and not says_nothing(name))
+    values = tuple(comparable(config.get(each)) for each in chosen)
+    return training.variant, values, experiment_name(training) if needs_name else None
 
 
 def _of_repeats(group: Group, seeds: list[str]) -> Iterator[Group]:
