@@ -25,6 +25,9 @@ class FrozenDict(Mapping[str, str]):
     def __getitem__(self, key: str) -> str:
         return self._values[key]
 
+    def __contains__(self, key: object) -> bool:
+        return key in self._values
+
     def __iter__(self) -> Iterator[str]:
         return iter(self._values)
 

@@ -119,11 +119,10 @@ def ranking(
             _, entries = alike.setdefault((words_of(measure.key), *measure[1:]), (measure, {}))
             entries.setdefault(number, []).append(_Entry(training, series))
     tables: list[Table] = []
-    dead = [each for each in trainings if each.is_dead]
+    lost = lost_repeats(groups, settings)
     for measure, entries in sorted(alike.values(), key=lambda each: -len(each[1])):
         members = [
-            _Experiment(groups[number], each, lost_repeats(groups[number], dead, settings))
-            for number, each in entries.items()
+            _Experiment(groups[number], each, lost[number]) for number, each in entries.items()
         ]
         own = varying(settings, [each.group[0].run.config for each in members])
         tables += _tables(measure, own, members, unranked)

@@ -3,14 +3,22 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import replace
+from itertools import filterfalse, islice
 from typing import NamedTuple
 
+from runwatch.core.frozen import FrozenDict
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import SETTINGS, Quantity
 from runwatch.core.names.words import PHASE_WORDS, REPEAT_WORDS
 from runwatch.core.snapshot import DEATHS, RunSnapshot, State
 from runwatch.insight.compare.labels import says_nothing
-from runwatch.insight.compare.settings import comparable, differing_settings, is_repeat
+from runwatch.insight.compare.settings import (
+    comparable,
+    differing_settings,
+    is_repeat,
+    shared_settings,
+)
 from runwatch.insight.compare.stages import stages_as_runs
 
 _REPEATS = frozenset(REPEAT_WORDS) - {"trial"}
@@ -55,12 +63,19 @@ def grouped(trainings: Sequence[Training]) -> tuple[list[Group], list[str]]:
     return groups, chosen
 
 
-def lost_repeats(group: Group, dead: Sequence[Training], settings: Sequence[str]) -> int:
-    """How many of the experiment's seeds or folds died, and were not done again."""
-    own = _experiment(group[0], settings)
-    seeds = [name for name in group[0].run.config if is_repeat(name)]
-    repeats = {_repeat_of(each, seeds) for each in dead if _experiment(each, settings) == own}
-    return len(repeats - {_repeat_of(each, seeds) for each in group})
+def lost_repeats(groups: Sequence[Group], settings: Sequence[str]) -> list[int]:
+    """For each experiment, how many of its seeds or folds died and were not done again."""
+
+    def repeat(each: Training) -> Hashable:
+        return _repeat_of(each, sorted(filter(is_repeat, each.run.config)))
+
+    chosen, dead = frozenset(settings), dict[Hashable, set[Hashable]]()
+    for first, *_ in groups:
+        if first.is_dead:
+            dead.setdefault(_experiment(first, chosen), set()).add(repeat(first))
+    lost = (dead and dead.get(_experiment(group[0], chosen)) for group in groups)
+    pairs = zip(lost, groups, strict=True)
+    return [len({*own} - set(map(repeat, group))) if own else 0 for own, group in pairs]
 
 
 def experiment_name(training: Training) -> str:
@@ -72,34 +87,55 @@ def experiment_name(training: Training) -> str:
 
 
 def _trainings(run: RunSnapshot) -> Iterator[Training]:
-    """Of phases, and of launches with the same settings, only the last is a result."""
+    """Of phases only the last is a result, and a launch that was given up is none."""
     if len(run.stages) < 2:
         yield Training(run, run)
         return
     stages = stages_as_runs(run)
-    differing = differing_settings([stage.config for stage in stages])
+    configs = [stage.config for stage in stages]
+    is_constant = all(config is configs[0] for config in configs)
+    differing = [] if is_constant else differing_settings(configs)
     latest: dict[Hashable, Training] = {}
     for stage in stages:
         parts = [(part.split()[0], part) for part in stage.name.partition(" (")[0].split(", ")]
         repeat = ", ".join(part for word, part in parts if word in _REPEATS)
         variant = ", ".join(part for word, part in parts if word not in {*_REPEATS, *PHASE_WORDS})
         is_phase = any(word == "phase" for word, _ in parts)
-        settings = () if is_phase else tuple(stage.config.get(name) for name in differing)
-        if repeat or variant or stage.state is State.FINISHED or stage is stages[-1]:
-            latest[variant, repeat, settings] = Training(stage, run, variant, repeat)
-    yield from latest.values() if len(latest) > 1 else [Training(run, run)]
+        if not (repeat or variant or stage.state is State.FINISHED or stage is stages[-1]):
+            continue
+        key = variant, repeat, () if is_phase else tuple(map(stage.config.get, differing))
+        before = latest.pop(key, None)
+        if before and before.run.state is State.FINISHED and not (repeat or is_phase):
+            # The log does not say how the two differ, but the earlier one may be the better.
+            latest[before.run.key] = before._replace(variant=before.run.name)
+        latest[key] = Training(stage, run, variant, repeat)
+    if len(latest) < 2:
+        yield Training(run, run)
+        return
+    for alike in _split(list(latest.values()), lambda each: each.variant):
+        yield from _as_folds(alike)
+
+
+def _as_folds(group: Group) -> Group:
+    """What differs between the folds of one cross-validation comes of the split."""
+    are_folds = all("fold" in each.repeat for each in group)
+    if not are_folds or len(group) < 2 or len({each.repeat for each in group}) < len(group):
+        return group
+    shared = FrozenDict(shared_settings([each.run.config for each in group]).items())
+    return [each._replace(run=replace(each.run, config=shared)) for each in group]
 
 
 def _groups(trainings: Sequence[Training], chosen: list[str], seeds: list[str]) -> list[Group]:
-    alike = _split(trainings, lambda t: t.run.key if t.is_dead else _experiment(t, chosen))
+    names = frozenset(chosen)
+    alike = _split(trainings, lambda t: t.run.key if t.is_dead else _experiment(t, names))
     return [part for group in alike for part in _of_repeats(group, seeds)]
 
 
-def _experiment(training: Training, chosen: Sequence[str]) -> Hashable:
+def _experiment(training: Training, chosen: frozenset[str]) -> Hashable:
     config, name = training.run.config, training.owner.name
-    stated = sum(not is_repeat(each) for each in config)
+    stated = len([*islice(filterfalse(is_repeat, config), _ENOUGH_SETTINGS)])
     needs_name = not stated or (stated < _ENOUGH_SETTINGS and not says_nothing(name))
-    values = tuple(comparable(config.get(each)) for each in chosen)
+    values = frozenset((each, comparable(config[each])) for each in chosen.intersection(config))
     return training.variant, values, experiment_name(training) if needs_name else None
 
 
@@ -143,8 +179,12 @@ def _may_be_by_product(name: str, trainings: Sequence[Training]) -> bool:
     """Such as the size of a random split, which a log prints among its settings."""
     if meaning_of(name).quantity in SETTINGS | {Quantity.LR}:
         return False
-    values = [each.run.config.get(name) for each in trainings]
-    return len(set(values)) == len(values)
+    seen = set()
+    for each in trainings:
+        if (value := each.run.config.get(name)) in seen:
+            return False
+        seen.add(value)
+    return True
 
 
 def _is_grid(groups: Sequence[Group], seeds: list[str]) -> bool:

@@ -29,7 +29,7 @@ _BY_NATURE = re.compile(
     r"|(?:.* )?(?:run|job|exp|experiment|trial|wandb|array|process|sweep|gpu|device) ?ids?"
     r"|(?:(?:start|end|current|launch|creation|created|started) )?(?:time|at)|started|created"
     r"|id|node|gpu|device|cuda|(?:cuda )?visible devices|dist url|init method|resume.*|version"
-    r"|slurm .*|(?:run|trial|job)(?: (?:num|number|idx|index))?|took|duration|elapsed.*"
+    r"|slurm .*|(?:run|trial|job)(?: (?:num|number|idx|index))?|took|duration|.*elapsed.*"
 )
 _STAMP = re.compile(
     r"\d{4}[-/]\d\d[-/]\d\d|(?<!\d)\d\d:\d\d:\d\d|20\d{6}[-_T]?\d{4}|\d\d-\d\d-\d\d_"
@@ -78,12 +78,16 @@ def varying(
     names: Sequence[str], configs: Sequence[Config], counts_absence: bool = True
 ) -> tuple[str, ...]:
     """Those that have several values here. A run that states nothing has no say."""
-
-    def values(name: str) -> set[str | None]:
-        having = (each for each in configs if name in each or (counts_absence and each))
-        return {comparable(config.get(name)) for config in having}
-
-    return tuple(name for name in names if len(values(name)) > 1)
+    wanted, having = frozenset(names), sum(map(bool, configs))
+    stated: dict[str, list[str | None]] = {}
+    for config in configs:
+        for name in wanted.intersection(config):
+            stated.setdefault(name, []).append(comparable(config[name]))
+    return tuple(
+        name
+        for name in filter(stated.__contains__, names)
+        if len(set(stated[name])) > 1 or (counts_absence and len(stated[name]) < having)
+    )
 
 
 def _differing(configs: Sequence[Config]) -> list[str]:
@@ -99,7 +103,9 @@ def _differing(configs: Sequence[Config]) -> list[str]:
         if is_repeat(name) or not _differs_by_nature(name, texts)
     ]
     seeds = [name for name in differing if is_repeat(name)]
-    chosen = [name for name in differing if name in seeds or not _spells(name, seeds, configs)]
+    spelt = (name for name in differing if name not in seeds and len(set(stated[name])) > 1)
+    labels = {name for name in spelt if _spells(name, seeds, configs)}
+    chosen = [name for name in differing if name not in labels]
     # One that some runs merely do not state says less than one with several values.
     valued = set(varying(chosen, configs, counts_absence=False))
     return sorted(chosen, key=lambda name: (name in seeds, name not in valued, -len(stated[name])))
@@ -126,8 +132,8 @@ def _has_many_digits(value: object) -> bool:
 
 def _spells(name: str, seeds: Sequence[str], configs: Sequence[Config]) -> bool:
     """Whether it is a word that holds each run's seed, such as `baseline_s3`."""
-    having = [config for config in configs if name in config]
-    if not seeds or len(having) < 2 or not all(isinstance(typed(c[name]), str) for c in having):
+    having = [config for config in configs if name in config] if seeds else []
+    if len(having) < 2 or not all(isinstance(typed(c[name]), str) for c in having):
         return False
     return any(
         all(seed in c and c[seed] in re.findall(r"\d+", c[name]) for c in having)

@@ -15,6 +15,7 @@ from runwatch.wording.clauses import Clause, Tone
 from runwatch.wording.verdict import verdict
 
 _MOST_OPEN_SETTINGS = 20
+_MOST_GRID_CELLS = 30  # each way
 
 
 class Room(NamedTuple):
@@ -37,7 +38,7 @@ def opening(run: RunSnapshot, now: float) -> Iterator[Block]:
         yield Sentence([Clause(text)])
     if run.sweep is not None:
         title, grid = tables.sweep(run.sweep)
-        yield from (Heading(title), *_listing(grid))
+        yield from (Heading(title), *_listing(_corner(grid)))
     elif run.kind is Kind.TRAINING:
         # Whoever reads the page cannot give the flag that would find the memory.
         has_memory = run.memory.peak_bytes or run.host_memory.peak_bytes
@@ -74,6 +75,13 @@ def _listing(listing: tables.Listing) -> Iterator[Block]:
         yield Table(listing.rows[0], listing.rows[1:], listing.to_right)
     if listing.rest:
         yield aside(listing.rest)
+
+
+def _corner(grid: tables.Listing) -> tables.Listing:
+    """A random search has a row and a column for each trial."""
+    rows = [row[:_MOST_GRID_CELLS] for row in grid.rows[:_MOST_GRID_CELLS]]
+    is_cut = max(len(grid.rows), len(grid.rows[0])) > _MOST_GRID_CELLS
+    return grid._replace(rows=rows, rest="and more, which --summary has" if is_cut else "")
 
 
 def _charts(run: RunSnapshot, most: int) -> Iterator[Chart]:

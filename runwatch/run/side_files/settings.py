@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from runwatch.core.frozen import FrozenDict
-from runwatch.core.names.patterns import meaning_of
-from runwatch.core.names.quantities import SETTINGS, Quantity
+from runwatch.core.names.patterns import meaning_of, without_best
+from runwatch.core.names.quantities import RESULTS, SETTINGS, Quantity
 from runwatch.core.names.words import last_part
 from runwatch.core.secrets import is_secret
 from runwatch.core.settings import SettingsFile
@@ -48,7 +48,10 @@ class RunSettings:
         by_stage: list[Mapping[str, str]] = []
         for stage in lead.stages:
             before = dict(settings)
-            _overlay(settings, _opening_facts(stage), bool(self.saved.facts))
+            facts = _opening_facts(stage)
+            if by_stage:  # the results of one stage are printed just before the next
+                facts = [fact for fact in facts if fact.key in before or not _is_result(fact.key)]
+            _overlay(settings, facts, bool(self.saved.facts))
             by_stage.append(by_stage[-1] if by_stage and settings == before else _shown(settings))
         if tuple(by_stage) != self.by_stage:
             self.by_stage = tuple(by_stage)
@@ -100,6 +103,10 @@ def _overlay(settings: dict[str, str], facts: Iterable[Fact], has_files: bool) -
 def _shown(settings: Mapping[str, str]) -> Mapping[str, str]:
     kept = [(printable(name), text) for name, text in settings.items() if not is_secret(name, text)]
     return FrozenDict(kept[:MOST_SETTINGS])
+
+
+def _is_result(name: str) -> bool:
+    return DUMPED not in name and meaning_of(without_best(name) or name).quantity in RESULTS
 
 
 def _is_surely_a_setting(name: str) -> bool:
