@@ -25,9 +25,9 @@ def log(tmp_path):
 def test_the_flags_are_these():
     flags = re.findall(r"^  (?:-h, )?--([a-z-]+)", build_parser().format_help(), re.MULTILINE)
     assert " ".join(flags) == (
-        "slurm mine pid run join demo summary json explain export check total-steps gpu-memory"
-        " deadline stall-after map pattern format on-event wait slurm-interval theme ascii help"
-        " version"
+        "slurm mine pid run join demo summary json explain rank export report check total-steps"
+        " gpu-memory deadline stall-after map pattern format on-event wait slurm-interval theme"
+        " ascii help version"
     )
 
 
@@ -154,13 +154,14 @@ def test_a_report_loads_nothing_that_only_the_screen_or_a_cluster_needs(log):
     script = "import sys; from runwatch.cli.main import main; main(); print(*sys.modules)"
     output = subprocess.check_output([sys.executable, "-c", script, "--json", log], text=True)
     heavy = {"textual", "rich", "plotext", "watchfiles", "asyncio"}
-    heavy |= {"runwatch.sources.ssh", "runwatch.sources.slurm"}
+    heavy |= {"runwatch.sources.ssh", "runwatch.sources.slurm", "runwatch.report.page", "yaml"}
     assert heavy.isdisjoint(output.splitlines()[-1].split())
 
 
 @pytest.mark.slow
 def test_the_demo_has_a_healthy_job_one_with_dips_and_one_heading_for_oom(tmp_path):
-    found = reports("--demo", env={**os.environ, "TMPDIR": str(tmp_path)})
+    runs = reports("--demo", env={**os.environ, "TMPDIR": str(tmp_path)})
+    found = [run for run in runs if not run["name"].isdigit()]  # the others are of the sweep
     assert {run["name"]: {event["kind"] for event in run["events"]} for run in found} == {
         "llama-sft": set(),
         "vit-base": {"dip"},

@@ -23,6 +23,7 @@ TOTAL, SPIKE, DIP = 1000, 240, range(400, 420)
 SCREENS = {
     "dashboard": ("", ""),
     "fleet": ("f", ""),
+    "ranking": ("b", ""),
     "comparison": ("o", ""),
     "events": ("e", f"step={DIP.start} "),
     "log": ("l", "step=600 "),

@@ -32,7 +32,7 @@ def runs():
 @pytest.mark.filterwarnings("error")
 def test_every_screen_of_every_sample_can_be_drawn(runs):
     for run in runs:
-        for keys in ("", "e", "f", "o"):
+        for keys in ("", "e", "f", "o", "b"):
             assert "q quit" in frame(run, keys=keys, size=(80, 24))
 
 

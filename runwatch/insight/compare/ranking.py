@@ -119,12 +119,16 @@ def ranking(
             _, entries = alike.setdefault((words_of(measure.key), *measure[1:]), (measure, {}))
             entries.setdefault(number, []).append(_Entry(training, series))
     tables: list[Table] = []
+    dead = [each.run.config for each in trainings if each.is_dead]
     lost = lost_repeats(groups, settings)
     for measure, entries in sorted(alike.values(), key=lambda each: -len(each[1])):
         members = [
             _Experiment(groups[number], each, lost[number]) for number, each in entries.items()
         ]
-        own = varying(settings, [each.group[0].run.config for each in members])
+        configs = [each.group[0].run.config for each in members]
+        # Where all but one have died, the reader still wants to know which is left.
+        rivals = dead if len(members) == 1 else []
+        own = varying(settings, configs + rivals, counts_absence=not rivals)
         tables += _tables(measure, own, members, unranked)
     unranked.sort(key=lambda each: each[1] is not Absence.DEAD)
     stated = varying(settings, [each.run.config for each in trainings], counts_absence=False)

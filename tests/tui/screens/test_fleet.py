@@ -17,11 +17,11 @@ def job(number, steps=100, **fields):
     metrics = {"loss": [number + 1 / step for step in range(1, steps + 1)]}
     score = Score("acc", number / 100, number / 100, higher_is_better=True)
     config = {"seed": "0", "width": str(number * 64)}
-    return training(f"job{number}", metrics, score=score, config=config, **fields)
+    return training(f"net{number}", metrics, score=score, config=config, **fields)
 
 
 def listed(text):
-    return [int(number) for number in re.findall(r"│ [▸ ][+ ]job(\d+) ", text)]
+    return [int(number) for number in re.findall(r"│ [▸ ][+ ]net(\d+) ", text)]
 
 
 def test_the_fleet_opens_first_only_for_many_runs():
@@ -38,7 +38,7 @@ def test_a_row_has_every_figure_on_a_wide_screen():
         memory=Memory(headroom_bytes=3 * GIB),
         events=(event(EventKind.LOSS_SPIKE, 50),),
     )
-    cells = r"job7 +● running +100 +25% \S+ +7.010 \S+ +0.07000 +0.07000 +4 steps/s +10m +3.0 GiB"
+    cells = r"net7 +● running +100 +25% \S+ +7.010 \S+ +0.07000 +0.07000 +4 steps/s +10m +3.0 GiB"
     assert re.search(cells + " +loss spike at 50", frame(run, keys="f", size=(160, 45)))
 
 
@@ -52,14 +52,14 @@ def test_the_run_that_died_and_its_cause_are_on_the_first_screen():
 
 def test_a_row_gives_the_reason_for_a_state_that_no_incident_explains():
     runs = job(1), job(2, state=State.PENDING, reason="queued (Priority)")
-    assert re.search(r"job2 +○ waiting .*queued \(Priority\)", frame(*runs, keys="f"))
+    assert re.search(r"net2 +○ waiting .*queued \(Priority\)", frame(*runs, keys="f"))
 
 
 def test_four_keys_overlay_the_best_two_of_twenty():
     with piloted(*map(job, range(20)), size=SMALL) as screen:
         screen.press("s", "space", "space", "o")
         assert "Overlay of 2 picked runs" in screen.text
-        assert re.findall(r"[AB] ━ job(\d+)", screen.text) == ["19", "18"]
+        assert re.findall(r"[AB] ━ net(\d+)", screen.text) == ["19", "18"]
 
 
 def test_speeds_are_all_written_the_same_way_round():
@@ -76,7 +76,7 @@ def test_sorting_and_reversing():
 
 def test_the_filter_takes_a_name_or_a_state():
     runs = [job(1), job(2, state=State.STALLED), job(12)]
-    assert listed(frame(*runs, keys="f / b 1 enter")) == [1, 12]
+    assert listed(frame(*runs, keys="f / t 1 enter")) == [1, 12]
     assert listed(frame(*runs, keys="f / s t a l l enter")) == [2]
     assert "no run matches" in frame(*runs, keys="f / z enter")
 
@@ -92,27 +92,27 @@ def test_the_chosen_run_stays_chosen_when_the_order_changes():
         screen.watcher.publish(job(1), job(2), job(3, state=State.OOM))
         screen.see("OOM")
         assert listed(screen.text) == [3, 1, 2]
-        assert "▸ job2" in screen.text
+        assert "▸ net2" in screen.text
 
 
 @pytest.mark.slow
 def test_a_click_chooses_a_run_and_another_opens_it():
     with piloted(job(1), job(2)) as screen:
         screen.press("f")
-        screen.click("  job2")
-        screen.see(r"▸\+job2")
-        place = screen.find("job1  ")
+        screen.click("  net2")
+        screen.see(r"▸\+net2")
+        place = screen.find("net1  ")
         screen.click(place)
         screen.click(place)
         screen.see("Throughput")
-        assert screen.watcher.focused == "job1"
+        assert screen.watcher.focused == "net1"
 
 
 def test_runs_are_compared_at_the_latest_step_that_they_share():
     text = frame(job(1, steps=100), job(2, steps=10), keys="o")
     assert "At step 10 " in text
-    assert re.search(r"job1 . +1\.100", text)
-    assert re.search(r"job2 . +2\.100", text)
+    assert re.search(r"net1 . +1\.100", text)
+    assert re.search(r"net2 . +2\.100", text)
     assert len(BRAILLE.findall(text)) > 30
 
 
@@ -129,17 +129,17 @@ def test_a_value_from_an_earlier_step_is_marked_as_near():
 
 def test_a_run_that_counts_tokens_joins_the_overlay_only_on_the_time_axis():
     runs = job(1), job(2), job(3, progress=Progress(Unit.TOKEN, 100))
-    assert re.search("job3 . +counts tokens", frame(*runs, keys="o"))
-    assert re.search(r"C ━ job3 . +3\.010", frame(*runs, keys="o x"))
+    assert re.search("net3 . +counts tokens", frame(*runs, keys="o"))
+    assert re.search(r"C ━ net3 . +3\.010", frame(*runs, keys="o x"))
 
 
 def test_runs_that_are_still_being_read_are_given_no_state():
     text = frame(job(1), job(2, loading=0.5), keys="f")
     assert "1 running · ○ 1 reading" in text
-    assert re.search("job2 +○ reading", text)
+    assert re.search("net2 +○ reading", text)
 
 
 def test_the_overlay_pages_through_more_runs_than_fit():
     runs = [job(number) for number in range(20)]
-    assert "job19" not in frame(*runs, keys="o", size=SMALL)
-    assert "━ job19" in frame(*runs, keys="o" + " pagedown" * 4, size=SMALL)
+    assert "net19" not in frame(*runs, keys="o", size=SMALL)
+    assert "━ net19" in frame(*runs, keys="o" + " pagedown" * 4, size=SMALL)
