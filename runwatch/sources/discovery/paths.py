@@ -12,7 +12,6 @@ from runwatch.sources.discovery.grouping import Member, group
 from runwatch.sources.discovery.links import without_links
 from runwatch.sources.discovery.search import Hit, Listing, Search, Via
 from runwatch.sources.discovery.settings_files import own_settings
-from runwatch.sources.discovery.stored_runs import with_stored_runs, without_copies
 from runwatch.sources.files.context import SourceContext
 from runwatch.sources.files.disk import Disk
 from runwatch.sources.files.file import FileSource
@@ -68,7 +67,7 @@ class PathFinder:
 
     def _findings(self) -> FoundRuns:
         listings = dict(sorted(self._listings.items()))
-        runs = self._runs(without_copies(self._distinct_hits(listings)))
+        runs = self._runs(self._distinct_hits(listings))
         absences: list[str] = []
         refusals: list[str] = []
         unreadable = [line for listing in listings.values() for line in listing.unreadable]
@@ -87,13 +86,18 @@ class PathFinder:
         )
 
     def _runs(self, hits: Mapping[str, tuple[int, Hit]]) -> list[FoundRun]:
-        logs = {name: hit for name, (_, hit) in hits.items() if hit.stored is None}
+        stores = {name: each for name, each in hits.items() if each[1].stored is not None}
+        logs = {name: hit for name, (_, hit) in hits.items() if name not in stores}
+        if stores:
+            from runwatch.sources.discovery.stored_runs import with_stored_runs, without_copies
+
+            logs = without_copies(logs, stores)
         in_folders = {name for name, hit in logs.items() if hit.via is Via.FOLDER}
         launches = {name: hit.launch for name, hit in logs.items() if hit.launch}
         groups = group(logs, in_folders, launches)
         groups.sort(key=lambda members: min(self._seen[each.path] for each in members))
         runs = own_settings([self._run(each, hits) for each in groups])
-        if not (stores := {name: each for name, each in hits.items() if name not in logs}):
+        if not stores:
             return runs
         files = [in_folders.intersection(each.path for each in members) for members in groups]
         return with_stored_runs(runs, files, stores, self._disk, self._context)

@@ -17,6 +17,7 @@ from runwatch.sources.files.file import FileSource
 from runwatch.sources.found import FoundRun, Part, Source
 from runwatch.sources.messages import Send
 from runwatch.sources.store_names import Store, StoredRun, home_of, store_of
+from runwatch.sources.trackers.stores import follower
 
 _WANDB_CHATTER = re.compile(r"/wandb/debug[^/]*$")
 _ID_SHOWN = 8  # of MLflow's and trackio's 32 digits, in a name
@@ -28,19 +29,17 @@ class _Stored(NamedTuple):
     home: str | None  # None unless it was found by searching a folder
 
 
-def without_copies(hits: Mapping[str, tuple[int, Hit]]) -> dict[str, tuple[int, Hit]]:
+def without_copies(logs: Mapping[str, Hit], stores: Collection[str]) -> dict[str, Hit]:
     """A search that begins inside W&B's folder meets its debug logs and its copy of the output."""
-    folders = {posixpath.dirname(name) for name in hits if store_of(name) is Store.WANDB}
+    folders = {posixpath.dirname(name) for name in stores if store_of(name) is Store.WANDB}
 
     def is_copy(name: str) -> bool:
         above, last = posixpath.split(posixpath.dirname(name))
         return bool(_WANDB_CHATTER.search(name)) or (above in folders and last in ("files", "logs"))
 
-    return {
-        name: (position, hit)
-        for name, (position, hit) in hits.items()
-        if not (folders and hit.stored is None and hit.via is Via.FOLDER and is_copy(name))
-    }
+    found_in_folders = (name for name, hit in logs.items() if hit.via is Via.FOLDER)
+    copies = set(filter(is_copy, found_in_folders if folders else ()))
+    return {name: hit for name, hit in logs.items() if name not in copies}
 
 
 def with_stored_runs(
@@ -113,6 +112,4 @@ def _stored_runs(
 
 
 def _start(disk: Disk, path: str, run: StoredRun, context: SourceContext, send: Send) -> Source:
-    from runwatch.sources.trackers.stores import follower
-
     return FileSource(disk, path, context, True, send, follower(disk, path, run))
