@@ -12,7 +12,10 @@ class Scope(StrEnum):
     DASHBOARD = "Dashboard"
     ROLES = "Roles"
     FLEET = "Fleet"
+    RANKING = "Ranking"
+    OVERLAY = "Overlay"
     STAGES = "Stages"
+    SETTINGS = "Settings"
     EVENTS = "Events"
     LOG = "Raw log"
     SWEEP = "Sweep grid"
@@ -45,8 +48,11 @@ BINDINGS: Mapping[Scope, Sequence[Binding]] = {
         _one("open_events", "e", "e", "events"),
         _one("open_log", "l", "l", "raw log"),
         _one("open_stages", "s", "s", "stages: folds, seeds, trials"),
+        _one("open_settings", "i", "i", "the run's settings"),
         _one("open_fleet", "f", "f", "fleet: one row per run"),
+        _one("open_ranking", "b", "b", "ranking: the best first"),
         _one("open_comparison", "o", "o", "overlay picked runs, or all"),
+        _one("write_page", "W", "W", "write a page to send"),
         _one("switch_theme", "t", "t", "light or dark theme"),
         _one("open_help", "?", "?", "help"),
         _one("back", "escape", "Esc", "clear, or go back"),
@@ -80,11 +86,18 @@ BINDINGS: Mapping[Scope, Sequence[Binding]] = {
         _one("reverse", "r", "r", "reverse the order"),
         _one("filter_runs", "/", "/", "filter by name or state"),
     ),
+    Scope.RANKING: (
+        _one("show_run", "enter", "Enter", "open the row's best run"),
+        _two("next_metric", "m", "M", "m/M", "rank by another metric"),
+        _one("reverse", "r", "r", "the other end is better"),
+    ),
+    Scope.OVERLAY: (_one("average", "a", "a", "seeds as a mean, or apart"),),
     Scope.STAGES: (
         _one("show_stage", "enter", "Enter", "open the stage"),
         _one("pick", "space", "Space", "pick it for the overlay"),
         _one("overlay_stages", "o", "o", "overlay picked ones, or all"),
     ),
+    Scope.SETTINGS: (_one("filter_settings", "/", "/", "filter by name or value"),),
     Scope.EVENTS: (
         _one("show_line", "enter", "Enter", "go there, in log and chart"),
         _one("show_chart", "c", "c", "go there in the chart"),

@@ -17,6 +17,8 @@ examples:
   runwatch t.log --run python t.py    start a job that outlives this terminal
   runwatch --wait t.log && make eval  go on when it has finished
   runwatch runs/                      every run in a folder, and new ones
+  runwatch --rank sweep/              which settings are best, over their seeds
+  runwatch --report page.html sweep/  the same with charts, to send to someone
   runwatch 'gpu1:runs/*/train.log'    over ssh
   runwatch --slurm                    my Slurm jobs, against their time limits
   runwatch --join slurm-10*.out       one run, resumed in several jobs
@@ -75,7 +77,9 @@ def build_parser() -> argparse.ArgumentParser:
     add("--summary", action="store_true", help="a short report; the default with no terminal")
     add("--json", action="store_true", help="one JSON report per run, one per line")
     add("--explain", action="store_true", help="the format, and which key plays each role, and why")
+    add("--rank", action="store_true", help="the runs, best first, with the settings that differ")
     add("--export", metavar="FILE", help="write every series, as .csv or .jsonl by the name")
+    add("--report", metavar="FILE", help="write a page to send, as .html or .md by the name")
     add("--check", action="store_true", help="exit 1 unless all are pending, running or finished")
 
     add = parser.add_argument_group("what the log does not say").add_argument
@@ -107,8 +111,12 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def reads_once(arguments: argparse.Namespace) -> bool:
-    modes = (arguments.summary, arguments.json, arguments.explain, arguments.check)
-    return any(modes) or arguments.export is not None
+    modes = (arguments.summary, arguments.json, arguments.explain, arguments.check, arguments.rank)
+    return any(modes) or writes_a_file(arguments)
+
+
+def writes_a_file(arguments: argparse.Namespace) -> bool:
+    return arguments.export is not None or arguments.report is not None
 
 
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
@@ -124,7 +132,9 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         raise UsageError("write --run COMMAND, with no =")
     arguments.run = command[1:] if command and command[0] == "--" else command
     arguments.sources += words[end + 1 :]
-    printing = [f"--{name}" for name in ("summary", "json", "explain") if getattr(arguments, name)]
+    printing = [
+        f"--{name}" for name in ("summary", "json", "explain", "rank") if getattr(arguments, name)
+    ]
     if len(printing) > 1:
         raise UsageError(f"{' and '.join(printing)} cannot be combined")
     waits = arguments.wait or arguments.run is not None

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from runwatch.core.cause import CauseKind
 from runwatch.core.process import Process
 from runwatch.core.series import Series
+from runwatch.core.settings import SettingsFile
 from runwatch.core.snapshot import Gpu, State
 
 
@@ -37,4 +38,5 @@ class Outside:
     process: Process | None = None
     device: Device | None = None
     unmatched_gpus: tuple[Gpu, ...] = ()
+    settings_files: tuple[SettingsFile, ...] = ()
     loading: float | None = None  # the share read, while only the head and tail are known

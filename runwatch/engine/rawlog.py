@@ -10,7 +10,10 @@ from functools import lru_cache
 import numpy as np
 
 from runwatch.core.arrays import Indices
+from runwatch.core.axes import Place
 from runwatch.core.encoding import NARROW, decoded_lines
+from runwatch.core.secrets import masked
+from runwatch.core.snapshot import RunSnapshot, SourceInfo
 from runwatch.core.text import printable, without_escapes
 
 # Only the ends of blocks of about this size are remembered: 10 GB takes a few megabytes.
@@ -150,6 +153,14 @@ class RawLog:
         return decoded_lines(os.pread(self._file, stop - start, start), self.encoding)
 
 
+def readable_source(run: RunSnapshot, place: Place | None) -> SourceInfo | None:
+    """The file in which that line can still be read."""
+    if place is None or place.line is None or not place.is_current:
+        return None
+    readable = (source for source in run.sources if source.path and not source.is_binary)
+    return next((source for source in readable if source.name == place.source), None)
+
+
 def shown(raw: str, needle: str = "") -> str:
     """What a terminal would leave of a line, unless `needle` is in a part that was overwritten."""
     parts = [part for part in without_escapes(raw).split("\r") if part.strip("\b\0 ")]
@@ -162,7 +173,7 @@ def shown(raw: str, needle: str = "") -> str:
         start = 0 if found + len(needle) <= LONGEST_SHOWN else found - 20
         is_cut = start + LONGEST_SHOWN < len(text)
         text = "…" * (start > 0) + text[start : start + LONGEST_SHOWN] + "…" * is_cut
-    return printable(text.expandtabs()).rstrip()
+    return masked(printable(text.expandtabs())).rstrip()
 
 
 def _holds(text: str, needles: tuple[str, ...]) -> bool:

@@ -9,6 +9,8 @@ from runwatch.core.axes import Axis
 from runwatch.core.series import Series
 
 MOST_SMOOTHING = 5
+# Runs begin alike, so more of their start is given up to tell their ends apart.
+OVERLAY_OPENING_SHARE = 0.2
 # Zooming stops here, since fewer points than this make no curve.
 _FEWEST_POINTS = 4
 
@@ -24,6 +26,7 @@ class Trace:
     _: KW_ONLY
     is_smoothed: bool = True
     is_from_zero: bool = False  # so that a fall is seen at its true depth
+    band: tuple[Series, Series] | None = None  # below and above a mean, on the same steps
 
     def origin(self, axis: Axis) -> float:
         return float(self.series.axes.columns[axis][0]) if axis is Axis.TIME else 0.0

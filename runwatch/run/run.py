@@ -18,6 +18,7 @@ from runwatch.insight.state.endings import Ending
 from runwatch.insight.state.hang import hang_event
 from runwatch.insight.state.process import by_process, own_last_word, process_by_log
 from runwatch.insight.state.state import Judgement, Signs, judge_finish, judge_state
+from runwatch.insight.state.tracker import by_tracker
 from runwatch.run.checks import conflicts_in, mistakes_in
 from runwatch.run.explanation import fall_decisions, kind_decisions, spare_metrics
 from runwatch.run.feed import MOST_SKIPS_SHOWN, Feed
@@ -29,9 +30,11 @@ from runwatch.run.side_files.ends import (
     shared_ending,
     shared_progress,
     track_with_bar,
+    tracked_end,
 )
 from runwatch.run.side_files.kinship import kin_of, lead_first, stranger_hints
 from runwatch.run.side_files.results import shared_result
+from runwatch.run.side_files.settings import RunSettings
 from runwatch.run.stage import Summary
 from runwatch.run.stage_list import StageList
 from runwatch.run.track import Track
@@ -50,9 +53,13 @@ class Run:
         self._options = options
         self._tracks = {MAIN_TRACK: Track(MAIN_TRACK, options)}
         self._feeds: list[Feed] = []
+        self._settings = RunSettings()
 
     @property
     def logged_name(self) -> str | None:
+        """A tracker's name may be a random one, so it does not replace that of a log beside it."""
+        if name := self._tracks[MAIN_TRACK].evidence.stated.tracked_name:
+            return name
         for table in (track.evidence for track in self._tracks.values()):
             names = (
                 each.text for each in table.labels[:_LABELS_SEARCHED] if each.key == "run_name"
@@ -78,11 +85,12 @@ class Run:
             track.update()
         lead, *others = tracks = lead_first(list(self._tracks.values()))
         kin = kin_of(lead, others)
+        self._settings.update(outside.settings_files, lead, kin)
         snapshot, ending = self._as_read(tracks, outside), Ending()
         if lead.sweep:
             snapshot = replace(snapshot, kind=Kind.SWEEP, sweep=lead.sweep)
         else:
-            snapshot = _with_training(snapshot, lead, kin, self._options, outside)
+            snapshot = _with_training(snapshot, lead, kin, self._settings, self._options, outside)
             ending = shared_ending(lead, others, kin)
         said = own_last_word(track.summary.history for track in tracks)
         process = process_by_log(outside.process, said)
@@ -102,6 +110,7 @@ class Run:
             stages.hold_seconds,
         )
         judgement = by_process(judge_state(signs, self._options, outside), signs, outside, said)
+        judgement = by_tracker(judgement, signs, outside, tracked_end(lead, kin))
         # The job may go on, though its last stage is over.
         own = (
             judgement
@@ -119,6 +128,7 @@ class Run:
             hints=(
                 *conflicts_in(self._options, snapshot),
                 *stranger_hints(lead, others),
+                *self._settings.hints,
                 *judgement.hints,
             ),
             progress=_completed(snapshot.progress, summary.counts)
@@ -139,7 +149,8 @@ class Run:
             records=len(tracks[0].table),
             skipped_lines=sum(feed.skipped_lines for feed in self._feeds),
             skips=tuple(skip for feed in self._feeds for skip in feed.skips)[:MOST_SKIPS_SHOWN],
-            config=max((track.table.stated.settings for track in tracks), key=len),
+            config=self._settings.by_stage[-1],
+            stage_configs=self._settings.by_stage if len(tracks[0].stages) > 1 else (),
             line_kinds=line_kinds,
             rare_lines=rare_lines,
             falls=tuple(fall_decisions(tracks[0])),
@@ -175,9 +186,14 @@ def _has_nothing_left(judgement: Judgement, snapshot: RunSnapshot) -> bool:
 
 
 def _with_training(
-    snapshot: RunSnapshot, lead: Track, kin: list[Track], options: Options, outside: Outside
+    snapshot: RunSnapshot,
+    lead: Track,
+    kin: list[Track],
+    settings: RunSettings,
+    options: Options,
+    outside: Outside,
 ) -> RunSnapshot:
-    progress = shared_progress(lead, kin, options)
+    progress = shared_progress(lead, kin, settings.saved, options)
     findings = lead.stages[-1].findings(shared_history(lead, kin), progress, outside)
     if not _is_training(lead.summary):
         return replace(snapshot, memory=findings.memory, records=0)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from runwatch.core.outside import KnownState
+from runwatch.core.settings import SettingsFile
 from runwatch.sources.messages import Send
 
 
@@ -59,6 +60,7 @@ class FoundRun:
     allocation: Allocation | None = None
     pid: int | None = None  # of its job, where that is known from the start
     config: ConfigFile | None = None
+    settings_files: tuple[SettingsFile, ...] = ()
     is_history: bool = False  # it ended before we started, however late it was found
 
 

@@ -66,6 +66,12 @@ class Registry:
         return FleetScreen(self._selection)
 
     @cached_property
+    def ranking(self) -> Screen:
+        from runwatch.tui.screens.ranking import RankingScreen
+
+        return RankingScreen(self._selection, self.fleet.rows)
+
+    @cached_property
     def comparison(self) -> Screen:
         from runwatch.tui.screens.comparison import ComparisonScreen
 
@@ -88,6 +94,12 @@ class Registry:
         from runwatch.tui.screens.roles import RolesScreen
 
         return RolesScreen(self._selection)
+
+    @cached_property
+    def settings(self) -> Screen:
+        from runwatch.tui.screens.settings import SettingsScreen
+
+        return SettingsScreen(self._selection)
 
     @cached_property
     def sweep(self) -> Screen:

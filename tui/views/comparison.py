@@ -9,7 +9,9 @@ from runwatch.core import formatting
 from runwatch.core.axes import Axis
 from runwatch.core.series import Series
 from runwatch.core.snapshot import RunSnapshot
-from runwatch.insight.compare.differences import comparable_series, differing_settings, series_named
+from runwatch.insight.compare.differences import comparable_series, series_named
+from runwatch.insight.compare.means import band_of
+from runwatch.insight.compare.settings import differing_settings
 from runwatch.plot.viewport import Trace, Viewport
 from runwatch.tui.chart.figure import figure
 from runwatch.tui.chart.style import StyledTrace
@@ -51,7 +53,8 @@ def entries(runs: Sequence[RunSnapshot], page: range, name: str, axis: Axis) -> 
             absence = f"counts {figures.plural_of(run.progress.unit_name)}"
         elif at in page:
             ink, letter = CURVE_INKS[at - page.start], LETTERS[at - page.start]
-            trace = StyledTrace(series, ink, letter, shows_range=len(runs) == len(page))
+            has_room = len(runs) == len(page)
+            trace = StyledTrace(series, ink, letter, has_room, band=band_of(run, series))
         elif at in near_page:
             trace = StyledTrace(series, Ink.FAINT, shows_range=False)
         found.append(Entry(run, trace, absence))
@@ -64,9 +67,10 @@ def traces(compared: Sequence[Entry]) -> list[StyledTrace]:
     return sorted(drawn, key=lambda trace: bool(trace.symbol))
 
 
-def heading(count: int, are_picked: bool, noun: str, list_name: str) -> Line:
+def heading(count: int, are_picked: bool, noun: str, list_name: str, has_means: bool) -> Line:
     runs = formatting.plural(count, f"picked {noun}" if are_picked else noun)
     advice = "" if are_picked or count < 3 else f"pick a few with Space in the {list_name}"
+    advice = "×n is the mean of n, in a band of ± one deviation" if has_means else advice
     return [Span(" "), *joined([title(f"Overlay of {runs}"), aside(advice)])]
 
 
@@ -119,7 +123,7 @@ def legend(
     bests = [[Span(figures.tabular(run.score.best))] if run.score else [] for run in runs]
     reached = [aside(formatting.count(run.progress.position or 0)) for run in runs]
     columns += [Column("best score", bests, 4, True), Column("now at", reached, 3, True)]
-    for rank, key in enumerate(differing_settings(runs)[:_MOST_SETTINGS]):
+    for rank, key in enumerate(differing_settings([run.config for run in runs])[:_MOST_SETTINGS]):
         texts = [abridged(run.config.get(key, "–"), _LONGEST_SETTING) for run in runs]
         heading = abridged(f"{key} (set)" if key in names else key, _LONGEST_SETTING)
         weight = 6 if rank < 2 and "/" not in "".join(texts) else 0  # paths say little

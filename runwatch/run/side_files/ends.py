@@ -4,18 +4,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from runwatch.core.names.made_up_keys import BAR
+from runwatch.core.names.quantities import Quantity
+from runwatch.core.notes import Note
 from runwatch.core.options import Options
 from runwatch.core.outside import Outside
 from runwatch.core.snapshot import Eta, Progress, State, Throughput
 from runwatch.core.units import Unit
 from runwatch.insight.eta.progress import progress_of
 from runwatch.insight.state.endings import Ending, run_ending
+from runwatch.insight.state.tracker import stored_end
+from runwatch.run.decide.totals import configured, step_limits
 from runwatch.run.side_files.kinship import counts_same_steps, is_outlived
+from runwatch.run.store.table import Table
 from runwatch.run.track import Track
 
 
-def shared_progress(lead: Track, kin: Sequence[Track], options: Options) -> Progress:
-    """A table has no totals, while the text beside it prints the settings."""
+def shared_progress(lead: Track, kin: Sequence[Track], saved: Table, options: Options) -> Progress:
+    """A table has no totals, while the text beside it prints the settings, or a file has them."""
     ours = lead.summary
     counts = ours.counts
     for track in kin:
@@ -29,8 +34,13 @@ def shared_progress(lead: Track, kin: Sequence[Track], options: Options) -> Prog
             epoch_totals=counts.epoch_totals or theirs.counts.epoch_totals,
         )
     progress = ours.progress
-    if not kin:
+    if not (kin or saved.facts):
         return progress
+    # A file may hold defaults, so it counts only where the logs plan nothing of their own.
+    if not (counts.totals or counts.step_limits):
+        counts = replace(counts, step_limits=list(step_limits(saved, ours.layout.counting)))
+    if not counts.epoch_totals:
+        counts = replace(counts, epoch_totals=list(configured(saved, Quantity.TOTAL_EPOCHS)))
     shared = progress_of(counts, ours.history, options)
     if progress.end is not None and not progress.total_is_inferred:
         return replace(progress, total_epochs=progress.total_epochs or shared.total_epochs)
@@ -87,6 +97,13 @@ def has_last_word(track: Track, lead: Track, kin: Sequence[Track]) -> bool:
     reached, theirs = (each.summary.counts.position or 0 for each in (lead, track))
     is_level = counts_same_steps(lead, track) and theirs >= reached
     return track in kin and (is_level or not is_outlived(track, lead))
+
+
+def tracked_end(lead: Track, kin: Sequence[Track]) -> Note | None:
+    """A tracker's run may be one stage of the job, or a launch that the log has gone on from."""
+    beside = (t for t in kin if len(lead.stages) == 1 and not is_outlived(t, lead))
+    ends = (stored_end(track.summary.history) for track in (lead, *beside) if track.is_store)
+    return next(filter(None, ends), None)
 
 
 def is_stopped_early(lead: Track, kin: Sequence[Track]) -> bool:

@@ -10,10 +10,17 @@ from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import Quantity
 from runwatch.core.names.words import last_part, words_of
 from runwatch.parsers.batch import Fact
-from runwatch.parsers.config_lines import CAPACITY_BYTES, DECIMAL_MEMORY, GPU_MENTION, HAS_SAMPLES
+from runwatch.parsers.config_lines import (
+    CAPACITY_BYTES,
+    DECIMAL_MEMORY,
+    DUMPED,
+    GPU_MENTION,
+    HAS_SAMPLES,
+    TRACKED_NAME,
+)
 
+MOST_SETTINGS = 2000
 _TRAITS = (DECIMAL_MEMORY, HAS_SAMPLES)
-_MOST_SETTINGS = 2000
 _MOST_MENTIONS = 16
 _NAME_KEYS = ("run_name", "experiment_name", "exp_name")
 _PLURAL_STEPS = ("steps", "iters", "iterations")
@@ -30,6 +37,8 @@ class LoggedConfig:
         self.capacity_bytes: float | None = None
         self.traits: frozenset[str] = frozenset()  # of the log, such as that it has samples
         self.name: str | None = None
+        self.tracked_name: str | None = None  # in a tracker's store
+        self._dumped: dict[str, str] = {}  # only so that a repeat is no news
         self._totals: dict[Quantity, dict[str, tuple[int, float]]] = {}
 
     def add(self, facts: Iterable[Fact]) -> list[Fact]:
@@ -44,8 +53,12 @@ class LoggedConfig:
                 self.capacity_bytes = float(fact.text)
             elif fact.key == GPU_MENTION:
                 self.gpu_mentions += (fact.text,)
+            elif fact.key == TRACKED_NAME:
+                self.tracked_name = fact.text
             elif fact.key in _TRAITS:
                 self.traits |= {fact.key}
+            elif fact.key.startswith(DUMPED):
+                self._dumped[fact.key] = fact.text
             else:
                 self._take(fact.key, fact.text)
             news.append(fact)
@@ -56,10 +69,13 @@ class LoggedConfig:
             return self.capacity_bytes == float(text)
         if key == GPU_MENTION:
             return text in self.gpu_mentions or len(self.gpu_mentions) >= _MOST_MENTIONS
+        if key.startswith(DUMPED):
+            return self._dumped.get(key) == text
         return key in self.traits if key in _TRAITS else self.settings.get(key) == text
 
     def copy(self) -> "LoggedConfig":
         other = copy(self)
+        other._dumped = dict(self._dumped)
         other._totals = {quantity: dict(totals) for quantity, totals in self._totals.items()}
         return other
 
@@ -71,7 +87,7 @@ class LoggedConfig:
     def _take(self, key: str, text: str) -> None:
         name = "_".join(words_of(last_part(key)))
         name = "epoch" if name in ("train_epoch", "training_epoch") else name
-        has_room = key in self.settings or len(self.settings) < _MOST_SETTINGS
+        has_room = key in self.settings or len(self.settings) < MOST_SETTINGS
         if has_room:
             self.settings[key] = text
         if name in _NAME_KEYS and _RUN_NAME.fullmatch(text):
