@@ -194,12 +194,12 @@ class Placer:
         is_alone = np.bincount(next_bars)[next_bars] == 1
         following = np.where(is_alone, np.append(own[bars], np.nan)[next_bars], np.nan)
         targets = np.nan_to_num(np.fmax(before, following), nan=self._position)
-        firsts = np.flatnonzero(np.diff(targets, prepend=np.nan) != 0)
+        firsts = np.flatnonzero(np.diff(next_bars, prepend=-1))
         sizes = np.diff(firsts, append=len(followers))
         if sizes[-1] > 1:
             targets[firsts[-1] :] *= self._share_of_a_full_bar(start + followers[-2:])
         if not self._last_follower and self._first_anchor > _RESUMED_SHARE * targets[0]:
-            self._last_follower = min(self._first_anchor - 1, targets[0] - sizes[0])
+            self._last_follower = max(min(self._first_anchor - 1, targets[0] - sizes[0]), 0)
         origins = np.append(self._last_follower, targets[firsts[:-1]])
         origins = np.where(origins <= targets[firsts], origins, targets[firsts] - sizes)
         strides = np.repeat((targets[firsts] - origins) / sizes, sizes)

@@ -175,8 +175,8 @@ def test_a_reused_pid_is_not_the_job():
 
 def test_with_no_proc_nothing_is_said(log, monkeypatch):
     listdir = descriptors.os.listdir
-    with training(log):
-        monkeypatch.setattr(
+    with training(log), monkeypatch.context() as patch:  # ending the job needs /proc again
+        patch.setattr(
             descriptors.os, "listdir", lambda path: listdir(str(path).replace("/proc", "/none"))
         )
         run = runwatch.read(log)
