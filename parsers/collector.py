@@ -1,5 +1,6 @@
 """Takes findings from several readers in any order, and puts them into a batch in the log's."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable
 from operator import itemgetter
@@ -47,6 +48,7 @@ class Collector:
         self._units: dict[str, str | None] = {}
         self._calendars: dict[str, Calendar] = {}
         self._record_count = 0
+        self._first_firm_line = math.inf
         self._is_full = False
         self._known_kinds: set[LineKind] = set()
         self.begin(np.empty(0, np.int32))
@@ -55,6 +57,7 @@ class Collector:
         self.takes_records = True
         self._line_numbers = line_numbers
         self._records: list[Places] = []
+        self._last_firm: set[int] = set()
         self._parts: dict[str, list[_Part]] = {}
         self._key_order: dict[str, int] = {}
         self._moved: dict[int, int] = {}
@@ -72,9 +75,19 @@ class Collector:
     def line_of(self, place: int) -> int:
         return int(self._line_numbers[place >> PLACE_SHIFT])
 
-    def records(self, places: Places, format_name: str) -> None:
+    def is_between_records(self, place: int) -> bool:
+        """Whether a firm record has come before this place, and none stands at it.
+
+        It is asked only of the last line that has been read.
+        """
+        return place not in self._last_firm and self._first_firm_line < self.line_of(place)
+
+    def records(self, places: Places, format_name: str, is_firm: bool = True) -> None:
         """Values count only at places that are declared to be records."""
         if self.takes_records and len(places):
+            if is_firm:
+                self._first_firm_line = min(self._first_firm_line, self.line_of(int(places[0])))
+                self._last_firm.add(int(places[-1]))
             self._records.append(places)
             self._formats[format_name] += len(places)
 

@@ -50,6 +50,10 @@ class Lines:
     def joined(self) -> bytes:
         return b"\n".join(self.texts)
 
+    def between(self, start: int, stop: int) -> Lines:
+        is_all = stop - start == len(self)
+        return self if is_all else Lines(self.texts[start:stop], self.places[start:stop])
+
     def without(self, taken: Flags) -> Lines:
         if not taken.any():
             return self

@@ -67,7 +67,7 @@ class _Columns:
         self._numbers_of = itemgetter(*numeric)
         self._pack = struct.Struct(f"{len(numeric)}d").pack
         self._packed: list[bytes] = []
-        self._others: dict[str, list[object]] = {key: [] for key in keys if key not in numeric}
+        self._others: dict[str, list[object]] = {key: [] for key in {*keys} - {*numeric}}
 
     def extend(self, objects: list[dict[str, object]]) -> bool:
         try:

@@ -10,14 +10,14 @@ from runwatch.core.line_kinds import Doubt
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import COUNTERS
 from runwatch.core.notes import ENDS, ERRORS, FATAL, NoteKind
-from runwatch.core.samples import FEWEST_SENTENCES
 from runwatch.parsers.collector import Collector
-from runwatch.parsers.config_lines import DECIMAL_MEMORY, HAS_SAMPLES, hardware_in, settings_in
+from runwatch.parsers.config_lines import DECIMAL_MEMORY, hardware_in, settings_in
 from runwatch.parsers.formats import decimal_banners
 from runwatch.parsers.lines import Lines
 from runwatch.parsers.text.columns import Header
 from runwatch.parsers.text.doubts import Use
 from runwatch.parsers.text.plan import Plan, Planner
+from runwatch.parsers.text.samples import Samples
 from runwatch.parsers.values.shapes import Alike, by_shape, shape_of
 
 FORMAT_NAME = "text"
@@ -53,13 +53,18 @@ class TextReader:
         self._header: Header = ()
         self._confirmed: Header = ()
         self._header_lines_left: int | None = None
-        self._has_records = self._is_finished = False
+        self._is_finished = False
         self._ignores_error = False
         self._record_shapes: set[bytes] = set()
-        self._sentences: set[bytes] = set()
+        self._samples = Samples()
 
     def take(self, lines: Lines, out: Collector) -> Lines:
         lines = _with_empty_bars(_without_overlong(lines, out))
+        for piece in self._samples.without_samples(lines, out):
+            self._read_lines(piece, out)
+        return Lines.of([])
+
+    def _read_lines(self, lines: Lines, out: Collector) -> None:
         groups = by_shape(lines.texts, lines.joined)
         plans = [self._planner.plan(group.shape) for group in groups]
         group_of, position = np.empty((2, len(lines)), np.intp)
@@ -79,8 +84,6 @@ class TextReader:
                 self._follow(plans[group_of[index - 1]])
             last = index
             plan = self._in_context(plans[number], groups[number].shape)
-            if plan.is_sentence and not plan.is_firm:
-                self._count_sentence(groups[number].shape, int(lines.places[index]), out)
             read = self._read(plan, lines.texts[index], int(lines.places[index]), out)
             # `Saving checkpoint at 5 epochs` is no plan.
             if read.doubt is Doubt.SETTINGS and plan.note is not NoteKind.CHECKPOINT:
@@ -94,7 +97,6 @@ class TextReader:
             self._follow(plans[group_of[-1]])
         for (number, plan), positions in chosen.items():
             self._emit(plan, groups[number], lines, out, np.array(positions))
-        return Lines.of([])
 
     def is_whole(self, text: bytes) -> bool:
         """A line with no newline yet is cut short if it is only the start of an earlier one."""
@@ -103,11 +105,6 @@ class TextReader:
             return True
         start = _CUT_NUMBER.sub(b"", shape)
         return not any(known.startswith(start) for known in self._record_shapes)
-
-    def _count_sentence(self, shape: bytes, place: int, out: Collector) -> None:
-        if len(self._sentences) < FEWEST_SENTENCES and self._has_records:
-            self._sentences.add(shape)
-            out.facts(place, [(HAS_SAMPLES, "")] * (len(self._sentences) == FEWEST_SENTENCES))
 
     def _in_context(self, plan: Plan, shape: bytes) -> Plan:
         evaluation = self._evaluation if plan.takes_phase else None
@@ -142,7 +139,7 @@ class TextReader:
 
     def _follow(self, plan: Plan) -> None:
         if plan.is_firm:
-            self._has_records = self._is_among_records = True
+            self._is_among_records = True
             self._ignores_error = False
         elif plan.doubt is Doubt.SETTINGS or plan.note not in _SAID_AMONG_RECORDS:
             self._is_among_records, self._evaluation = False, None
@@ -178,7 +175,7 @@ class TextReader:
             out.fields(plan.prefix, places, group.numbers, chosen)
             return
         if plan.use is not Use.ANNOTATION:
-            out.records(places, plan.format.name if plan.format else FORMAT_NAME)
+            out.records(places, plan.format.name if plan.format else FORMAT_NAME, plan.is_firm)
         if plan.is_firm and len(self._record_shapes) < Planner.MOST_PLANS:
             self._record_shapes.add(group.shape.replace(b" ", b""))
         out.fields((*plan.fields, *plan.prefix), places, group.numbers, chosen)

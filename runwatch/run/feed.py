@@ -20,6 +20,9 @@ from runwatch.run.store.table import Table
 MOST_SKIPS_SHOWN = 5
 # Keeps the parser's working memory small, however much is handed over at once.
 _SLICE_BYTES = 2**20
+# A batch costs a fixed time for each key, so long lines are parsed this many at a time.
+_FEWEST_LINES = 128
+_MOST_HELD_SLICES = 16
 # Only the rows of one last line are ever taken back.
 _MOST_WITHDRAWN = 256
 
@@ -35,6 +38,8 @@ class Feed:
         self._table = table
         self._options = options
         self._parser = Parser(options)
+        self._held: list[bytes] = []
+        self._held_lines = 0
         self._record_lines = IndexColumn()
         self._were_records: deque[bool] = deque(maxlen=_MOST_WITHDRAWN)
         self._first_row = len(table)
@@ -60,11 +65,18 @@ class Feed:
         self.write_gaps.add(len(data), arrived)
         self.modified_at = arrived or self.modified_at
         for start in range(0, len(data), _SLICE_BYTES):
-            self._take(self._parser.feed(data[start : start + _SLICE_BYTES]), arrived)
+            piece = data[start : start + _SLICE_BYTES]
+            self._held.append(piece)
+            self._held_lines += piece.count(b"\n") or piece.count(b"\r")
+            is_enough = self._held_lines >= _FEWEST_LINES or len(self._held) >= _MOST_HELD_SLICES
+            if is_enough or arrived is not None or len(piece) < _SLICE_BYTES:
+                self._parse_held(arrived)
         self.write_gaps.is_store = self.is_store
 
     def settle(self) -> None:
         """The source has ended, or has gone quiet."""
+        if self._held:
+            self._parse_held(None)
         for batch in self._parser.settle():
             self._take(batch, self.write_gaps.last_arrival)
         self.is_quiet = True
@@ -81,6 +93,10 @@ class Feed:
             self._rewrite = Rewrite(self._table, self._first_row)
         else:
             self._table.enter(self.source, replaces=True)
+
+    def _parse_held(self, arrived: float | None) -> None:
+        data, self._held, self._held_lines = b"".join(self._held), [], 0
+        self._take(self._parser.feed(data), arrived)
 
     def _take(self, batch: Batch, arrived: float | None) -> None:
         withdrawn = sum(

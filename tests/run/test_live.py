@@ -25,3 +25,16 @@ def test_looking_at_every_cut_changes_nothing(name):
         run.snapshot(outside())
     feed.settle()
     assert report(run.snapshot(outside())) == report(read(data))
+
+
+def test_long_lines_that_are_held_for_one_batch_are_all_read():
+    norms = "".join(f', "layer_{index}": 0.123456789' for index in range(800))
+    data = "".join(f'{{"step": {n}, "loss": {1 / n}{norms}}}\n' for n in range(1, 121)).encode()
+    run = Run("test", Options())
+    feed = run.open("test.log")
+    feed.write(data[: 2 * 2**20])  # whole slices only, with too few lines to be parsed yet
+    feed.settle()
+    assert len(run.snapshot(outside()).metrics["loss"]) == data[: 2 * 2**20].count(b"\n")
+    feed.write(data[2 * 2**20 :])
+    feed.settle()
+    assert report(run.snapshot(outside())) == report(read(data))
