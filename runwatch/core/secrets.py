@@ -7,13 +7,18 @@ from runwatch.core.names.words import words_of
 
 MASK = "[hidden]"
 
-_SURE_NAME = re.compile(
-    r"pass(?:word|wd|phrase)|secret(?!ar)|credential|authorization|webhook|\bcookies?$"
-    r"|\b(?:api|access|private|licen[cs]e|subscription|account|wandb|ssh) ?keys?(?: id)?$"
-    r"|\b(?:api|access|auth|hf|hub|bot|bearer|refresh) ?token$|\b(?:db|smtp|user) (?:pass|pwd)$"
+_KEY_OR_TOKEN = (
+    r"\b(?:(?:api|access|private|licen[cs]e|subscription|account|wandb|ssh) ?keys?(?: id)?"
+    r"|(?:api|access|auth|hf|hub|bot|bearer|refresh) ?token)"
 )
+_SURE_NAME = re.compile(
+    r"pass(?:word|wd|phrase|code)|secret(?!ar)|credential|authorization|webhook|\bcookies?$"
+    rf"|{_KEY_OR_TOKEN}$|\b(?:db|smtp|user) (?:pass|pwd?)$"
+)
+# As in `api_keys.openai` and `api_key_2`, but also in `api_token_count`.
+_QUALIFIED_NAME = re.compile(rf"{_KEY_OR_TOKEN}(?![a-z])|\btoken (?:hf|api)$")
 # These also name a tokenizer's tokens and a dictionary's keys, so the value must be opaque too.
-_DOUBTFUL_NAME = re.compile(r"(?:token|key|\bauth|\bpass|\bpwd|\bsig|signature|\bdsn)$")
+_DOUBTFUL_NAME = re.compile(r"(?:token|key|signature|\b(?:auth|pass|pwd?|sig|dsn|pat|jwt|bearer))$")
 _HARMLESS_NAME = re.compile(
     r"\b(?:pad|eos|bos|unk|sep|cls|mask|stop|start|end|image|special|per|metric|input|label|text"
     r"|target|output|sort|monitor|prompt|response|answer|column|model|data|loss|reward) \w+$"
@@ -22,14 +27,16 @@ _SHORTEST_OPAQUE = 8
 _NO_VALUE = frozenset({"", "none", "null", "true", "false"})
 # Most lines hold none of these, and cost no more than this search.
 _CLUES = (
-    *("key", "token", "pass", "pwd", "secret", "credential", "auth", "hook", "cookie", "sig"),
+    *("key", "token", "pass", "pw", "secret", "credential", "auth", "hook", "cookie", "sig"),
     *("dsn", "bearer", "://", "hf_", "sk-", "gh", "glpat", "akia", "xox", "eyj", "aiza", "wandb_v"),
+    *("_pat", "jwt", " login "),
 )
 
 
 def is_secret(name: str, value: str) -> bool:
     """Of a setting."""
-    return _names_one(name, value) or MASK in masked(value)
+    # W&B saves each setting as a section with a `value`.
+    return _names_one(name.removesuffix(".value"), value) or MASK in masked(value)
 
 
 def masked(text: str) -> str:
@@ -42,7 +49,10 @@ def masked(text: str) -> str:
     parts, done = [], 0
     for name in names.finditer(text):
         found = value.match(text, name.end()) if name.start() >= done else None
-        if found and _names_one(name[1] or name[2], found[0].strip("'\"")):
+        # What follows in a table may be the next heading, so there the name must be a sure one.
+        if name[3] and not _is_sure(name[2]):
+            continue
+        if found and _names_one(name[1] or name[2], found[0].strip("'\"\\")):
             parts += [text[done : found.start()], MASK]
             done = found.end()
     return "".join([*parts, text[done:]])
@@ -62,7 +72,8 @@ def _is_sure(name: str) -> bool | None:
     spaced = " ".join(words_of(name))
     if _SURE_NAME.search(spaced):
         return True
-    return False if _DOUBTFUL_NAME.search(spaced) and not _HARMLESS_NAME.search(spaced) else None
+    is_doubtful = _DOUBTFUL_NAME.search(spaced) and not _HARMLESS_NAME.search(spaced)
+    return False if is_doubtful or _QUALIFIED_NAME.search(spaced) else None
 
 
 @cache
@@ -71,12 +82,14 @@ def _patterns() -> tuple[re.Pattern[str], ...]:
     known = (
         r"(?<![\w-])(?:hf_[A-Za-z0-9]{20,}|(?:sk-|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AIza"
         r"|wandb_v\d_)[\w-]{20,}|AKIA[A-Z0-9]{16}|eyJ[\w-]{10,}\.[\w.-]{10,})"
-        r"|(?<=://)[^\s/@:]{0,200}:[^\s/@]{1,400}(?=@)|(?<=[Bb]earer )[\w.~+/=-]{8,}"
+        r"|(?<=://)(?:[^\s/@:]{0,200}:[^\s/]{1,400}|[\w-]{16,400})(?=@)"
+        r"|(?<=[Bb]earer )[\w.~+/=-]{8,}|(?<=wandb login )(?:--\w+ )*+[\w-]{16,}"
+        r"|-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----.*"
         r"|(?<=hooks\.slack\.com/)[\w/]+|(?<=/api/webhooks/)[\w/-]+"
     )
     names = (
         r"(?<![\w.-])(?:--([A-Za-z][\w.-]{0,80}+)(?:=|['\"]?,? ++(?!['\"]?--))"
-        r"|([A-Za-z_][\w.-]{0,80}+)['\"]? *+(?:[:=]|\.{3,}+) *+)"
+        r"|([A-Za-z_][\w.-]{0,80}+)(?:\\?['\"])?(?: *+(?:[:=]|\.{3,}+)|( *+[|│]|  )) *+)"
     )
-    value = r"""'[^']*'?|"[^"]*"?|\{[^}]*\}?|\[[^\]]*\]?|[^\s,;&)}\]]+"""
+    value = r"""'[^']*'?|\\?"[^"]*"?|\{[^}]*\}?|\[[^\]]*\]?|(?:Basic |Token )?[^\s,;&)}\]]+"""
     return re.compile(known), re.compile(names), re.compile(value)

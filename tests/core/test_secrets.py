@@ -17,6 +17,16 @@ OPAQUE = "q7Zr0pLm2Xv9Kd4Tb8Nw1Yc6"
         ("secrets.mine", "abc"),
         ("token", OPAQUE),
         ("openai_key", OPAQUE),
+        ("api_keys.openai", OPAQUE),
+        ("api_key2", OPAQUE),
+        ("API_KEY_OPENAI", OPAQUE),
+        ("token.value", OPAQUE),
+        ("token_hf", OPAQUE),
+        ("GITHUB_PAT", OPAQUE),
+        ("jwt", OPAQUE),
+        ("db_pw", "abc"),
+        ("repo", f"https://{OPAQUE}@example.org/a.git"),
+        ("identity", f"-----BEGIN RSA PRIVATE KEY----- {OPAQUE}"),
         ("anything", f"hf_{OPAQUE}"),
         ("storage", "postgresql://me:hunter2@db/optuna"),
         ("url", f"https://example.org/data?sig={OPAQUE}"),
@@ -33,6 +43,9 @@ def test_secret(name, value):
         ("eos_token", "<|endoftext|>"),
         ("input_key", "question_text"),
         ("tokenizer", "sentencepiece"),
+        ("hf_tokenizer", "sentencepiece"),
+        ("api_token_count", "123456789"),
+        ("repo", "ssh://git@example.org/a.git"),
         ("use_auth_token", "False"),
         ("loss_per_token", "2.302585093"),
         ("url", "https://example.org:8080/data"),
@@ -51,9 +64,23 @@ def test_no_secret(name, value):
         '{{"lr": 0.1, "client_secret": "{}", "seed": 1}}',
         "0.1 401 for Authorization: Bearer {} at step 1",
         "lr 0.1 export WANDB_API_KEY={} seed 1",
+        "0.1 401 for Authorization: Basic {} at step 1",
+        "0.1 | api_key | {} | 1",
+        "0.1 │ hf_token   │ {} │ 1",
+        "0.1 api_key      {} 1",
+        "0.1 + wandb login --relogin {} 1",
+        "0.1 postgresql://me:p@{}@db/optuna 1",
+        r'0.1 "{{\"api_key\": \"{}\", \"seed\": 1}}"',
     ],
 )
 def test_line_keeps_all_but_its_secret(line):
     shown = masked(line.format(OPAQUE))
     assert OPAQUE not in shown
     assert "0.1" in shown and "1" in shown.rpartition("[hidden]")[2]
+
+
+@pytest.mark.parametrize(
+    "line", ["12.5 ms/token | accuracy: 0.25", "| token | accuracy |", "step   pass   train_loss"]
+)
+def test_a_column_after_a_doubtful_name_stays(line):
+    assert masked(line) == line
