@@ -1,6 +1,7 @@
 """`--run`: what is said about the job that we started, and waiting for it with no screen."""
 
 import argparse
+import os
 import shlex
 import signal
 import time
@@ -14,7 +15,9 @@ from runwatch.cli.output import EXIT_TROUBLE, complain
 from runwatch.core.errors import UsageError
 from runwatch.core.exits import Exit, shell_status
 from runwatch.engine.build import STDIN_NAMES, Request
+from runwatch.parsers.binary import TextCheck
 from runwatch.sources.discovery.address import host_and_path
+from runwatch.sources.is_log import SAMPLE_BYTES
 from runwatch.sources.launch import Launch
 
 
@@ -25,6 +28,7 @@ def started(arguments: argparse.Namespace, has_screen: bool) -> Iterator[Launch]
     host, log = host_and_path(source)
     if host or source in STDIN_NAMES:
         raise UsageError(f"--run writes its log to a file on this machine, and {source} is none")
+    _refuse_unless_text(log)
     job = Launch(arguments.run, log)
     try:
         yield job
@@ -36,6 +40,20 @@ def started(arguments: argparse.Namespace, has_screen: bool) -> Iterator[Launch]
             complain(f"process {job.pid} has ended, and its exit status is unknown")
         elif has_screen:
             complain(f"{Exit(job.pid, job.status).words}; to look again: {call}")
+
+
+def _refuse_unless_text(log: str) -> None:
+    """The job's output would ruin a checkpoint or an event file."""
+    if not os.path.isfile(log):
+        return
+    with suppress(OSError), open(log, "rb") as file:
+        start = file.read(SAMPLE_BYTES)
+        try:
+            check = TextCheck(start, is_wide=False)
+            check.feed(start)
+            check.settle()
+        except UsageError as error:
+            raise UsageError(f"--run will not add to {log}: {error}") from None
 
 
 def wait_for_job(job: Launch, request: Request, arguments: argparse.Namespace) -> int:

@@ -18,10 +18,12 @@ from typing import NoReturn, TextIO
 
 from runwatch.core.errors import UsageError
 from runwatch.core.exits import START_LINE, Exit, may_be_oom_kill
+from runwatch.sources.discovery.settings_files import is_settings_name
 from runwatch.sources.host.cgroup import cgroup_of
+from runwatch.sources.store_names import may_be_store
 
 # Text added to one of these would ruin it.
-_NEVER_LOGS = (".gz", ".py", ".sh")
+_NEVER_LOGS = (".gz", ".py", ".sh", ".ipynb", ".yaml", ".yml", ".toml")
 _POLL_SECONDS = 0.5
 
 
@@ -88,7 +90,7 @@ def _outlast(pid: int) -> None:
 
 
 def _open(log: str) -> int:
-    if log.endswith(_NEVER_LOGS):
+    if log.endswith(_NEVER_LOGS) or is_settings_name(log) or may_be_store(log):
         raise UsageError(f"{log}: --run would add the job's output to this file; name a log")
     try:
         # Opening a pipe with no reader would hang.

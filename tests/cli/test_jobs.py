@@ -152,11 +152,21 @@ def test_a_command_that_cannot_start_gets_one_line_and_leaves_no_log(log, progra
 
 
 @slow
-@pytest.mark.parametrize("source", ["-", ".", "fifo", "no/folder.log", "train.py"])
+@pytest.mark.parametrize(
+    "source", ["-", ".", "fifo", "no/folder.log", "train.py", "a.yaml", "config.json", "mlflow.db"]
+)
 def test_run_refuses_what_is_no_log_and_starts_nothing(tmp_path, source):
     os.mkfifo(tmp_path / "fifo")
     complaint(source, "--run", "touch", "started", cwd=tmp_path)
     assert [each.name for each in tmp_path.iterdir()] == ["fifo"]
+
+
+@slow
+@pytest.mark.parametrize("content", [b"PK\x03\x04weights", bytes(range(256))])
+def test_run_leaves_a_binary_file_as_it_is(tmp_path, content):
+    (tmp_path / "last.pt").write_bytes(content)
+    assert "not a log" in complaint("last.pt", "--run", "touch", "started", cwd=tmp_path)
+    assert [each.read_bytes() for each in tmp_path.iterdir()] == [content]
 
 
 @slow
