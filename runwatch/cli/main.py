@@ -13,7 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from runwatch.cli.arguments import parse, reads_once
+from runwatch.cli.arguments import parse, reads_once, writes_a_file
 from runwatch.cli.output import EXIT_USAGE, complain, prepare_streams, silence_stdout
 from runwatch.cli.startup import import_numpy_without_threads, loading_modules
 from runwatch.core.debug import VARIABLE, set_up_logging
@@ -74,10 +74,8 @@ def _run(arguments: argparse.Namespace) -> int:
         _existing(arguments.pid),
         quotes_lines=arguments.report is not None,
     )
-    if arguments.report is not None:
-        from runwatch.report.target import page_suffix
-
-        page_suffix(Path(arguments.report))
+    if writes_a_file(arguments):
+        _check_targets(arguments)
     with ExitStack() as stack:
         _exit_in_order_on(signal.SIGTERM, signal.SIGHUP)
         if arguments.run:
@@ -113,6 +111,16 @@ def _watch(request: "Request", arguments: argparse.Namespace) -> int:
     from runwatch.cli.once import report_once
 
     return report_once(request, arguments)
+
+
+def _check_targets(arguments: argparse.Namespace) -> None:
+    """Before a job is started or waited for."""
+    from runwatch.report.target import export_suffix, page_suffix
+
+    if arguments.export is not None:
+        export_suffix(Path(arguments.export))
+    if arguments.report is not None:
+        page_suffix(Path(arguments.report))
 
 
 def _existing(pid: int | None) -> int | None:

@@ -16,7 +16,7 @@ from runwatch.core.series import Series
 from runwatch.core.snapshot import RunSnapshot, Sweep
 from runwatch.core.text import printable
 from runwatch.insight.compare.stages import stages_as_runs
-from runwatch.report.target import is_being_read
+from runwatch.report.target import export_suffix, is_being_read
 
 Value = str | float | None
 Label = dict[str, str | None]
@@ -33,9 +33,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 
 def export(snapshots: Sequence[RunSnapshot], path: Path) -> None:
     shown = printable(str(path))
-    write = {".csv": _write_csv, ".jsonl": _write_json_lines}.get(path.suffix.lower())
-    if write is None:
-        raise UsageError(f"cannot export to {shown}: the name must end in .csv or .jsonl")
+    write = {".csv": _write_csv, ".jsonl": _write_json_lines}[export_suffix(path)]
     if is_being_read(path, snapshots):
         raise UsageError(f"will not export to {shown}: it is one of the logs being read")
     runs = list(_one_for_each_stage(snapshots))

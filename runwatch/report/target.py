@@ -19,6 +19,14 @@ def is_being_read(target: Path, runs: Sequence[RunSnapshot]) -> bool:
     return False
 
 
+def export_suffix(path: Path) -> str:
+    """Raises `UsageError` unless it names a format."""
+    if (suffix := path.suffix.lower()) not in (".csv", ".jsonl"):
+        shown = printable(str(path))
+        raise UsageError(f"cannot export to {shown}: the name must end in .csv or .jsonl")
+    return suffix
+
+
 def page_suffix(path: Path) -> str:
     """Raises `UsageError` unless a page can go there, which is best known before a long wait."""
     start = f"cannot write a page to {printable(str(path))}"

@@ -162,6 +162,14 @@ def test_run_refuses_what_is_no_log_and_starts_nothing(tmp_path, source):
 
 
 @slow
+@pytest.mark.parametrize("flag", ["--export", "--report"])
+@pytest.mark.parametrize("waiting", [["--wait"], ["--run", "touch", "started"]])
+def test_a_wrong_target_is_refused_before_the_wait(tmp_path, flag, waiting):
+    assert "must end in" in complaint("new.log", flag, "out.txt", *waiting, cwd=tmp_path)
+    assert not any(tmp_path.iterdir())
+
+
+@slow
 @pytest.mark.parametrize("content", [b"PK\x03\x04weights", bytes(range(256))])
 def test_run_leaves_a_binary_file_as_it_is(tmp_path, content):
     (tmp_path / "last.pt").write_bytes(content)
