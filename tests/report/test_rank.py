@@ -1,5 +1,7 @@
 import re
 
+import pytest
+
 from runwatch.core.cause import Cause, CauseKind
 from runwatch.core.snapshot import State
 from runwatch.report.rank import rank
@@ -23,6 +25,11 @@ def test_a_gap_within_the_spread_is_not_called_a_win():
     assert re.findall(r"^  (\d=?) ", text, re.MULTILINE) == ["1=", "2=", "3"]
     assert "Too close to call" in text
     assert "wins" not in text
+
+
+@pytest.mark.parametrize("first", [[0.7, 0.7, 0.7], [0.6, 0.7, 0.8]])
+def test_equal_means_are_level_however_their_sums_round(first):
+    assert "No winner" in rank(grid({1: first, 2: [0.7, 0.7]}))
 
 
 def test_with_one_run_each_nothing_wins():

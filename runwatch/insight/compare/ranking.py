@@ -69,7 +69,9 @@ class Table:
         return math.hypot(*others) / math.sqrt(len(others)) if others else None
 
     def gap_to(self, row: Row) -> float:
-        return abs(self.rows[0].mean - row.mean)
+        """Equal means of different values may differ by the rounding of their sums."""
+        first = self.rows[0].mean
+        return 0.0 if math.isclose(first, row.mean, rel_tol=1e-12) else abs(first - row.mean)
 
     def is_level(self, row: Row) -> bool:
         """With the first row."""
