@@ -1,7 +1,7 @@
 """Experiments, best first. Only what was measured alike, and as far into training, is compared."""
 
 import math
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import NamedTuple
@@ -105,12 +105,13 @@ def ranking(
     named = series_named([each.run for each in trainings], metric) if metric else None
     keys = [each.run.key for each in trainings]
     picked = dict(zip(keys, named, strict=True)) if named else None
+    scores = dict.fromkeys(each.run.score.key for each in trainings if each.run.score)
     unranked: list[tuple[Training, Absence]] = []
     alike: dict[Hashable, tuple[Measure, dict[int, list[_Entry]]]] = {}
     for number, group in enumerate(groups):
         for training in group:
             run = training.run
-            series = picked[run.key] if picked else _score_series(run)
+            series = picked[run.key] if picked else _score_series(run, scores)
             if training.is_dead or series is None or not series.points or run.loading is not None:
                 unranked.append((training, Absence.DEAD if training.is_dead else Absence.NO_VALUE))
                 continue
@@ -137,8 +138,12 @@ def ranking(
     return Ranking(stated, tuple(tables), tuple(unranked))
 
 
-def _score_series(run: RunSnapshot) -> Series | None:
-    return run.metrics.get(run.score.key) if run.score else run.series_for(Role.LOSS)
+def _score_series(run: RunSnapshot, scores: Iterable[str]) -> Series | None:
+    """The loss does not stand in for another run's score that was never finite in this one."""
+    if run.score:
+        return run.metrics.get(run.score.key)
+    logged = (run.metrics[key] for key in scores if key in run.metrics)
+    return next((each for each in logged if not each.points), run.series_for(Role.LOSS))
 
 
 def _measure(run: RunSnapshot, series: Series, metric: str | None, is_reversed: bool) -> Measure:

@@ -120,6 +120,13 @@ def test_a_metric_of_the_training_counts_by_its_last_value():
     assert absences(found) == [("blown", Absence.NOT_FINITE)]
 
 
+def test_a_run_whose_score_was_never_finite_is_not_ranked_by_its_loss():
+    curves = {"loss": [0.2, 0.1], "acc": [math.nan, math.nan]}
+    found = ranking([training("blown", curves, state=State.FINISHED), trial("sound", 0.5)])
+    assert [names(table) for table in found.tables] == [[["sound"]]]
+    assert absences(found) == [("blown", Absence.NO_VALUE)]
+
+
 def test_a_picked_metric_and_its_other_end():
     runs = grid({1: [0.5], 2: [0.8]})
     assert [row.mean for row in ranking(runs, "loss").tables[0].rows] == pytest.approx([0.2, 0.5])
