@@ -12,7 +12,7 @@ from runwatch.core.settings import typed
 Config = Mapping[str, str]
 
 _REPEAT = re.compile(
-    r"(?:.* )?(?:seeds?|random state|rng)(?: (?:value|val|everything|id|to))?"
+    r"(?!(?:n|num|number of) )(?:.* )?(?:seeds?|random state|rng)(?: (?:value|val|everything|id|to))?"
     r"|(?:(?:cv|k|val|valid|test|current|cur) )?(?:fold|repeat|repetition|rep|replicate)"
     r"(?: (?:id|idx|index|no|num|number))?"
 )

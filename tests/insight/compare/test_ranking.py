@@ -55,6 +55,12 @@ def test_what_differs_by_nature_or_spelling_keeps_no_seeds_apart(name, values):
     assert (len(table.rows), table.settings) == (1, ())
 
 
+@pytest.mark.parametrize("name", ["num_seeds", "n_seeds"])
+def test_a_number_of_seeds_is_a_choice(name):
+    (table,) = ranking([trial(count, 0.5, **{name: count}) for count in (3, 5)]).tables
+    assert (len(table.rows), table.settings) == (2, (name,))
+
+
 def test_the_path_of_the_data_is_a_choice():
     runs = [trial(at, 0.5, seed=at, data=f"/sets/{name}/x") for at, name in enumerate("ab")]
     assert ranking(runs).tables[0].settings == ("data",)
