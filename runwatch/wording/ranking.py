@@ -6,7 +6,7 @@ from typing import NamedTuple
 from runwatch.core import formatting
 from runwatch.core.snapshot import State
 from runwatch.core.text import shortened
-from runwatch.insight.compare.labels import short_names, short_value, spelt, telling_settings
+from runwatch.insight.compare.labels import short_names, short_values, spelt, telling_settings
 from runwatch.insight.compare.ranking import Absence, Ranking, Row, Table
 from runwatch.insight.compare.repeats import Training, experiment_name
 from runwatch.insight.compare.settings import is_repeat
@@ -61,7 +61,7 @@ def _sheet(table: Table) -> Sheet:
     columns = [
         ("#", [_place(table, at) for at in range(len(rows))]),
         *(
-            (short, [short_value(config.get(name, "–")) for config in configs])
+            (short, short_values([config.get(name, "–") for config in configs]))
             for name, short in zip(names, short_names(names), strict=True)
         ),
         (what, [figures.tabular(row.mean) for row in rows]),

@@ -32,6 +32,14 @@ def test_equal_means_are_level_however_their_sums_round(first):
     assert "No winner" in rank(grid({1: first, 2: [0.7, 0.7]}))
 
 
+@pytest.mark.parametrize("model", ["Llama-3.1-8B-Instruct-bnb-{}", "{}/Llama-3.1-8B-Instruct-bnb"])
+def test_long_values_show_where_they_differ(model):
+    bests = {"4bit": 0.5, "8bit": 0.6}
+    runs = [trial(best, best, model=model.format(own)) for own, best in bests.items()]
+    first, second = rank(runs).splitlines()[2:4]
+    assert "8bit" in first and "4bit" in second
+
+
 def test_with_one_run_each_nothing_wins():
     assert "lr=2 leads by 0.4; with one run each" in rank(grid({1: [0.5], 2: [0.9]}))
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from os.path import commonprefix
 
 from runwatch.core.names.words import last_part
 from runwatch.core.snapshot import RunSnapshot
@@ -66,6 +67,20 @@ def short_value(text: str) -> str:
     if len(text) > _LONGEST_VALUE and "/" in text:
         return "…" + text[1 - _LONGEST_VALUE :]
     return shortened(text, _LONGEST_VALUE)
+
+
+def short_values(texts: Sequence[str]) -> list[str]:
+    """Those that would look alike are shown from just before where they part."""
+    alike: dict[str, set[str]] = {}
+    for text in texts:
+        alike.setdefault(short_value(text), set()).add(text)
+    shown = {}
+    for short, own in alike.items():
+        start = max(0, len(commonprefix([*own])) - _LONGEST_VALUE // 2)
+        for text in own:
+            apart = shortened("…" * (start > 0) + text[start:], _LONGEST_VALUE)
+            shown[text] = apart if len(own) > 1 else short
+    return [shown[text] for text in texts]
 
 
 def labels(runs: Sequence[RunSnapshot]) -> list[str]:
