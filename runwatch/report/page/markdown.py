@@ -26,7 +26,8 @@ from runwatch.wording.clauses import SEPARATOR
 _CHART_CELLS = 64, 11
 _LETTERS_PER_CURVE = 2
 # A backslash would do for markup, but stops neither `@name` nor an address from becoming a link.
-_ACTIVE = re.compile(r"[\\`*\[\]<>&|@$]|#.|.~|:\D|www\.|(?<![^\W_])_|_(?![^\W_])")
+# A chat also links a bare host, and takes `train.py` for one.
+_ACTIVE = re.compile(r"[\\`*\[\]<>&|@$]|#.|.~|:\D|www\.|\w\.[^\W\d_]{2}|(?<![^\W_])_|_(?![^\W_])")
 _STARTS_A_BLOCK = re.compile(r"[-+#=]|\d+[.)]")
 
 

@@ -25,6 +25,7 @@ MARKUP = [
     '"><img src=x onerror=alert(1)>',
     "![a](http://example.org/a.png) www.example.org",
     "**bold** _slanted_ ~~struck~~ &amp; \\*",
+    "example.org train.py",
     "a | b \\| c",
     "``` `x` ````",
     "# 1. > -",
