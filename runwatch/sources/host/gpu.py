@@ -8,12 +8,11 @@ from typing import Any, NamedTuple
 
 from runwatch.core.snapshot import Gpu
 from runwatch.core.text import printable
+from runwatch.sources.host.asker import Asker
 
 ASK_SECONDS = 5.0
 # Keeps the loading of the binding out of the way of the first frame.
 START_DELAY_SECONDS = 1.0
-
-Wanted = Mapping[str, frozenset[int]]  # the processes of each run, by its key
 
 
 class Sighting(NamedTuple):
@@ -32,27 +31,18 @@ class _Card(NamedTuple):
 Deliver = Callable[[Mapping[str, Sighting], Callable[[], None]], None]
 
 
-class GpuProbe:
+class GpuProbe(Asker[frozenset[int]]):
+    """Is asked about the processes of each run."""
+
     def __init__(self, deliver: Deliver, repeats: bool) -> None:
+        super().__init__("gpu", repeats)
         self._deliver = deliver
-        self._repeats = repeats
-        self._wanted: Wanted = {}
-        self._is_closed = threading.Event()
         self._has_answered = threading.Event()
-        self._thread = threading.Thread(target=self._run, name="gpu", daemon=True)
 
     @property
     def is_awaited(self) -> bool:
         """Whether it was asked, and has yet to give its first answer."""
         return self._thread.ident is not None and not self._has_answered.is_set()
-
-    def ask_about(self, wanted: Wanted) -> None:
-        self._wanted = wanted
-        if wanted and self._thread.ident is None:
-            self._thread.start()
-
-    def close(self) -> None:
-        self._is_closed.set()
 
     def _run(self) -> None:
         if self._repeats and self._is_closed.wait(START_DELAY_SECONDS):
@@ -66,7 +56,7 @@ class GpuProbe:
                 cards = list(_cards(pynvml)) if wanted else []
                 sightings = {key: _sighting(cards, pids) for key, pids in wanted.items()}
                 self._deliver(sightings, self._has_answered.set)
-                if not self._repeats or self._is_closed.wait(ASK_SECONDS):
+                if not self._goes_on_after(ASK_SECONDS):
                     return
         except Exception:  # no binding, no driver, or one that does not match its library
             logging.getLogger(__name__).exception("the GPU driver cannot be asked")

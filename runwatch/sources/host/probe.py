@@ -1,10 +1,10 @@
 """The thread that looks at the processes behind runs. Finding none, it stays silent."""
 
 import logging
-import threading
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
+from runwatch.sources.host.asker import Asker
 from runwatch.sources.host.descriptors import Descriptors
 from runwatch.sources.host.duty import Duty
 from runwatch.sources.host.wanted import Reading, Want
@@ -20,27 +20,16 @@ SEEK_DUTY, SEEK_SECONDS = 0.001, 2.0
 Deliver = Callable[[Mapping[str, Reading | None]], None]
 
 
-class ProcessProbe:
+class ProcessProbe(Asker[Want]):
     def __init__(self, deliver: Deliver, repeats: bool) -> None:
+        super().__init__("processes", repeats)
         self._deliver = deliver
-        self._repeats = repeats
-        self._wanted: Mapping[str, Want] = {}
         self._descriptors = Descriptors()
         self._jobs: Jobs | None = None
         self._looking = Duty(LOOK_DUTY, LOOK_SECONDS, LONGEST_LOOK_SECONDS)
         self._seeking = Duty(SEEK_DUTY, SEEK_SECONDS)
         # How each log stood at the last scan of all processes; None if it has yet to get one.
         self._sought: dict[str, object] = {}
-        self._is_closed = threading.Event()
-        self._thread = threading.Thread(target=self._run, name="processes", daemon=True)
-
-    def ask_about(self, wanted: Mapping[str, Want]) -> None:
-        self._wanted = wanted
-        if wanted and self._thread.ident is None:
-            self._thread.start()
-
-    def close(self) -> None:
-        self._is_closed.set()
 
     def _run(self) -> None:
         told: dict[str, Reading | None] = {}
@@ -58,7 +47,7 @@ class ProcessProbe:
                 if not wanted[key].has_answer or reading != before.get(key, ())
             }:
                 self._deliver(news)
-            if not self._repeats or self._is_closed.wait(self._looking.seconds_left):
+            if not self._goes_on_after(self._looking.seconds_left):
                 return
 
     def _round(self, wanted: Mapping[str, Want]) -> Mapping[str, Reading]:
