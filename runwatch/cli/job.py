@@ -1,13 +1,13 @@
 """`--run`: what is said about the job that we started, and waiting for it with no screen."""
 
 import argparse
-import os
 import shlex
 import signal
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from pathlib import Path
 
 from runwatch.cli.headless import follow_without_screen
 from runwatch.cli.once import report_once
@@ -44,16 +44,17 @@ def started(arguments: argparse.Namespace, has_screen: bool) -> Iterator[Launch]
 
 def _refuse_unless_text(log: str) -> None:
     """The job's output would ruin a checkpoint or an event file."""
-    if not os.path.isfile(log):
-        return
-    with suppress(OSError), open(log, "rb") as file:
-        start = file.read(SAMPLE_BYTES)
-        try:
-            check = TextCheck(start, is_wide=False)
-            check.feed(start)
-            check.settle()
-        except UsageError as error:
-            raise UsageError(f"--run will not add to {log}: {error}") from None
+    start = b""
+    with suppress(OSError):  # opening it for the job will say what is wrong
+        if Path(log).is_file():
+            with Path(log).open("rb") as file:
+                start = file.read(SAMPLE_BYTES)
+    try:
+        check = TextCheck(start, is_wide=False)
+        check.feed(start)
+        check.settle()
+    except UsageError as error:
+        raise UsageError(f"--run will not add to {log}: {error}") from None
 
 
 def wait_for_job(job: Launch, request: Request, arguments: argparse.Namespace) -> int:

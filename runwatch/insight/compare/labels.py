@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
-from os.path import commonprefix
+from itertools import takewhile
 
 from runwatch.core.names.words import last_part
 from runwatch.core.snapshot import RunSnapshot
@@ -76,7 +76,8 @@ def short_values(texts: Sequence[str]) -> list[str]:
         alike.setdefault(short_value(text), set()).add(text)
     shown = {}
     for short, own in alike.items():
-        start = max(0, len(commonprefix([*own])) - _LONGEST_VALUE // 2)
+        shared = takewhile(lambda letters: len(set(letters)) == 1, zip(*own, strict=False))
+        start = max(0, len([*shared]) - _LONGEST_VALUE // 2)
         for text in own:
             apart = shortened("…" * (start > 0) + text[start:], _LONGEST_VALUE)
             shown[text] = apart if len(own) > 1 else short

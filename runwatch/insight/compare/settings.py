@@ -12,7 +12,8 @@ from runwatch.core.settings import typed
 Config = Mapping[str, str]
 
 _REPEAT = re.compile(
-    r"(?!(?:n|num|number of) )(?:.* )?(?:seeds?|random state|rng)(?: (?:value|val|everything|id|to))?"
+    r"(?!(?:n|num|number of) )"
+    r"(?:.* )?(?:seeds?|random state|rng)(?: (?:value|val|everything|id|to))?"
     r"|(?:(?:cv|k|val|valid|test|current|cur) )?(?:fold|repeat|repetition|rep|replicate)"
     r"(?: (?:id|idx|index|no|num|number))?"
 )
