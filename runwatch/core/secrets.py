@@ -48,11 +48,14 @@ def masked(text: str) -> str:
     text = known.sub(MASK, text)
     parts, done = [], 0
     for name in names.finditer(text):
-        found = value.match(text, name.end()) if name.start() >= done else None
+        own = name[1] or name[2]
+        is_sure = _is_sure(own)
         # What follows in a table may be the next heading, so there the name must be a sure one.
-        if name[3] and not _is_sure(name[2]):
+        if name.start() < done or is_sure is None or (name[3] and not is_sure):
             continue
-        if found and _names_one(name[1] or name[2], found[0].strip("'\"\\")):
+        # Only now, as on a line with no spaces each value reaches to its end.
+        found = value.match(text, name.end())
+        if found and _names_one(own, found[0].strip("'\"\\")):
             parts += [text[done : found.start()], MASK]
             done = found.end()
     return "".join([*parts, text[done:]])
@@ -83,7 +86,7 @@ def _patterns() -> tuple[re.Pattern[str], ...]:
         r"(?<![\w-])(?:hf_[A-Za-z0-9]{20,}|(?:sk-|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AIza"
         r"|wandb_v\d_)[\w-]{20,}|AKIA[A-Z0-9]{16}|eyJ[\w-]{10,}\.[\w.-]{10,})"
         r"|(?<=://)(?:[^\s/@:]{0,200}:[^\s/]{1,400}|[\w-]{16,400})(?=@)"
-        r"|(?<=[Bb]earer )[\w.~+/=-]{8,}|(?<=wandb login )(?:--\w+ )*+[\w-]{16,}"
+        r"|(?<=[Bb]earer )[\w.~+/=-]{8,}|(?<=wandb login )(?:--\w+ ){0,3}[\w-]{16,}"
         r"|-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----.*"
         r"|(?<=hooks\.slack\.com/)[\w/]+|(?<=/api/webhooks/)[\w/-]+"
     )

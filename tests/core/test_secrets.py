@@ -84,3 +84,9 @@ def test_line_keeps_all_but_its_secret(line):
 )
 def test_a_column_after_a_doubtful_name_stays(line):
     assert masked(line) == line
+
+
+@pytest.mark.parametrize("piece", ["a://b:", "key|"])
+def test_a_long_line_of_names_with_no_spaces_stays(piece):
+    line = piece * 40_000
+    assert masked(line) == line
