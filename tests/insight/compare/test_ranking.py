@@ -55,6 +55,12 @@ def test_what_differs_by_nature_or_spelling_keeps_no_seeds_apart(name, values):
     assert (len(table.rows), table.settings) == (1, ())
 
 
+@pytest.mark.parametrize("name", ["num_seeds", "n_seeds"])
+def test_a_number_of_seeds_is_a_choice(name):
+    (table,) = ranking([trial(count, 0.5, **{name: count}) for count in (3, 5)]).tables
+    assert (len(table.rows), table.settings) == (2, (name,))
+
+
 def test_the_path_of_the_data_is_a_choice():
     runs = [trial(at, 0.5, seed=at, data=f"/sets/{name}/x") for at, name in enumerate("ab")]
     assert ranking(runs).tables[0].settings == ("data",)
@@ -118,6 +124,13 @@ def test_a_metric_of_the_training_counts_by_its_last_value():
     found = ranking([training(n, {"loss": own}, state=State.FINISHED) for n, own in losses.items()])
     assert names(*found.tables) == [["steady"], ["lucky"]]
     assert absences(found) == [("blown", Absence.NOT_FINITE)]
+
+
+def test_a_run_whose_score_was_never_finite_is_not_ranked_by_its_loss():
+    curves = {"loss": [0.2, 0.1], "acc": [math.nan, math.nan]}
+    found = ranking([training("blown", curves, state=State.FINISHED), trial("sound", 0.5)])
+    assert [names(table) for table in found.tables] == [[["sound"]]]
+    assert absences(found) == [("blown", Absence.NO_VALUE)]
 
 
 def test_a_picked_metric_and_its_other_end():
