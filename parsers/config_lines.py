@@ -21,7 +21,8 @@ _SETTING = re.compile(
 )
 _BOXED_SETTING = re.compile(r"\| ([A-Za-z][\w ]{0,60}?) *+\| ([^|]{1,200}?) *+\|\s*$")
 _PLAN_IN_WORDS = re.compile(
-    r"(?i)\b(?:(?:train(?:ing)?|run(?:ning)?)\b[\w. ]{0,30} for (?:a total of |up to )?|max: )"
+    r"(?i)\b(?:(?:train(?:ing)?|run(?:ning)?)\b[\w. ]{0,30} for (?:a total of |up to )?|max: "
+    r"|to a maximum of )"
     r"(\d[\d,]{0,12}) (?:time ?)?(epoch|step|iteration|round|episode)s?\b"
     r"(?! (?:per|each|more|with no|without))"
 )

@@ -7,6 +7,7 @@ FORMAT = Format(
     line=r"Ep\. # : Up\. # : ",
     rewrites={
         r"Ep\. (#) : Up\. ": r"epoch \1 | update ",
+        r"(?<=#) : ([\w-]{2,30}) : (#) : (?:new best|stalled.*)": r" | valid \1: \2",
         r"Sen\.": "sentences",
         r"L\.r\.": "lr",
         r"(?<=Cost )(#) \*.*?(?= : )": r"\1",
@@ -18,6 +19,9 @@ FORMAT = Format(
             "update": 500,
             "Cost": 7.25,
             "lr": 0.0001,
-        }
+        },
+        "[2026-02-01 10:05:00] [valid] Ep. 1 : Up. 500 : chrf : 20.5 : new best": {
+            "valid chrf": 20.5
+        },
     },
 )

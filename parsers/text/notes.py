@@ -36,7 +36,7 @@ _PHRASES = (
         r"trainer\.fit` stopped|after training is done|total training time",
         r"\btrain_samples_per_second\b|\btrain_runtime\b.*\btrain_loss\b|^\W*train_runtime\W*#[^,]*$",
         r"^\W*training time\W+#:|optimization done|epochs completed in|exits successfully",
-        r"^wandb: run summary|(?:训练|訓練)(?:完成|结束|結束)\W*$",
+        r"^wandb: (?:run summary|find logs at)|(?:训练|訓練)(?:完成|结束|結束)\W*$",
     )),
     (NoteKind.LOOP_LEFT, (r"\*\*\* best metric",)),
     (NoteKind.RESUME, (
@@ -65,7 +65,7 @@ _ANY_HINT = re.compile(
     r"err|memory|oom|exhaust|alloc|cancel|kill|interrupt|term|sig|watchdog|exit|fail|except|abort"
     r"|fault|what|dumped|overflow|nan|inf\b|finite|train|done|complete|stop|best|summary|resum|check"
     r"|ckpt|sav|writ|wrote|snapshot|eval|val|test|infer|训练|訓練|patience|improve|停"
-    r"|tuning|result|performance|xid|off the bus|hangup|follows|abort"
+    r"|tuning|result|performance|xid|off the bus|hangup|follows|find logs"
 )
 # What a line says, it says early.
 _REACH = 1000

@@ -43,7 +43,10 @@ def _last_of_a_history(found: re.Match[str]) -> str:
 _PUNCTUATION: tuple[Spelling, ...] = (
     (r"(?<=\w)\((#)\): ?(#)", r": \2×\1"),  # loss(1e-3): 5
     (r"[-*]{3,}+(?!>)", " | "),
-    (r"^(?:[a-z_]{2,40},#,){1,32}[a-z_]{2,40},#$", _alternating),  # step,5,loss,0.5
+    (
+        r"^(?:[A-Za-z_]{2,40}, ?#, ?){1,32}[A-Za-z_]{2,40}, ?#(?=,? *$)",
+        _alternating,
+    ),  # step,5,loss,0.5
     (r" so far\b", ""),
     (r"(?<=#) \(total:? (#)\)", r"/\1"),
     (r"(@\d?\.\d{1,3}):#(?=\W{0,2}[:=] ?#| #)", r"\1+"),  # mAP@.5:.95
@@ -57,12 +60,14 @@ _PYTHON: tuple[Spelling, ...] = (
 _CHINESE: tuple[Spelling, ...] = (
     (r"[：≈]", ": "),
     (r"[，；、]", ", "),
+    (r"【([^【】]{1,40})】(?=#)", r"| \1: "),
     (rf"第 ?({_COUNT}) ?(?:轮|个?epoch)", r" epoch \1 "),
     (rf"第 ?({_COUNT}) ?[步次]", r" step \1 "),
 )
 _NAMED_COUNTERS: tuple[Spelling, ...] = (
     (r"(?i)\bnumber of (steps|iterations|epochs)\b(?!/| per)", r"num_\1"),
     (r"(?i)\bnum(?:ber)? of updates\b", "num_updates"),
+    (r"(?i)\b(epoch) (?:num(?:ber)?|no\.?)(?=[ :=]{1,3}#)", r"\1"),
     # valid loss at step 5: 0.5
     (
         r"(?i)\b((?:[a-z][\w-]{0,30} ){1,4})(?:at|for|after|in|on|of) (?:the )?"
@@ -140,7 +145,7 @@ _GROUPS = tuple(
     for hint, spellings in (
         ("", _PUNCTUATION),
         ("['\"]", _PYTHON),
-        ("[：≈，；、第]", _CHINESE),
+        ("[：≈，；、第【]", _CHINESE),
         ("(?i)epoch|step|iter|update", _NAMED_COUNTERS),
         (r"\[|E ", _BARE_COUNTERS),
         ("(?i)tr|val|test|dev", _PHASES),

@@ -132,7 +132,7 @@ class StageReader:
         first = timeline.first_progress_row
         opening = opening_lines(table, first) if self._opening is None else self._opening
         steps = range(len(table) if first is None else first, timeline.last_progress_row + 1)
-        restarts = timeline.breaks
+        restarts = [each.row for each in timeline.restarts]
         closing = count_closing_lines(table, steps, restarts, opening) if steps else 0
         progress = progress_of(counts, history, self._options)
         progress = replace(progress, own_unit=own_unit_of(table, layout.counting))

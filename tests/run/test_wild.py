@@ -211,3 +211,74 @@ def test_settings_on_the_line_that_starts_the_training():
 def test_fractions_that_wander_are_no_epochs():
     run = read([f"{n} [0.00{n * 7 % 10}1/9.4] [{n}/0.013]" for n in range(40)])
     assert run.progress.epoch is None
+
+
+def test_the_sum_over_an_epoch_is_not_the_loss():
+    log = []
+    for epoch in (1, 2, 3):
+        log += [f"Epoch {epoch}, Step: {epoch}{n}0, Batch Loss: 0.{9 - epoch}" for n in range(6)]
+        log.append(f"Epoch {epoch}, total training loss: 4{9 - epoch}.5")
+    assert values(read(log))[-1] == 0.6
+
+
+def test_the_test_sets_loss_is_preferred_to_that_of_its_batches():
+    batches = "".join(f"Test Epoch: {{n}} [{n}00/500]\tLoss: 9.{n}\n" for n in range(5))
+    run = read(each("Train Epoch: {n} Loss: {down}\n" + batches + "==> Test set loss: {down}1"))
+    assert values(run, Role.EVAL_LOSS) == [0.81, 0.71, 0.61, 0.51]
+
+
+def test_a_plain_loss_with_a_score_just_before_each_training_loss_is_the_validations():
+    run = read(each("Epoch {n}\n[Metrics] logloss: {down}1 - AUC: {up}\n[Train] loss: {down}"))
+    assert values(run, Role.EVAL_LOSS) == [0.81, 0.71, 0.61, 0.51]
+
+
+def test_a_checkpoint_after_every_epoch_is_no_end_where_a_bar_is_the_clock():
+    bars = "".join(f"\rEpoch {{n}}/90: {n}0%|# | {n}/10 [00:0{n}<00:09, 1it/s]" for n in range(10))
+    run = read(each(bars + "\nepoch {n} loss={down}\nSaved ckpt/e{n}.pt"), silent_for=DAY)
+    assert run.state == "stalled"
+
+
+def test_a_bar_after_the_training_does_not_take_its_steps_away():
+    bar = "\r{0}%|# | {1}/{2} [00:{0:02}<00:00, 1it/s]".format
+    records = each("{{'loss': {down}, 'epoch': {up}}}")
+    log = [bar(0, 0, 760) + bar(99, 760, 760), *records, bar(1, 200, 9000) + bar(9, 900, 9000)]
+    assert read(log).progress.position == 760
+
+
+def test_a_best_score_in_wide_brackets_after_the_number_of_its_line():
+    run = read(each("INFO - main.py - 78 - epoch:{n} loss:{down}\nINFO - 86 - 【best acc】{up}1"))
+    assert values(run, Role.SCORE) == [0.11, 0.21, 0.31, 0.41]
+
+
+@pytest.mark.parametrize(
+    "template",
+    ["Step, {n}, Loss, {down}, StepTime, 0.13,", "Epoch num {n} | avg_l: {down}, max_ep_r: 2.0"],
+)
+def test_more_spellings_of_a_record(template):
+    run = read(each(template))
+    assert (values(run), run.progress.position) == ([0.8, 0.7, 0.6, 0.5], 4)
+
+
+def test_the_sizes_of_the_data_are_no_losses():
+    run = read(["Train: 2,177 | Valid: 544", *each("Epoch {n} | train={down} | val={down}1")])
+    assert values(run, Role.EVAL_LOSS) == [0.81, 0.71, 0.61, 0.51]
+
+
+def test_the_mean_over_classes_is_the_score():
+    run = read(each("epoch {n} loss {down} val_AUROC_cat {up}9 val_AUROC_avg {up}1"))
+    assert values(run, Role.SCORE) == [0.11, 0.21, 0.31, 0.41]
+
+
+def test_a_number_in_thousands_makes_no_table():
+    assert read(each("Indexing part{n}... 100,000 images")).kind == "text"
+
+
+def test_the_trackers_footer_is_an_end():
+    run = read([*each("step {n} loss {down}"), "wandb: Find logs at: wandb/run-1/logs"])
+    assert run.state == "finished"
+
+
+def test_a_shorter_launch_whose_lines_say_train_is_no_validation():
+    lengths = (40, 20, 40, 20, 40, 10)
+    log = [f"[train] epoch:0 {n}/{end} loss:{2 - n / 50}" for end in lengths for n in range(end)]
+    assert [stage.progress.end for stage in read(log).stages] == list(lengths)

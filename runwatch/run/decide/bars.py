@@ -26,7 +26,8 @@ def bar_can_place(table: Table, lead: RawColumn, epoch: RawColumn | None) -> boo
     if len(rows) == 1 and (epoch is None or not epoch.is_whole_numbers()):
         return True
     # A buffer may hold back all records until the one bar is full.
-    if epoch is not None and epoch.covers(rows) and not done.turns()[1]:
+    has_begun_again = any(done.rows[fall] < lead.rows[-1] for fall in done.turns()[1][:1])
+    if epoch is not None and epoch.covers(rows) and not has_begun_again:
         return len(done) > len(lead) or not epoch.is_whole_numbers()
     # A bar that is full at each record belongs to one epoch, or to something else altogether.
     return 2 * int((done.latest(rows) >= total.latest(rows)).sum()) <= len(rows)

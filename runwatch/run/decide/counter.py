@@ -245,9 +245,10 @@ def _validation_lengths(
     table: Table, counting: Counting, within_epochs: bool = False
 ) -> frozenset[float]:
     """None where every such line says that it is of the training."""
-    if not counting.step or (
-        counting.lead_is_counted and is_marked_training(counting.lead or "") and not within_epochs
-    ):
+    lead = counting.lead or ""
+    labels = [kind.label for kind in table.kinds.values() if lead in kind.keys]
+    is_marked = is_marked_training(lead) or (labels and all(map(is_marked_training, labels)))
+    if not counting.step or (counting.lead_is_counted and is_marked and not within_epochs):
         return frozenset()
     return validation_lengths(table, counting.step, within_epochs)
 

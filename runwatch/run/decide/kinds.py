@@ -166,7 +166,7 @@ def _only_the_best(evidence: Evidence) -> Iterator[tuple[float, Choice]]:
         return
     for code, kind in _kinds(evidence, 1 if evidence.keys(Quantity.LOSS) else FEWEST_RECURRENCES):
         if kind.doubt in (Doubt.LOOKS_BACK, Doubt.AFTER_THE_END, Doubt.SENTENCE):
-            names = ((key, without_best(key)) for key, _ in kind.spare)
+            names = ((key, without_best(key)) for key, _ in kind.spare if not is_nameless(key))
             if best := tuple(key for key, rest in names if rest and not is_training_loss(rest)):
                 yield code, Choice(Change(best), "no other line gives a score")
 
@@ -259,7 +259,9 @@ def _unmarked_evaluation(evidence: Evidence) -> Iterator[tuple[float, Choice]]:
     for code, kind in _with_a_loss(evidence)[:_TURNS_COMPARED]:
         (marked if _speaks_of_training(kind) else plain).append(code)
     for first, second in product(marked, plain):
-        if _take_turns(evidence, first, second):
+        has_score = any(meaning_of(key).quantity in SCORES for key in evidence.kinds[second].keys)
+        is_before = has_score and _take_turns(evidence, second, first)
+        if is_before or _take_turns(evidence, first, second):
             yield second, Choice(Change(prefix="val"), "it answers each line of training")
     for first, second in permutations(plain, 2) if not marked else ():
         ones, others = (evidence.kinds[code].keys for code in (first, second))

@@ -14,7 +14,7 @@ from runwatch.core.names.patterns import (
     without_best,
 )
 from runwatch.core.names.quantities import COUNTERS, Quantity, Variant
-from runwatch.core.names.words import EVALUATION_WORDS, words_of
+from runwatch.core.names.words import EVALUATION_WORDS, WHOLE_WORDS, words_of
 from runwatch.core.roles import Role, RoleKey
 from runwatch.core.units import BYTES, memory_unit_in
 from runwatch.parsers.config_lines import DECIMAL_MEMORY
@@ -26,6 +26,7 @@ from runwatch.run.store.table import Table
 _RARE = 50
 _ESTABLISHED = 20
 _MANY_PARTS = 3
+_MANY_BATCHES = 4
 _MOST_UNKNOWN = 32
 _GPU_WORDS = frozenset(
     {"gpu", "gpumem", "vram", "cuda", "peak", "max", "reserved", "allocated", "alloc"}
@@ -63,7 +64,8 @@ def value_roles(
     taken = {role_key.key for role_key in given.values()} | final
     losses = [key for key in table.keys(Quantity.LOSS) if key not in taken]
     held_out = [key for key in losses if _is_evaluation(table, key)]
-    loss = best_of(table, [key for key in _current(table, losses) if key not in held_out])
+    trained = [key for key in _current(table, losses) if key not in held_out]
+    loss = best_of(table, _without_sums(table, trained))
     rates = table.keys(Quantity.LR)
     if loss and len(rates) > 1:
         rows = table.columns[loss].sampled_rows()
@@ -73,7 +75,7 @@ def value_roles(
         unnamed = None, None
     chosen = {
         Role.LOSS: loss or unnamed[0],
-        Role.EVAL_LOSS: best_of(table, held_out) or unnamed[1],
+        Role.EVAL_LOSS: best_of(table, _once_each_time(table, held_out)) or unnamed[1],
         Role.LR: best_of(table, rates),
         Role.GRAD_NORM: best_of(table, table.keys(Quantity.GRAD_NORM)),
         Role.TOKENS: best_of(table, (k for k in table.keys(Quantity.TOKENS) if adds_up(table, k))),
@@ -91,6 +93,7 @@ def value_roles(
 def _unknown_pairs(table: Table) -> Iterator[tuple[str, str | None]]:
     """Keys of no known meaning that the training has, each with its twin on held-out data."""
     keys = table.keys(Quantity.OTHER)[:_MOST_UNKNOWN]
+    keys = [key for key in keys if not table.columns[key].is_whole_numbers()]  # sizes of the data
     held_out = {words_of(k)[1:]: k for k in reversed(keys) if meaning_of(k).evaluation}
     for key in keys:
         words = words_of(key)
@@ -105,7 +108,7 @@ def _unknown_results(table: Table, has_fallen: bool) -> tuple[str | None, str | 
         column = table.columns[trained]
         change = column.values[-1] - column.values[0]
         has_risen = change > 0 and words_of(trained)[1:] == (UNNAMED_RESULT,)
-        if (change < 0 if has_fallen else has_risen) and not column.is_whole_numbers():
+        if change < 0 if has_fallen else has_risen:
             return trained, held_out
     return None, None
 
@@ -117,14 +120,25 @@ def _current(table: Table, keys: list[str]) -> list[str]:
     return [key for key, column in zip(keys, columns, strict=True) if column.rows[-1] >= began]
 
 
+def _without_sums(table: Table, keys: list[str]) -> list[str]:
+    """A `total loss` that comes once for many of a plain loss adds up the batches of an epoch."""
+    main = (table.columns[key] for key in keys if meaning_of(key).variant is Variant.MAIN)
+    most = max(map(len, main), default=0)
+    return [
+        key
+        for key in keys
+        if "total" not in words_of(key) or _MANY_BATCHES * len(table.columns[key]) > most
+    ]
+
+
 def best_of(table: Table, keys: Iterable[str], may_be_rare: bool = False) -> str | None:
     """The best named of the keys that are not rare; of those, the most common and the first."""
     counts = {key: len(table.columns[key]) for key in keys}
     most = max(counts.values(), default=0)
     plain_names = set(map(words_of, counts))
 
-    def merit(key: str) -> tuple[bool, int, bool, int, int]:
-        _, preference, _, evaluation = meaning_of(key)
+    def merit(key: str) -> tuple[bool, int, bool, int, int, bool]:
+        quantity, preference, _, evaluation = meaning_of(key)
         phase = EVALUATION_WORDS.index(evaluation) if evaluation else -1
         if evaluation:  # the figure of the whole set, rather than that of one batch
             preference += "step" in words_of(key)
@@ -132,7 +146,8 @@ def best_of(table: Table, keys: Iterable[str], may_be_rare: bool = False) -> str
         is_stuck = most > 2 and not table.columns[key].varies and not may_be_rare
         # Keys that are logged together differ by one while a line is on its way.
         is_rare = counts[key] * _RARE < most and not may_be_rare
-        return is_rare, preference, is_stuck, phase, -((counts[key] + 1) * 2 > most)
+        is_of_a_class = quantity is Quantity.SCORE and WHOLE_WORDS.isdisjoint(words_of(key))
+        return is_rare, preference, is_stuck, phase, -((counts[key] + 1) * 2 > most), is_of_a_class
 
     return min(counts, key=merit, default=None)
 
