@@ -280,5 +280,6 @@ def test_the_trackers_footer_is_an_end():
 
 def test_a_shorter_launch_whose_lines_say_train_is_no_validation():
     lengths = (40, 20, 40, 20, 40, 10)
-    log = [f"[train] epoch:0 {n}/{end} loss:{2 - n / 50}" for end in lengths for n in range(end)]
+    line = "[train] epoch:{} {}/{} loss:{}".format
+    log = [line(n // 5, n, end, 2 - n / 50) for end in lengths for n in range(end)]
     assert [stage.progress.end for stage in read(log).stages] == list(lengths)
