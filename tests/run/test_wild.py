@@ -278,8 +278,20 @@ def test_the_trackers_footer_is_an_end():
     assert run.state == "finished"
 
 
-def test_a_shorter_launch_whose_lines_say_train_is_no_validation():
+def test_a_shorter_launch_is_no_validation():
     lengths = (40, 20, 40, 20, 40, 10)
-    line = "[train] epoch:{} {}/{} loss:{}".format
+    line = "epoch:{} {}/{} loss:{}".format
     log = [line(n // 5, n, end, 2 - n / 50) for end in lengths for n in range(end)]
     assert [stage.progress.end for stage in read(log).stages] == list(lengths)
+
+
+def test_the_largest_score_so_far_is_no_curve():
+    run = read(each("Eval Epoch {n} | val dsc {down}1\nlargest DSC now: 0.81"))
+    assert values(run, Role.SCORE) == [0.81, 0.71, 0.61, 0.51]
+
+
+def test_a_launch_that_dies_early_and_says_train_is_no_validation():
+    launches = ((40, 40), (90, 3), (60, 3), (90, 3), (40, 40))
+    line = "[train] epoch:{} {}/{} loss:{}".format
+    log = [line(n // 5, n, end, 2 - n / 50) for end, reached in launches for n in range(reached)]
+    assert len(read(log).stages) == len(launches)

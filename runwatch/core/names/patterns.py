@@ -48,7 +48,7 @@ _NAMES = (
     (Q.OTHER, 0, r"^self\b|\b(?:will|shall|should|must)\b"),  # source code, or a sentence
     (Q.OTHER, 0, V.LOSS_SCALE, r"\b(?:loss|grad|amp|cur) scaler?$"),
     (Q.OTHER, 0, V.SKIPPED_STEPS, r"^(?:num )?skipped(?: steps)?$"),
-    (Q.OTHER, 0, r"\b(?:best|lowest|previous|prev|final|skipped|nan)\b"),
+    (Q.OTHER, 0, r"\b(?:best|lowest|highest|largest|previous|prev|final|skipped|nan)\b"),
     (Q.OTHER, 0, r"^m(?:in|ax) (?:loss|acc\w*|f1)$|\b(?:loss|grad) scaler?\b"),
     (Q.SETTING, 0, r"\b(?:weights?|coeff?|coefficient|lambda|factor|mult|multiplier|thresh\w*)$"),
     (Q.SETTING, 0, r"^(?:lambda|weight|w|use|coef) .*loss|\b(?:warm ?up|patience|interval)\b"),

@@ -129,7 +129,21 @@ def validation_lengths(table: Table, key: str, within_epochs: bool) -> frozenset
         takes_turns = np.isin(before, total.values[rises])
     for key in table.keys(Quantity.LR):  # which only the training has
         takes_turns &= ~table.columns[key].is_in(total.rows[falls])
-    return frozenset(total.values[falls[takes_turns | np.array(is_announced, np.bool_)]].tolist())
+    lengths = total.values[falls[takes_turns | np.array(is_announced, np.bool_)]]
+    return frozenset(lengths.tolist()) - _lengths_across_epochs(table, step, total)
+
+
+def _lengths_across_epochs(table: Table, step: RawColumn, total: RawColumn) -> set[float]:
+    """A count that goes on while the epoch rises is that of a whole launch."""
+    lengths: set[float] = set()
+    for epochs in (table.columns[key] for key in table.training_keys(Quantity.EPOCH)):
+        rises = np.array(epochs.turns()[0][-SAMPLE:] if epochs.is_whole_numbers() else [], np.intp)
+        rows = step.among(epochs.rows[rises])
+        befores = step.rows[np.maximum(step.rows.searchsorted(rows) - 1, 0)]
+        counts_on = step.latest(rows) > step.latest(befores)
+        counts_on &= total.latest(rows) == total.latest(befores)
+        lengths.update(total.latest(rows)[counts_on].tolist())
+    return lengths
 
 
 def stated_length(table: Table, key: str, rows: Indices, others: frozenset[float]) -> float | None:
