@@ -92,11 +92,12 @@ def check_points(log: Path, expected: int) -> None:
 
 def compare(name: str, lines: int, runs: int) -> None:
     kind = KINDS[name]
+    lines //= kind.smaller_by
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder) / f"{name}.log"
         write_log(log, kind, lines)
         check_points(log, lines // kind.lines_per_point)
-        print(f"\n{name}: {lines:,} lines, {log.stat().st_size / 1e6:,.0f} MB", flush=True)
+        print(f"\n{name}: {lines:,} steps, {log.stat().st_size / 1e6:,.0f} MB", flush=True)
         ours = None
         for tool, measure in contenders(kind, log).items():
             cost = min(filter(None, (measure() for _ in range(runs))), default=None)

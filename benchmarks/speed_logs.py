@@ -2,6 +2,7 @@
 
 import json
 import math
+import random
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -9,6 +10,8 @@ from typing import NamedTuple
 
 TOTAL_STEPS = 20_000_000
 BAR_REDRAWS_PER_RECORD = 10
+SETTINGS_LINES = 1000
+SENTENCES_PER_RECORD = 9
 
 
 class Kind(NamedTuple):
@@ -19,6 +22,7 @@ class Kind(NamedTuple):
     polars: str
     header: str = ""
     lines_per_point: int = 1
+    smaller_by: int = 1  # than the others, as such logs are
 
 
 def _values(step: int) -> dict[str, float]:
@@ -65,6 +69,35 @@ def _trainer_line(step: int) -> str:
     return f"{bar}\r{' ' * 60}\r{record}\n"
 
 
+def _word(rng: random.Random) -> str:
+    return "".join(rng.choices("abcdefghiklmnoprstuvw", k=rng.randint(3, 8)))
+
+
+def _settings() -> str:
+    """As a framework prints them before it starts: no two lines have the same shape."""
+    rng = random.Random(0)
+    values = ("None", "True", "0.1", "256", "'relu'", "[1, 2, 4]")
+    return "".join(
+        f"  {_word(rng)}_{_word(rng)}: {rng.choice(values)}\n" for _ in range(SETTINGS_LINES)
+    )
+
+
+def _realistic_line(step: int) -> str:
+    row, stamp = _values(step), datetime(2026, 1, 1) + timedelta(seconds=2 * step)
+    said = [f"step {step} | loss: {row['loss']:.4f} | lr: {row['lr']:.3g} | mem: {step % 97} MiB"]
+    if step % 100 == 0:
+        said += ["Evaluating", f"val_loss: {row['loss'] + 0.1:.4f} val_acc: {1 / row['loss']:.4f}"]
+        said += [f"Saving checkpoint to out/step_{step}.pt"]
+    return "".join(f"{stamp},{step % 1000:03} - train - INFO - {each}\n" for each in said)
+
+
+def _samples_line(step: int) -> str:
+    rng = random.Random(step)
+    sentences = (" ".join(_word(rng) for _ in range(12)) for _ in range(SENTENCES_PER_RECORD))
+    prose = "".join(f"{each.capitalize()}.\n" for each in sentences)
+    return f"{prose}step {step} | loss: {_values(step)['loss']:.4f}\n"
+
+
 def _by_pattern(line: Callable[[int], str], pattern: str, lines_per_point: int = 1) -> Kind:
     """Neither library reads such text by itself, so each is given a pattern written for it."""
     texts = "open(path, newline='\\n').read().split('\\n')"
@@ -77,7 +110,12 @@ def _by_pattern(line: Callable[[int], str], pattern: str, lines_per_point: int =
     )
 
 
+_STEP_AND_LOSS = r"step (\d+) \| loss: (\S+)"
 KINDS = {
+    "realistic": _by_pattern(_realistic_line, _STEP_AND_LOSS)._replace(
+        header=_settings(), smaller_by=100
+    ),
+    "samples": _by_pattern(_samples_line, _STEP_AND_LOSS)._replace(smaller_by=100),
     "jsonl": Kind(_json_line, "pandas.read_json(path, lines=True)", "polars.read_ndjson(path)"),
     "csv": Kind(
         _csv_line, "pandas.read_csv(path)", "polars.read_csv(path)", ",".join(_values(1)) + "\n"
