@@ -124,6 +124,8 @@ def _leaves(tree: object, name: str, depth: int, budget: _Budget) -> Iterator[tu
     budget.spend(depth)
     if isinstance(tree, list) and any(isinstance(each, dict | list) for each in tree):
         tree = dict(enumerate(tree))
+    if isinstance(tree, dict) and tree.keys() == {"name", "value"}:  # as in a list of variables
+        tree = {tree["name"]: tree["value"]} if isinstance(tree["name"], str) else tree
     if isinstance(tree, dict):
         for key, value in tree.items():
             yield from _leaves(value, f"{name}.{key}" if name else str(key), depth + 1, budget)

@@ -21,7 +21,8 @@ _QUALIFIED_NAME = re.compile(rf"{_KEY_OR_TOKEN}(?![a-z])|\btoken (?:hf|api)$")
 _DOUBTFUL_NAME = re.compile(r"(?:token|key|signature|\b(?:auth|pass|pwd?|sig|dsn|pat|jwt|bearer))$")
 _HARMLESS_NAME = re.compile(
     r"\b(?:pad|eos|bos|unk|sep|cls|mask|stop|start|end|image|special|per|metric|input|label|text"
-    r"|target|output|sort|monitor|prompt|response|answer|column|model|data|loss|reward) \w+$"
+    r"|target|output|sort|monitor|prompt|response|answer|column|model|data|loss|reward|score"
+    r"|obs|observation|action|group) \w+$"
 )
 _SHORTEST_OPAQUE = 8
 _NO_VALUE = frozenset({"", "none", "null", "true", "false"})
@@ -92,7 +93,9 @@ def _patterns() -> tuple[re.Pattern[str], ...]:
     )
     names = (
         r"(?<![\w.-])(?:--([A-Za-z][\w.-]{0,80}+)(?:=|['\"]?,? ++(?!['\"]?--))"
-        r"|([A-Za-z_][\w.-]{0,80}+)(?:\\?['\"])?(?: *+(?:[:=]|\.{3,}+)|( *+[|│]|  )) *+)"
+        r"|([A-Za-z_][\w.-]{0,80}+)(?:\\?['\"])?"
+        r"(?: *+(?:[:=]|\.{3,}+)|(?<=['\"]), ['\"]value['\"]:"
+        r"|( *+[|│]|  |(?<=['\"]),(?= ['\"][^'\"]*+['\"][\])]))) *+)"
     )
     value = r"""'[^']*'?|\\?"[^"]*"?|\{[^}]*\}?|\[[^\]]*\]?|(?:Basic |Token )?[^\s,;&)}\]]+"""
     return re.compile(known), re.compile(names), re.compile(value)

@@ -31,6 +31,7 @@ def report(run: RunSnapshot) -> Json:
             "text": run.cause.text,
             "advice": run.cause.advice.value,
         },
+        "hints": list(run.hints),
         "records": run.records,
         "skipped_lines": run.skipped_lines,
         "progress": _progress(run),

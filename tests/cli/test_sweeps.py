@@ -61,3 +61,13 @@ def test_a_wrong_name_is_refused_before_any_wait(tmp_path):
 
 def test_the_demos_sweep_has_a_best_rate():
     assert "lr=0.003 leads so far" in runwatch("--demo", "--rank").stdout
+
+
+def test_a_broken_file_is_named_and_a_listed_secret_left_out(tmp_path):
+    write(tmp_path / "train.log", records(1, 5))
+    write(tmp_path / "args.json", "{")
+    variables = "env:\n- {name: HF_TOKEN, value: abc}\n- {name: MODE, value: fast}\n"
+    write(tmp_path / "config.yaml", variables)
+    (run,) = reports(tmp_path)
+    assert run["hints"] == [f"{tmp_path}/args.json is skipped: it is not valid JSON at line 1"]
+    assert run["config"] == {"env.1.MODE": "fast"}
