@@ -24,6 +24,8 @@ from support.stores import (
 )
 from support.watching import watching
 
+pytestmark = pytest.mark.slow
+
 
 def losses(steps, scale=1.0):
     return {step: scale * (0.3 + 2 * math.exp(-step / 60)) for step in steps}
