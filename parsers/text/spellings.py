@@ -67,7 +67,7 @@ _CHINESE: tuple[Spelling, ...] = (
 _NAMED_COUNTERS: tuple[Spelling, ...] = (
     (r"(?i)\bnumber of (steps|iterations|epochs)\b(?!/| per)", r"num_\1"),
     (r"(?i)\bnum(?:ber)? of updates\b", "num_updates"),
-    (r"(?i)\b(epoch) (?:num(?:ber)?|no\.?)(?=[ :=]{1,3}#)", r"\1"),
+    (r"(?i)\b(epoch) (?:num(?:ber)?|no\.?|\x23)(?=[ :=]{1,3}#)", r"\1"),
     # valid loss at step 5: 0.5
     (
         r"(?i)\b((?:[a-z][\w-]{0,30} ){1,4})(?:at|for|after|in|on|of) (?:the )?"

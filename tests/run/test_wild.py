@@ -295,3 +295,13 @@ def test_a_launch_that_dies_early_and_says_train_is_no_validation():
     line = "[train] epoch:{} {}/{} loss:{}".format
     log = [line(n // 5, n, end, 2 - n / 50) for end, reached in launches for n in range(reached)]
     assert len(read(log).stages) == len(launches)
+
+
+def test_an_epoch_after_a_number_sign():
+    assert read(each("Epoch #:  {n}\nTrain Loss:  {down}")).progress.epoch == 4
+
+
+def test_a_top_one_accuracy_is_the_score_beside_a_validation_loss():
+    header = "epoch,train/loss,metrics/accuracy_top1,metrics/accuracy_top5,val/loss"
+    run = read([header, *each("{n},{down},{up}1,{up}9,{down}1")])
+    assert values(run, Role.SCORE) == [0.11, 0.21, 0.31, 0.41]

@@ -107,7 +107,7 @@ _NAMES = (
     (Q.REWARD, 1, V.MAIN, rf"^(?:{_AVERAGE} )?(?:ep|episode) r$"),
     (Q.REWARD, 2, V.MAIN, r"\b(?:rew|rewards?|returns?)\b(?!.*\bacc)"),
     (Q.SCORE, 0, V.MAIN,
-     r"^(?:metrics )?(?:accy?|accura\w+|(?:acc|prec|top|top1 acc) ?1?|m ?ap|m ?iou)$"),
+     r"^(?:metrics )?(?:accy?|accura\w+(?: top ?1)?|(?:acc|prec|top|top1 acc) ?1?|m ?ap|m ?iou)$"),
     (Q.SCORE, 1, V.MAIN, r"\bmean (?:iou|dice|ap)\b|^(?:averaged?|avg|overall) acc(?:ura\w+)?$"),
     (Q.SCORE, 1, V.MAIN, r"\b(?:average precis+ion|m ap(?:50 95)?(?: b)?)$"),
     (Q.SCORE, 1, V.MAIN, r"\b(?:bleu|fb?1|auc|psnr|hmean|pseudo dice|f1? ?(?:score|measure))$"),
