@@ -74,6 +74,7 @@ BINDINGS: Mapping[Scope, Sequence[Binding]] = {
         _one("filter_metrics", "/", "/", "filter the metrics"),
     ),
     Scope.DASHBOARD: (
+        _one("pick", "space", "Space", "keep the metric on the chart"),
         _one("maximise", "m", "m", "one large chart"),
         _one("show_line", "enter", "Enter", "the log at the cursor"),
         _one("choose_role", "r", "r", "give the metric a role"),

@@ -13,6 +13,7 @@ from runwatch.plot.framing import off_chart, x_scale
 from runwatch.plot.plotter import DOTS_ACROSS, DOTS_DOWN
 from runwatch.plot.reduction import Columns, height_at_cursor, heights_in_view, reduced
 from runwatch.plot.scales import Scale
+from runwatch.plot.stretching import Stretch, stretches
 from runwatch.plot.viewport import Viewport
 from runwatch.tui.chart.canvas import Canvas
 from runwatch.tui.chart.style import StyledTrace
@@ -39,6 +40,7 @@ class Figure:
     plot_columns: range
     is_log: bool
     off_chart: Sequence[tuple[str, float]]  # an arrow, and the extreme value that lies that way
+    is_stretched: bool = False  # each curve has a scale of its own, and the axis is the last one's
 
     def x_at(self, column: int) -> float:
         share = (column - self.plot_columns.start + 0.5) / len(self.plot_columns)
@@ -51,8 +53,12 @@ def figure(
     size: tuple[int, int],
     incidents: Sequence[Event] = (),
     ascii_only: bool = False,
+    may_stretch: bool = False,
 ) -> Figure | None:
-    """None if there is no room. Later traces are drawn over earlier ones."""
+    """None if there is no room. Later traces are drawn over earlier ones.
+
+    Traces of different things `may_stretch`, where one axis would flatten some of them.
+    """
     if viewport.is_log and not any((trace.series.max or 0) > 0 for trace in traces):
         viewport = replace(viewport, is_log=False)
     rows, label_width = size[1] - _AXIS_ROWS, _LEAST_LABEL_WIDTH
@@ -62,26 +68,30 @@ def figure(
             return None
         x = x_scale(traces, viewport, min(max(2, width // _CELLS_PER_X_TICK), _MOST_X_TICKS))
         curves = [reduced(trace, viewport, x, width * DOTS_ACROSS) for trace in traces]
-        y = _y_scale(curves, viewport, traces[0].is_from_zero, rows)
+        is_free = may_stretch and not viewport.is_log
+        if own := stretches(curves, viewport.opening_share) if is_free else []:
+            curves = [stretch.curve(curve) for stretch, curve in zip(own, curves, strict=True)]
+        y = _y_scale(curves, viewport, traces[0].is_from_zero and not own, rows)
         needed = max((len(label) for _, label in y.ticks), default=0)
         if needed <= label_width:
             break
         label_width = needed
     canvas = Canvas(width, rows, y, ascii_only)
     _draw_curves(canvas, traces, curves, viewport.smoothing > 0)
-    marks = _draw_marks(canvas, traces, viewport, incidents, x, width)
+    marks = _draw_cursor(canvas, traces, own, viewport, x, width)
+    marks |= _draw_incidents(canvas, traces[0], viewport, incidents, x, width)
     labels = {canvas.row_of(height): label for height, label in y.ticks}
     lines = [
         [
-            Span(labels.get(row, "").rjust(label_width), Ink.QUIET),
+            Span(labels.get(row, "").rjust(label_width), traces[-1].ink if own else Ink.QUIET),
             Span("┤" if row in labels else "│", Ink.FAINT),
             *line,
         ]
         for row, line in enumerate(canvas.lines())
     ]
     lines += _x_axis(x, marks, label_width, width)
-    beyond = off_chart(curves, y, viewport.is_log)
-    return Figure(lines, x, range(label_width + 1, size[0]), viewport.is_log, beyond)
+    beyond = off_chart(curves[-1:] if own else curves, y, viewport.is_log)
+    return Figure(lines, x, range(label_width + 1, size[0]), viewport.is_log, beyond, bool(own))
 
 
 def _y_scale(curves: Sequence[Columns], viewport: Viewport, is_from_zero: bool, rows: int) -> Scale:
@@ -134,26 +144,38 @@ def _symbol_columns(trace: StyledTrace, curve: Columns, stagger: float) -> list[
     return [points[round(share * (len(points) - 1))] for share in shares]
 
 
-def _draw_marks(
+def _draw_cursor(
     canvas: Canvas,
     traces: Sequence[StyledTrace],
+    own: Sequence[Stretch],
+    viewport: Viewport,
+    x: Scale,
+    width: int,
+) -> dict[int, Span]:
+    """Rule it, and return what stands on the axis below."""
+    if viewport.cursor is None or (cursor := _column(viewport.cursor, x, width)) is None:
+        return {}
+    canvas.rule(cursor, "│", Ink.ACCENT)
+    for index, trace in enumerate(traces):
+        if trace.ink is not Ink.FAINT and (at := height_at_cursor(trace, viewport)) is not None:
+            canvas.point_out(cursor, own[index].height(at) if own else at, trace.ink)
+    return {cursor: Span("┴", Ink.ACCENT)}
+
+
+def _draw_incidents(
+    canvas: Canvas,
+    trace: StyledTrace,
     viewport: Viewport,
     incidents: Sequence[Event],
     x: Scale,
     width: int,
 ) -> dict[int, Span]:
-    """Rule the cursor and each serious incident, and return what stands on the axis below."""
+    """Rule each serious one, and return what stands on the axis below."""
     marks: dict[int, Span] = {}
-    if viewport.cursor is not None and (cursor := _column(viewport.cursor, x, width)) is not None:
-        canvas.rule(cursor, "│", Ink.ACCENT)
-        marks[cursor] = Span("┴", Ink.ACCENT)
-        for trace in traces:
-            if trace.ink is not Ink.FAINT and (at := height_at_cursor(trace, viewport)) is not None:
-                canvas.point_out(cursor, at, trace.ink)
     for event in sorted(incidents, key=lambda event: event.severity.rank):
         if event.step is None or not events.is_momentary(event):
             continue
-        place = traces[0].converted(event.step, Axis.STEP, viewport.axis)
+        place = trace.converted(event.step, Axis.STEP, viewport.axis)
         if viewport.span is None:
             place = min(max(place, x.low), x.high)
         if (column := _column(place, x, width)) is not None:

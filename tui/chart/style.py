@@ -1,9 +1,12 @@
 """How a trace looks on a terminal."""
 
+import string
 from dataclasses import dataclass
 
 from runwatch.plot.viewport import Trace
-from runwatch.tui.drawing.line import Ink
+from runwatch.tui.drawing.line import CURVE_INKS, Ink
+
+LETTERS = string.ascii_uppercase[: len(CURVE_INKS)]
 
 
 @dataclass(frozen=True)

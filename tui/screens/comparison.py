@@ -9,6 +9,7 @@ from runwatch.insight.compare.differences import metric_names
 from runwatch.insight.compare.means import MeanMetrics, averaged
 from runwatch.insight.compare.repeats import Training, grouped, trainings_of
 from runwatch.plot.viewport import OVERLAY_OPENING_SHARE, Trace, Viewport
+from runwatch.tui.chart.style import LETTERS
 from runwatch.tui.drawing.box import ENDS, Tile, notice
 from runwatch.tui.drawing.line import Line
 from runwatch.tui.keys import Scope
@@ -36,7 +37,7 @@ class ComparisonScreen(ChartedScreen):
         self._ranks: dict[str, int] = {}
         self._first = 0
         self._means: tuple[list[RunSnapshot], list[RunSnapshot]] = [], []  # and what they are of
-        self._runs_per_page = len(comparison.LETTERS)
+        self._runs_per_page = len(LETTERS)
 
     def tiles(self, region: Region) -> list[Tile]:
         runs, name = self._runs(), self._name()
@@ -48,7 +49,7 @@ class ComparisonScreen(ChartedScreen):
             )
             return [Tile(region, notice("Overlay", why, region.size))]
         room = int(region.height * _TABLE_SHARE) - ENDS - 1
-        self._runs_per_page = min(max(room, 1), len(comparison.LETTERS))
+        self._runs_per_page = min(max(room, 1), len(LETTERS))
         page = self._page()
         above, below = region.split_horizontal(max(0, region.height - len(page) - ENDS - 1))
         entries = comparison.entries(runs, page, name, self._viewport.axis)

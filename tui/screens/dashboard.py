@@ -14,10 +14,10 @@ from runwatch.tui.screens.base import Hint
 from runwatch.tui.screens.charted import ChartedScreen
 from runwatch.tui.selection import Selection, View
 from runwatch.tui.views import events, panes, result
-from runwatch.tui.views.chart import metric_chart
+from runwatch.tui.views.chart import metric_chart, picked_chart
 from runwatch.tui.views.layout import dashboard_layout
+from runwatch.tui.views.metrics import MOST_PICKED, traces
 from runwatch.tui.views.metrics import panel as metrics_panel
-from runwatch.tui.views.metrics import traces
 from runwatch.wording import metrics
 from runwatch.wording.clauses import Clause
 
@@ -35,6 +35,7 @@ class DashboardScreen(ChartedScreen):
         self._show_place, self._show_roles = show_place, show_roles
         self._is_maximised = False
         self._rows = range(0)
+        self._picked: list[str] = []  # by name, so that they hold for the next run too
         self._shown: tuple[str, int] | None = None
 
     def tiles(self, region: Region) -> list[Tile]:
@@ -68,14 +69,15 @@ class DashboardScreen(ChartedScreen):
             line = [("show_line", "log line")] if self._viewport.cursor is not None else []
             return [("back", "reset"), *line, *self._chart_hints(), maximise, *screens]
         first = self._back_hint() if self.selection.open_stage else self._run_hint()
-        return [
-            *first,
-            ("move", "metric"),
-            *screens,
-            *self._chart_hints(),
-            maximise,
-            ("choose_role", "role"),
-        ]
+        keys = [("move", "metric")]
+        pick = ("pick", "let go" if self._name() in self._picked else "keep on chart")
+        if self._picks():
+            return [*keys, pick, ("back", "clear"), *self._chart_hints(), maximise]
+        if self._is_maximised:
+            return [*first, *keys, maximise, *self._chart_hints()]
+        # The chart's other keys come into view once it is in use.
+        picking = [pick] if len(self._all_names()) > 1 else []
+        return [*first, *keys, *screens, *picking, ("zoom", "zoom"), maximise]
 
     def banners(self) -> list[Clause]:
         return self._run_banners()
@@ -83,8 +85,20 @@ class DashboardScreen(ChartedScreen):
     def dismiss(self) -> bool:
         if super().dismiss():
             return True
+        if self._picks():
+            self._picked = []
+            return True
         was_maximised, self._is_maximised = self._is_maximised, False
         return was_maximised
+
+    def pick(self) -> None:
+        name, picks = self._name(), self._picks()
+        if name in picks:
+            self._picked = [each for each in picks if each != name]
+        elif len(picks) == MOST_PICKED:
+            self.selection.say(f"The chart keeps {MOST_PICKED} at most; Space lets one go")
+        elif name is not None:
+            self._metric, self._picked = name, [*picks, name]  # it stays chosen past a filter
 
     def maximise(self) -> None:
         self._is_maximised = not self._is_maximised
@@ -125,10 +139,14 @@ class DashboardScreen(ChartedScreen):
     def _all_names(self) -> Sequence[str]:
         return list(metrics.listed(self.selection.run))
 
+    def _picks(self) -> list[str]:
+        """Those of the picked metrics that this run has."""
+        return [name for name in self._picked if name in metrics.listed(self.selection.run)]
+
     def _traces(self) -> Sequence[Trace]:
         self._follow_run()
         name = self._name()
-        return [] if name is None else traces(self.selection.run, name)
+        return [] if name is None else traces(self.selection.run, name, self._picks())
 
     def _main_chart(self, region: Region) -> Tile:
         selection, name = self.selection, self._name()
@@ -137,7 +155,9 @@ class DashboardScreen(ChartedScreen):
             return Tile(region, notice("Chart", why, region.size))
         if selection.is_first_frame:
             return Tile(region, notice(name, "", region.size))
-        chart = metric_chart(selection.run, name, self._viewport, region.size, selection.ascii_only)
+        run, how = selection.run, (self._viewport, region.size, selection.ascii_only)
+        picks = self._picks()
+        chart = picked_chart(run, name, picks, *how) if picks else metric_chart(run, name, *how)
         return self._chart_tile(region, chart)
 
     def _small_chart(self, name: str, region: Region) -> Tile:
@@ -152,6 +172,6 @@ class DashboardScreen(ChartedScreen):
         index, count = self._place()
         rows = self._rows = window(self._rows.start, index, count, self.page_length)
         lines = metrics_panel(
-            self.selection.run, self._names(), rows, index, self._filter, region.size
+            self.selection.run, self._names(), rows, index, self._picks(), self._filter, region.size
         )
         return Tile(region, lines, lambda _, row: self._click_row(rows, row - 1), self.move)

@@ -50,6 +50,25 @@ def metric_chart(
         lines = box(drawn.lines if drawn else [], size, (legend, []), (off_chart(drawn), []))
         return Chart(lines, drawn)
     reading = _reading(run, traces[0], viewport)
+    return framed(drawn, traces, viewport, run.progress.unit_name, size, [legend], reading)
+
+
+def picked_chart(
+    run: RunSnapshot,
+    name: str,
+    picked: Sequence[str],
+    viewport: Viewport,
+    size: tuple[int, int],
+    ascii_only: bool,
+) -> Chart:
+    """The picked metrics, with the chosen one in front."""
+    traces = metrics.traces(run, name, picked)
+    viewport = viewport.suited_to(traces)
+    width, height = inside(size)
+    legend = _lettered_legend(sorted(traces, key=lambda trace: trace.symbol), viewport, width)
+    room = width, height - len(legend[1:])
+    drawn = figure(traces[::-1], viewport, room, run.last_stage_events, ascii_only, True)
+    reading = _reading(run, traces[0], viewport)
     return framed(drawn, traces, viewport, run.progress.unit_name, size, legend, reading)
 
 
@@ -59,10 +78,13 @@ def framed(
     viewport: Viewport,
     unit: str,
     size: tuple[int, int],
-    legend: Line,
+    legend: Sequence[Line],
     reading: Line,
 ) -> Chart:
+    """The legend's first line stands in the border, and any others below it."""
     settings = [unit if viewport.axis is Axis.STEP else viewport.axis.value]
+    if drawn and drawn.is_stretched:  # last, so that it is never left out
+        settings.append(f"own scales, {traces[0].symbol} on the axis")
     if viewport.span:
         first, last = extent(traces, viewport.axis)
         settings.insert(0, f"zoom {figures.compact((last - first) / viewport.span)}×")
@@ -74,7 +96,8 @@ def framed(
     while len(settings) > 1 and width_of(left) + len(" · ".join(settings)) > size[0] - 7:
         del settings[0]
     bottom = left, aside(" · ".join(settings))
-    return Chart(box(drawn.lines if drawn else [], size, (legend, []), bottom), drawn)
+    body = [*legend[1:], *(drawn.lines if drawn else [])]
+    return Chart(box(body, size, (legend[0], []), bottom), drawn)
 
 
 def off_chart(drawn: Figure | None) -> Line:
@@ -110,6 +133,19 @@ def _legend(
         with_best = joined(parts, "  ")
         return with_best if width_of(with_best) <= width else legend
     return legend
+
+
+def _lettered_legend(traces: Sequence[StyledTrace], viewport: Viewport, width: int) -> list[Line]:
+    """In as many lines as the whole names take."""
+    lines: list[Line] = [[]]
+    for trace in traces:
+        value = _value(trace, viewport)
+        name = metrics.short_name(trace.series.name, width - len(value) - 3)
+        part = [Span(f"{trace.symbol} {name}", trace.ink), Span(f" {value}", Ink.STRONG)]
+        if lines[-1] and width_of(lines[-1]) + 2 + width_of(part) > width:
+            lines.append([])
+        lines[-1] = joined([lines[-1], part], "  ")
+    return lines
 
 
 def _value(trace: StyledTrace, viewport: Viewport) -> str:

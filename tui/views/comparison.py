@@ -1,7 +1,6 @@
 """Runs compared: their curves, their values at one place, and the settings that differ."""
 
 import math
-import string
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -14,7 +13,7 @@ from runwatch.insight.compare.means import band_of
 from runwatch.insight.compare.settings import differing_settings
 from runwatch.plot.viewport import Trace, Viewport
 from runwatch.tui.chart.figure import figure
-from runwatch.tui.chart.style import StyledTrace
+from runwatch.tui.chart.style import LETTERS, StyledTrace
 from runwatch.tui.drawing.box import SIDES, aside, box, title
 from runwatch.tui.drawing.line import CURVE_INKS, Ink, Line, Span, abridged, inked, joined
 from runwatch.tui.drawing.table import Column, table
@@ -23,7 +22,6 @@ from runwatch.tui.views.metrics import short_name
 from runwatch.wording import figures
 from runwatch.wording.verdict import badge
 
-LETTERS = string.ascii_uppercase[: len(CURVE_INKS)]
 # More faint curves than this add nothing to the picture, and take long to draw.
 _FAINT_CURVES_EACH_WAY = 15
 # How late each metric's column gives way, from the charted one on.
@@ -90,7 +88,7 @@ def chart(
     reading = []
     if viewport.cursor is not None:
         reading = [Span(place_on_axis(viewport.cursor, viewport.axis, unit), Ink.ACCENT)]
-    return framed(drawn, curves, viewport, unit, size, top, reading)
+    return framed(drawn, curves, viewport, unit, size, [top], reading)
 
 
 def legend(

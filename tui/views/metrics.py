@@ -5,10 +5,20 @@ from collections.abc import Sequence
 
 from runwatch.core.roles import Role
 from runwatch.core.snapshot import RunSnapshot
-from runwatch.tui.chart.style import StyledTrace
+from runwatch.tui.chart.style import LETTERS, StyledTrace
 from runwatch.tui.drawing.box import SIDES, aside, box, title
 from runwatch.tui.drawing.gauges import sparkline
-from runwatch.tui.drawing.line import Background, Ink, Line, Span, abridged, cells, on, padded
+from runwatch.tui.drawing.line import (
+    CURVE_INKS,
+    Background,
+    Ink,
+    Line,
+    Span,
+    abridged,
+    cells,
+    on,
+    padded,
+)
 from runwatch.wording import figures
 from runwatch.wording.metrics import (
     BOOKKEEPING,
@@ -25,10 +35,24 @@ _LEAST_SPARKLINE, _LEAST_VALUE_WIDTH = 4, 6
 _NOISELESS = (*BOOKKEEPING, Role.LR, Role.MEMORY)
 # Smoothing a few rates would only blur their dips.
 _MOST_UNSMOOTHED_RATES = 500
+# One colour is left for the chosen metric.
+MOST_PICKED = len(CURVE_INKS) - 1
 
 
-def traces(run: RunSnapshot, name: str) -> list[StyledTrace]:
-    """A metric's own trace, and after it the other loss if it is one of the two."""
+def traces(run: RunSnapshot, name: str, picked: Sequence[str] = ()) -> list[StyledTrace]:
+    """A metric's own trace, then those picked, or else the other loss if it is one of the two."""
+    if picked:
+        marks = _marks(picked, name)
+        return [
+            StyledTrace(
+                listed(run)[each],
+                marks[each].ink,
+                marks[each].text,
+                shows_range=each == name,  # several would run together
+                is_smoothed=_is_noisy(run, each),
+            )
+            for each in dict.fromkeys([name, *picked])
+        ]
     charted = together(run, name)
     if len(charted) > 1:
         return [
@@ -38,12 +62,22 @@ def traces(run: RunSnapshot, name: str) -> list[StyledTrace]:
             for series in charted
         ]
     (series,) = charted
-    is_noisy = (
-        len(series) > _MOST_UNSMOOTHED_RATES
-        if is_measured(run, name)
-        else name not in keys_of(run, _NOISELESS)
-    )
+    is_noisy = _is_noisy(run, name)
     return [StyledTrace(series, is_smoothed=is_noisy, is_from_zero=is_from_zero(run, name))]
+
+
+def _is_noisy(run: RunSnapshot, name: str) -> bool:
+    if is_measured(run, name):
+        return len(listed(run)[name]) > _MOST_UNSMOOTHED_RATES
+    if name in keys_of(run, [Role.EVAL_LOSS]):
+        return run.series_for(Role.LOSS) is None
+    return name not in keys_of(run, _NOISELESS)
+
+
+def _marks(picked: Sequence[str], chosen: str) -> dict[str, Span]:
+    """In the order of picking, so that no curve changes its colour as the choice moves."""
+    names = dict.fromkeys([*picked, chosen])
+    return dict(zip(names, map(Span, LETTERS, CURVE_INKS), strict=False))
 
 
 def panel(
@@ -51,27 +85,28 @@ def panel(
     names: Sequence[str],
     rows: range,
     chosen: int,
+    picked: Sequence[str],
     filter_text: str,
     size: tuple[int, int],
 ) -> list[Line]:
     series, width = listed(run), size[0] - SIDES
     values = {at: figures.latest(series[names[at]]) for at in rows}
     value_width = max([_LEAST_VALUE_WIDTH, *map(len, values.values())])
-    room = width - 1 - value_width - 2
+    marks = _marks(picked, names[chosen]) if picked and names else {}
+    room = width - 1 - value_width - 2 - (2 if marks else 0)
     name_width = min(max((cells(names[at]) for at in rows), default=0), room - _LEAST_SPARKLINE)
     lines = []
     for at, value in values.items():
         is_chosen = at == chosen
         ink = Ink.QUIET if is_spare(run, names[at]) else Ink.TEXT
         name = Span(short_name(names[at], name_width, names), Ink.STRONG if is_chosen else ink)
+        mark = marks.get(names[at], Span("", Ink.BLUE if is_chosen else Ink.RANGE))
         line = [
             Span("▸" if is_chosen else " ", Ink.ACCENT),
+            *padded([mark] if names[at] in picked else [], 2 if marks else 0),
             *padded([name], name_width),
             Span(f" {value:>{value_width}} ", Ink.BAD if value in ("NaN", "inf") else name.ink),
-            Span(
-                sparkline(series[names[at]], room - name_width),
-                Ink.BLUE if is_chosen else Ink.RANGE,
-            ),
+            Span(sparkline(series[names[at]], room - name_width), mark.ink),
         ]
         lines.append(on(Background.SELECTED, line) if is_chosen else line)
     place = f"{chosen + 1} of {len(names)}" if len(rows) < len(names) else ""
