@@ -159,10 +159,13 @@ def memory(run: RunSnapshot) -> PaneText:
     return PaneText([Clause(f"peak {used}", brief=used), Clause(share)], details)
 
 
+def has_memory_figure(run: RunSnapshot) -> bool:
+    return run.memory.peak_bytes is not None or bool(host(run) or run.memory.unmatched_gpus)
+
+
 def is_memory_worth_showing(run: RunSnapshot) -> bool:
-    """A job with nothing but a bar is not asked for a figure that it would never log."""
-    peaks = (run.memory.peak_bytes, run.host_memory.peak_bytes)
-    return bool(run.metrics or run.memory.unmatched_gpus) or peaks != (None, None)
+    """In a report. A job with only a bar is not asked for a figure that it would never log."""
+    return bool(run.metrics) or has_memory_figure(run) or run.host_memory.peak_bytes is not None
 
 
 def memory_title(run: RunSnapshot) -> str:

@@ -64,6 +64,14 @@ def side_by_side(region: Region, count: int) -> list[Region]:
     ]
 
 
+def one_below_another(region: Region, count: int) -> list[Region]:
+    edges = [region.y + region.height * part // count for part in range(count + 1)]
+    return [
+        Region(region.x, edges[part], region.width, edges[part + 1] - edges[part])
+        for part in range(count)
+    ]
+
+
 def _border(corners: str, left: Line, right: Line, width: int) -> Line:
     space = Span(" ")
     left = [space, *cropped(left, width - SIDES), space] if left else []

@@ -15,7 +15,7 @@ from runwatch.tui.screens.charted import ChartedScreen
 from runwatch.tui.selection import Selection, View
 from runwatch.tui.views import events, panes, result
 from runwatch.tui.views.chart import metric_chart, picked_chart
-from runwatch.tui.views.layout import dashboard_layout
+from runwatch.tui.views.layout import Contents, dashboard_layout
 from runwatch.tui.views.metrics import MOST_PICKED, traces
 from runwatch.tui.views.metrics import panel as metrics_panel
 from runwatch.wording import metrics
@@ -43,11 +43,13 @@ class DashboardScreen(ChartedScreen):
         if self._is_maximised:
             return [self._main_chart(region)]
         run = self.selection.run
-        others = metrics.others(run, self._names(), self._name())
+        others = self._others()
         achieved, count = result.panel(run, region.size), len(self._all_names())
         is_bare = not run.metrics
+        pane_height = panes.most_height(run, self.selection.now)
         layout = dashboard_layout(
-            region, len(achieved), count, len(run.events), len(others), is_bare
+            region,
+            Contents(pane_height, len(achieved), count, len(run.events), len(others), is_bare),
         )
         digest = events.digest(run, layout.events.size)
         return [
@@ -138,6 +140,12 @@ class DashboardScreen(ChartedScreen):
 
     def _all_names(self) -> Sequence[str]:
         return list(metrics.listed(self.selection.run))
+
+    def _others(self) -> list[str]:
+        """As many whichever metric is chosen, so that nothing moves while the choice does."""
+        run, names = self.selection.run, self._names()
+        usual = metrics.others(run, names, next(iter(names), None))
+        return [*dict.fromkeys([*metrics.others(run, names, self._name()), *usual])][: len(usual)]
 
     def _picks(self) -> list[str]:
         """Those of the picked metrics that this run has."""

@@ -1,4 +1,4 @@
-"""The three panes: progress, throughput and memory."""
+"""The panes: progress, throughput and, where there is a figure for it, memory."""
 
 from collections.abc import Sequence
 
@@ -39,12 +39,20 @@ _SHARE_WITHOUT_CAPACITY = 0.6
 
 
 def row(run: RunSnapshot, region: Region, now: float) -> list[Tile]:
-    places = side_by_side(region, 3 if panes.is_memory_worth_showing(run) else 2)
+    places = side_by_side(region, 3 if panes.has_memory_figure(run) else 2)
     return [
         Tile(places[0], progress(run, places[0].size, now)),
         Tile(places[1], throughput(run, places[1].size)),
         *(Tile(place, memory(run, place.size)) for place in places[2:]),
     ]
+
+
+def most_height(run: RunSnapshot, now: float) -> int | None:
+    """What the row needs if it is all words. Gauges have a use for more."""
+    if run.progress.fraction is not None or run.throughput.rates or panes.has_memory_figure(run):
+        return None
+    texts = panes.progress(run, now), panes.throughput(run)
+    return ENDS + 1 + max(len(text.details) for text in texts)
 
 
 def progress(run: RunSnapshot, size: Size, now: float) -> list[Line]:

@@ -19,6 +19,8 @@ from support.snapshots import GIB, NOW, event, sweep, training
 
 SMALL = 80, 24
 LINE = {"loss": [float(step) for step in range(1, 1001)]}
+FILLING = {f"m{number}": [3, 3] for number in range(4)}  # so that the list stands beside the chart
+CURVES = {name: [1 / step for step in range(1, 101)] for name in ("loss", "alpha", "beta", "gamma")}
 
 
 def complete_run(name="run"):
@@ -57,15 +59,46 @@ def test_tiles_cover_the_screen_once(size, keys):
 
 
 def test_a_large_terminal_gets_more_charts():
-    run = training(metrics=LINE | dict.fromkeys(("alpha", "beta", "gamma"), LINE["loss"]))
+    run = training(metrics=CURVES)
     assert frame(run, size=SMALL).count("└") == 1
     assert frame(run, size=(160, 45)).count("└") == 4
 
 
 def test_an_empty_pane_says_why_and_names_the_flag():
     text = frame(training())
-    for reason in ("no memory figure in this log", "--total-steps", "pace unknown"):
+    for reason in ("--total-steps", "pace unknown"):
         assert reason in text
+
+
+def test_a_run_with_no_memory_figure_gives_that_room_to_the_other_panes():
+    top = frame(training(), size=SMALL).splitlines()[2]
+    assert "Memory" not in top
+    assert top.index("╭ Throughput") == 40
+
+
+def test_panes_with_no_gauge_have_no_empty_rows():
+    assert frame(training(), size=(160, 45)).splitlines()[5].startswith("╰")
+
+
+@pytest.mark.parametrize("size", [SMALL, (160, 45)])
+def test_short_lists_leave_the_whole_width_to_the_chart(size):
+    text = frame(training(), size=size)
+    assert re.search(r"^╭ loss 0.01 ─+╮$", text, re.MULTILINE)
+    assert re.search(r"^╭ Metrics ─+╮╭ Events ─+╮$", text, re.MULTILINE)
+
+
+def test_small_charts_fill_the_column_that_the_lists_leave():
+    text = frame(training(metrics=CURVES), size=(160, 45))
+    assert all(f"│╭ {name} " in text for name in ("alpha", "beta", "gamma"))
+
+
+def test_nothing_moves_as_the_choice_does():
+    run = training(metrics={"loss": CURVES["loss"], "alpha": CURVES["alpha"], "flat": [1, 1]})
+    layouts = {
+        tuple(tile.region for tile in tiles(run, keys=keys, size=(160, 45)))
+        for keys in ("", "j", "j j")
+    }
+    assert len(layouts) == 1
 
 
 def test_unmatched_gpus_are_shown_outside_the_verdict():
@@ -135,7 +168,7 @@ def test_the_filter_finds_one_metric_among_hundreds():
 
 def test_long_names_lose_their_groups_only_where_they_can_still_be_told_apart():
     names = ("training/token_accuracy", "validation/token_accuracy", "training/learning_rates")
-    text = frame(training(metrics={name: [1, 2] for name in names}), size=SMALL)
+    text = frame(training(metrics={name: [1, 2] for name in names} | FILLING), size=SMALL)
     assert re.findall(r"││ [▸ ](\S+) +2 ", text) == [
         "t/token…ccuracy",
         "v/token…ccuracy",
