@@ -1,12 +1,27 @@
 """Figures that several places show, so that each is written one way."""
 
 import math
+from typing import NamedTuple, TypeVar
 
 from runwatch.core import formatting
+from runwatch.core.arrays import Floats
 from runwatch.core.series import Series
 from runwatch.core.snapshot import Progress, RunSnapshot, State
 
 _RATE_UNITS = {"token": "tok"}
+_LONG_TIMES = (("h", 3600), ("min", 60))
+_LEAST_LONG_TIME = 2  # `90 s` reads better than `1.5 min`
+_Pace = TypeVar("_Pace", float, Floats)
+
+
+class PaceUnit(NamedTuple):
+    """`seconds` is the length of its unit of time, if it is a time for each step."""
+
+    name: str
+    seconds: int | None
+
+    def of(self, per_second: _Pace) -> _Pace:
+        return per_second if self.seconds is None else 1 / self.seconds / per_second
 
 
 def about(is_inferred: bool) -> str:
@@ -67,13 +82,25 @@ def position(progress: Progress) -> str | None:
     return f"{done} / {about(progress.total_is_inferred)}{formatting.count(progress.end)}"
 
 
+def pace_unit(per_second: float, unit: str) -> PaceUnit:
+    """The one in which this pace is the easiest figure."""
+    if per_second >= 1:
+        return PaceUnit(f"{_RATE_UNITS.get(unit, plural_of(unit))}/s", None)
+    word, seconds = next(
+        (each for each in _LONG_TIMES if per_second * each[1] * _LEAST_LONG_TIME <= 1), ("s", 1)
+    )
+    return PaceUnit(f"{word}/{unit}", seconds)
+
+
 def rate(per_second: float, unit: str, like: float | None = None) -> str:
     """Steps a second, or the time a step if that is the easier figure for it, or for `like`."""
-    if not per_second or (like or per_second) >= 1:
-        return f"{compact(per_second)} {_RATE_UNITS.get(unit, plural_of(unit))}/s"
-    if per_second < 1 / 60:
-        return f"{formatting.duration(1 / per_second)}/{unit}"
-    return f"{1 / per_second:.3g} s/{unit}"
+    shown_in = pace_unit((like or per_second) if per_second else 1, unit)
+    return f"{compact(shown_in.of(per_second))} {shown_in.name}"
+
+
+def usual_pace(run: RunSnapshot) -> float | None:
+    """It chooses the unit, which would otherwise change with every dip."""
+    return run.throughput.typical_steps_per_second or run.throughput.steps_per_second
 
 
 def pace(run: RunSnapshot) -> float | None:
@@ -83,7 +110,7 @@ def pace(run: RunSnapshot) -> float | None:
 
 
 def speed(run: RunSnapshot, like: float | None = None) -> str | None:
-    per_second = pace(run)
+    per_second, like = pace(run), like or usual_pace(run)
     return rate(per_second, run.progress.unit_name, like) if per_second else None
 
 

@@ -1,23 +1,21 @@
 """Which metrics a run lists, under what names, and which of them are worth a chart."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import lru_cache
+from itertools import islice
 
+from runwatch.core.names.patterns import without_best
 from runwatch.core.roles import Role
 from runwatch.core.series import Series
 from runwatch.core.snapshot import Event, EventKind, RunSnapshot
-from runwatch.wording import figures
+from runwatch.wording import dullness, figures, pace
 
 _PACE_EVENTS = (EventKind.DIP, EventKind.SLOWDOWN, EventKind.PERIODIC_PAUSE)
 _LOSS_EVENTS = (EventKind.NAN, EventKind.LOSS_SPIKE, EventKind.DIVERGENCE, EventKind.RESTART)
 BOOKKEEPING = (Role.STEP, Role.CLOCK, Role.EPOCH, Role.TOKENS)
 _TELLING = (Role.LOSS, Role.EVAL_LOSS, Role.SCORE, Role.LR, Role.GRAD_NORM)
-
-
-def pace_name(run: RunSnapshot) -> str:
-    """Marked as inferred, since the pace is worked out from the clock rather than logged."""
-    return f"~{figures.plural_of(run.progress.unit_name)}/s"
+# More than any screen holds; looking at every metric would cost too much.
+_MOST_CHARTS, _MOST_TRIED = 16, 64
 
 
 class _WithSpares(Mapping[str, Series]):
@@ -40,10 +38,10 @@ class _WithSpares(Mapping[str, Series]):
 def listed(run: RunSnapshot) -> Mapping[str, Series]:
     """The metrics that have points, the measured pace after the most telling, then the spares."""
     items = [(name, series) for name, series in run.metrics.items() if len(series)]
-    if run.throughput.rates:
+    if measured := pace.series(run):
         telling = keys_of(run, _TELLING)
         at = next((at for at, (name, _) in enumerate(items) if name not in telling), len(items))
-        items.insert(at, (pace_name(run), replace(run.throughput.rates, name=pace_name(run))))
+        items.insert(at, (measured.name, measured))
     items += [(series.name, series) for series in _measured(run)]
     return _WithSpares(dict(items), run.spare_metrics)
 
@@ -54,7 +52,12 @@ def _measured(run: RunSnapshot) -> list[Series]:
 
 
 def is_measured(run: RunSnapshot, name: str) -> bool:
-    return name in (pace_name(run), *(series.name for series in _measured(run)))
+    return name in (pace.name(run), *(series.name for series in _measured(run)))
+
+
+def latest(run: RunSnapshot, series: Series) -> str:
+    """The figure that stands beside its name."""
+    return (series.name == pace.name(run) and pace.figure(run)) or figures.latest(series)
 
 
 def is_spare(run: RunSnapshot, name: str) -> bool:
@@ -79,20 +82,32 @@ def others(run: RunSnapshot, names: Sequence[str], chosen: str | None) -> list[s
     """What is worth a small chart beside the chosen metric, from the next one on."""
     if chosen is None:
         return []
-    series, at = listed(run), names.index(chosen)
-    dull = keys_of(run, BOOKKEEPING) | {each.name for each in together(run, chosen)}
+    at = names.index(chosen)
+    left_out = keys_of(run, BOOKKEEPING) | {each.name for each in together(run, chosen)}
     if run.series_for(Role.LOSS):
-        dull |= keys_of(run, [Role.EVAL_LOSS])
-    after = [name for name in (*names[at + 1 :], *names[:at]) if name not in dull]
-    after = [name for name in after if not is_spare(run, name)]
-    most_charts = 16  # more than any screen holds; looking at every metric would cost too much
-    return [name for name in after[:most_charts] if series[name].min != series[name].max]
+        left_out |= keys_of(run, [Role.EVAL_LOSS])
+    after = (name for name in (*names[at + 1 :], *names[:at]) if name not in left_out)
+    tried = islice((name for name in after if not is_spare(run, name)), _MOST_TRIED)
+    worthy = islice((name for name in tried if not _is_dull(run, name)), _MOST_CHARTS)
+    # Memory has a gauge of its own, and a best so far repeats its score.
+    later = keys_of(run, [Role.MEMORY])
+    return sorted(worthy, key=lambda name: name in later or without_best(name) is not None)
+
+
+def _is_dull(run: RunSnapshot, name: str) -> bool:
+    series = listed(run)[name]
+    if name in keys_of(run, _TELLING):
+        return series.min == series.max
+    if is_measured(run, name) or name in keys_of(run, [Role.MEMORY]):
+        is_troubled = any(showing(run, event) == name for event in run.last_stage_events)
+        return dullness.is_level(series) and not (is_troubled and series.min != series.max)
+    return dullness.is_dull(series, has_pace=figures.pace(run) is not None)
 
 
 def showing(run: RunSnapshot, event: Event) -> str | None:
     """The metric in which an event can be seen."""
     if event.metric or event.kind in _PACE_EVENTS:
-        wanted = {event.metric or pace_name(run)}
+        wanted = {event.metric or pace.name(run)}
     elif event.kind in (EventKind.MEMORY_GROWTH, EventKind.OOM):
         wanted = keys_of(run, [Role.MEMORY])
     else:

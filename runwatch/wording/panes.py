@@ -135,7 +135,7 @@ def _pace(run: RunSnapshot) -> Iterator[Clause]:
         yield Clause(f"{formatting.duration(figure.lost_seconds)} lost in all", Tone.QUIET)
     typical, shown = figure.typical_steps_per_second, figures.pace(run)
     if typical and shown and abs(shown / typical - 1) > _NOTABLE_PACE_GAP:
-        yield Clause(f"typically {figures.rate(typical, unit, like=shown)}", Tone.QUIET)
+        yield Clause(f"typically {figures.rate(typical, unit)}", Tone.QUIET)
 
 
 def memory(run: RunSnapshot) -> PaneText:

@@ -18,7 +18,7 @@ from runwatch.tui.views.chart import metric_chart, picked_chart
 from runwatch.tui.views.layout import Contents, dashboard_layout
 from runwatch.tui.views.metrics import MOST_PICKED, traces
 from runwatch.tui.views.metrics import panel as metrics_panel
-from runwatch.wording import metrics
+from runwatch.wording import metrics, pace
 from runwatch.wording.clauses import Clause
 
 
@@ -37,6 +37,7 @@ class DashboardScreen(ChartedScreen):
         self._rows = range(0)
         self._picked: list[str] = []  # by name, so that they hold for the next run too
         self._shown: tuple[str, int] | None = None
+        self._pace_name = ""
 
     def tiles(self, region: Region) -> list[Tile]:
         self._follow_run()
@@ -137,6 +138,11 @@ class DashboardScreen(ChartedScreen):
         shown = run.key, len(run.stages)  # a new stage counts its steps anew
         if self._shown != shown:
             self._shown, self._viewport = shown, self._viewport.whole()
+        # The pace is named by its unit, and stays chosen or picked when that changes.
+        renamed = {self._pace_name: pace.name(run)}
+        self._pace_name = pace.name(run)
+        self._metric = self._metric and renamed.get(self._metric, self._metric)
+        self._picked = [renamed.get(name, name) for name in self._picked]
 
     def _all_names(self) -> Sequence[str]:
         return list(metrics.listed(self.selection.run))

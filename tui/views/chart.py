@@ -15,6 +15,7 @@ from runwatch.tui.drawing.box import ENDS, SIDES, aside, box
 from runwatch.tui.drawing.line import TONE_INKS, Ink, Line, Span, joined, width_of
 from runwatch.tui.views import metrics
 from runwatch.wording import events, figures
+from runwatch.wording.metrics import latest
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def picked_chart(
     traces = metrics.traces(run, name, picked)
     viewport = viewport.suited_to(traces)
     width, height = inside(size)
-    legend = _lettered_legend(sorted(traces, key=lambda trace: trace.symbol), viewport, width)
+    legend = _lettered_legend(run, sorted(traces, key=lambda trace: trace.symbol), viewport, width)
     room = width, height - len(legend[1:])
     drawn = figure(traces[::-1], viewport, room, run.last_stage_events, ascii_only, True)
     reading = _reading(run, traces[0], viewport)
@@ -122,7 +123,7 @@ def _legend(
 ) -> Line:
     parts = []
     for trace in traces:
-        value = _value(trace, viewport)
+        value = _value(run, trace, viewport)
         swatch = f"{trace.symbol or '━'} " if len(traces) > 1 else ""
         room = max(width // len(traces) - len(value) - len(swatch) - 3, 8)
         name = metrics.short_name(trace.series.name, room)
@@ -135,11 +136,13 @@ def _legend(
     return legend
 
 
-def _lettered_legend(traces: Sequence[StyledTrace], viewport: Viewport, width: int) -> list[Line]:
+def _lettered_legend(
+    run: RunSnapshot, traces: Sequence[StyledTrace], viewport: Viewport, width: int
+) -> list[Line]:
     """In as many lines as the whole names take."""
     lines: list[Line] = [[]]
     for trace in traces:
-        value = _value(trace, viewport)
+        value = _value(run, trace, viewport)
         name = metrics.short_name(trace.series.name, width - len(value) - 3)
         part = [Span(f"{trace.symbol} {name}", trace.ink), Span(f" {value}", Ink.STRONG)]
         if lines[-1] and width_of(lines[-1]) + 2 + width_of(part) > width:
@@ -148,10 +151,10 @@ def _lettered_legend(traces: Sequence[StyledTrace], viewport: Viewport, width: i
     return lines
 
 
-def _value(trace: StyledTrace, viewport: Viewport) -> str:
+def _value(run: RunSnapshot, trace: StyledTrace, viewport: Viewport) -> str:
     """The latest, or that under the cursor. One from a point elsewhere is marked as near."""
     if viewport.cursor is None:
-        return figures.latest(trace.series)
+        return latest(run, trace.series)
     index = trace.nearest(viewport.cursor, viewport.axis)
     value = float(trace.series.values[index])
     if trace.x_at(index, viewport.axis) == viewport.cursor:

@@ -19,13 +19,14 @@ from runwatch.tui.drawing.line import (
     on,
     padded,
 )
-from runwatch.wording import figures
+from runwatch.wording import pace
 from runwatch.wording.metrics import (
     BOOKKEEPING,
     is_from_zero,
     is_measured,
     is_spare,
     keys_of,
+    latest,
     listed,
     together,
 )
@@ -33,8 +34,8 @@ from runwatch.wording.metrics import (
 _GROUP = re.compile(r"\b([a-zA-Z])[a-zA-Z_]++([/.])(?=\D)")
 _LEAST_SPARKLINE, _LEAST_VALUE_WIDTH = 4, 6
 _NOISELESS = (*BOOKKEEPING, Role.LR, Role.MEMORY)
-# Smoothing a few rates would only blur their dips.
-_MOST_UNSMOOTHED_RATES = 500
+# Smoothing a few readings would only blur their dips.
+_MOST_UNSMOOTHED_READINGS = 500
 # One colour is left for the chosen metric.
 MOST_PICKED = len(CURVE_INKS) - 1
 
@@ -67,8 +68,10 @@ def traces(run: RunSnapshot, name: str, picked: Sequence[str] = ()) -> list[Styl
 
 
 def _is_noisy(run: RunSnapshot, name: str) -> bool:
+    if name == pace.name(run):  # its spans have steadied it
+        return False
     if is_measured(run, name):
-        return len(listed(run)[name]) > _MOST_UNSMOOTHED_RATES
+        return len(listed(run)[name]) > _MOST_UNSMOOTHED_READINGS
     if name in keys_of(run, [Role.EVAL_LOSS]):
         return run.series_for(Role.LOSS) is None
     return name not in keys_of(run, _NOISELESS)
@@ -90,7 +93,7 @@ def panel(
     size: tuple[int, int],
 ) -> list[Line]:
     series, width = listed(run), size[0] - SIDES
-    values = {at: figures.latest(series[names[at]]) for at in rows}
+    values = {at: latest(run, series[names[at]]) for at in rows}
     value_width = max([_LEAST_VALUE_WIDTH, *map(len, values.values())])
     marks = _marks(picked, names[chosen]) if picked and names else {}
     room = width - 1 - value_width - 2 - (2 if marks else 0)

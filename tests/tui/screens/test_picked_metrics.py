@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from runwatch.core.series import Series
+from runwatch.core.snapshot import Throughput
 from support.screens import frame
 from support.snapshots import training
 
@@ -67,3 +69,11 @@ def test_a_curve_that_one_axis_would_flatten_fills_the_height():
     rows = [at for at, line in enumerate(text.splitlines()) if re.search("[┤│].*[┤│].*B.*│", line)]
     assert rows[-1] - rows[0] > 8
     assert "own scales" not in chart(run, keys="space j y")
+
+
+def test_the_pace_stays_picked_in_a_run_that_has_another_unit_for_it():
+    def paced(name, rate):
+        rates = Series.of("steps/s", [1, 2], [rate, rate])
+        return training(name, throughput=Throughput(rate, rate, rates=rates))
+
+    assert "A ~s/step 4  B loss" in chart(paced("a", 2), paced("b", 0.25), keys="j space k n")
