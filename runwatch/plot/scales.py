@@ -105,7 +105,7 @@ def elapsed(seconds: float) -> str:
     for size, unit in ((_DAY_SECONDS, "d"), (3600, "h"), (60, "m"), (1, "s")):
         whole, rest = divmod(rest, size)
         parts += [f"{whole}{unit}"] if whole else []
-    return ("-" if seconds < 0 else "") + "".join(parts) if parts else "0"
+    return ("-" if seconds < 0 else "") + "".join(parts) if parts else "0s"
 
 
 def _widened(low: float, high: float) -> tuple[float, float]:

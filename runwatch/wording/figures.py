@@ -114,12 +114,6 @@ def speed(run: RunSnapshot, like: float | None = None) -> str | None:
     return rate(per_second, run.progress.unit_name, like) if per_second else None
 
 
-def lateness(run: RunSnapshot, now: float) -> str:
-    """For a live run whose forecast end has come."""
-    at_worst = seconds_left(run, now, run.eta.high)
-    return "overdue" if at_worst == 0 and run.eta.high else "due about now"
-
-
 def seconds_left(run: RunSnapshot, now: float, forecast: float | None) -> float | None:
     """What remains of a forecast made at the last record. Only a live run has one."""
     if forecast is None or run.state is not State.RUNNING or not math.isfinite(forecast):

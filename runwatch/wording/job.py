@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from runwatch.core.snapshot import RunSnapshot
 from runwatch.wording import figures, times
+from runwatch.wording.clauses import Clause
 
 
 class Wait(NamedTuple):
@@ -55,3 +56,14 @@ def wait(run: RunSnapshot, now: float) -> Wait | None:
         return None
     is_partial = job is not None and job.stage != job.total_stages
     return Wait(left, run.progress.total_is_inferred, is_partial)
+
+
+def lateness(run: RunSnapshot, now: float, part: str, weight: int = 0) -> Clause:
+    """For a live run, or that `part` of it, whose forecast end has come."""
+    waited = 0.0 if run.last_write_at is None else now - run.last_write_at
+    late = waited - (run.eta.seconds or 0)
+    if not run.eta.high or waited < run.eta.high or late < times.TICK_SECONDS:
+        return Clause(f"{part}should end about now", brief=f"{part}ending now", weight=weight)
+    since = times.age(late)
+    text = f"{part}should have ended {since} ago"
+    return Clause(text, brief=f"{part}{since} past its ETA", weight=weight)

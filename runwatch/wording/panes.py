@@ -67,7 +67,7 @@ def _eta(run: RunSnapshot, now: float) -> Iterator[Clause]:
         text = f"{brief} ({times.rough(low)}–{times.rough(high)})"
         yield Clause(text, brief=brief if part else f"{brief} ±{spread}")
     elif left is not None:
-        yield Clause(part + figures.lateness(run, now))
+        yield job.lateness(run, now, part)
     elif run.loading is not None:
         yield Clause("ETA once the log is read", Tone.QUIET, "ETA once read")
     elif run.state is State.RUNNING and run.progress.end is None:

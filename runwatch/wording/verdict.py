@@ -210,7 +210,7 @@ def _finish(run: RunSnapshot, now: float) -> Iterator[Clause]:
         yield Clause(text, Tone.BAD, f"cut off near {near}", _CRITICAL)
     left, part = wait.seconds, f"this {job.stage_word(run)} " if wait.is_partial else ""
     if not left:
-        yield Clause(part + figures.lateness(run, now), weight=_FINISH)
+        yield job.lateness(run, now, part, _FINISH)
         return
     runs_out = run.memory.runs_out_before_end or run.host_memory.runs_out_before_end
     if run.eta.cutoff_step is not None or runs_out:

@@ -21,9 +21,9 @@ def test_the_finish_time_holds_still_while_the_wait_counts_down():
     assert said(NOW + 600, eta=Eta(HOUR)).endswith("10m ago · done in 50m, 13:00 UTC")
 
 
-def test_a_run_is_overdue_once_its_whole_range_has_passed():
-    assert said(NOW + 700, eta=Eta(600, 500, 800)).endswith("due about now")
-    assert said(NOW + 900, eta=Eta(600, 500, 800)).endswith("overdue")
+def test_a_run_says_how_late_it_is_once_its_whole_range_has_passed():
+    assert said(NOW + 700, eta=Eta(600, 500, 800)).endswith("should end about now")
+    assert said(NOW + 900, eta=Eta(600, 500, 800)).endswith("should have ended 5m ago")
 
 
 def test_a_finish_on_another_day_names_it_in_the_local_zone(zone):

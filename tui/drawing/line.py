@@ -134,6 +134,11 @@ def abridged(name: str, width: int) -> str:
     return set_cell_size(name, width - 1 - cells(end)) + "…" + end
 
 
+def cut_between_words(text: str, width: int) -> str:
+    """Cut inside a word, `every 594 steps` might read as `every 594 s…`."""
+    return text if cells(text) <= width else wrapped(text, width - 1, 2)[0] + "…"
+
+
 def wrapped(text: str, width: int, most_lines: int) -> list[str]:
     """Broken between words. What does not fit stays on the last line, for `cropped` to cut."""
     lines: list[str] = []

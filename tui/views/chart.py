@@ -8,7 +8,7 @@ from runwatch.core import formatting
 from runwatch.core.axes import Axis
 from runwatch.core.snapshot import RunSnapshot
 from runwatch.plot import scales
-from runwatch.plot.viewport import Viewport, extent
+from runwatch.plot.viewport import MOST_SMOOTHING, Viewport, extent
 from runwatch.tui.chart.figure import Figure, figure
 from runwatch.tui.chart.style import StyledTrace
 from runwatch.tui.drawing.box import ENDS, SIDES, aside, box
@@ -16,6 +16,11 @@ from runwatch.tui.drawing.line import TONE_INKS, Ink, Line, Span, joined, width_
 from runwatch.tui.views import metrics
 from runwatch.wording import events, figures
 from runwatch.wording.metrics import latest
+
+_SMOOTHINGS = (
+    "lightly smoothed",
+    *(f"smoothed {level} of {MOST_SMOOTHING}" for level in range(2, MOST_SMOOTHING + 1)),
+)
 
 
 @dataclass(frozen=True)
@@ -83,7 +88,7 @@ def framed(
     reading: Line,
 ) -> Chart:
     """The legend's first line stands in the border, and any others below it."""
-    settings = [unit if viewport.axis is Axis.STEP else viewport.axis.value]
+    settings = [f"by {unit if viewport.axis is Axis.STEP else viewport.axis.value}"]
     if drawn and drawn.is_stretched:  # last, so that it is never left out
         settings.append(f"own scales, {traces[0].symbol} on the axis")
     if viewport.span:
@@ -92,7 +97,7 @@ def framed(
     if drawn and drawn.is_log:
         settings.insert(0, "log scale")
     if viewport.smoothing and any(trace.is_smoothed for trace in traces):
-        settings.insert(0, f"smoothing {viewport.smoothing}")
+        settings.insert(0, _SMOOTHINGS[viewport.smoothing - 1])
     left = reading or off_chart(drawn)
     while len(settings) > 1 and width_of(left) + len(" · ".join(settings)) > size[0] - 7:
         del settings[0]
@@ -108,7 +113,7 @@ def off_chart(drawn: Figure | None) -> Line:
 
 def place_on_axis(x: float, axis: Axis, unit: str) -> str:
     if axis is Axis.TIME:
-        return f"{scales.elapsed(x) if round(x) else '0s'} in"
+        return f"{scales.elapsed(x)} in"
     name = {Axis.STEP: unit, Axis.EPOCH: "epoch", Axis.TOKENS: "token"}[axis]
     return f"{name} {x:,.12g}" if axis is not Axis.EPOCH else f"{name} {x:,.6g}"
 

@@ -16,6 +16,7 @@ from runwatch.tui.chart.figure import figure
 from runwatch.tui.chart.style import LETTERS, StyledTrace
 from runwatch.tui.drawing.box import SIDES, aside, box, title
 from runwatch.tui.drawing.line import CURVE_INKS, Ink, Line, Span, abridged, inked, joined
+from runwatch.tui.drawing.names import told_apart
 from runwatch.tui.drawing.table import Column, table
 from runwatch.tui.views.chart import Chart, exactly, framed, inside, place_on_axis
 from runwatch.tui.views.metrics import short_name
@@ -106,7 +107,8 @@ def legend(
     ends = [entry.trace.x_at(-1, axis) for entry in listed if entry.trace]
     x = min(ends, default=0.0) if viewport.cursor is None else viewport.cursor
     others = [other for other in names if other != name][: len(_METRIC_WEIGHTS) - 1]
-    columns = [Column(f"    {noun}", [_name(entry, size[0] // 3) for entry in listed], 9)]
+    labels = told_apart(tuple(entry.run.name for entry in compared), size[0] // 3)
+    columns = [Column(f"    {noun}", [_name(entry, labels[entry.run.name]) for entry in listed], 9)]
     for rank, metric in enumerate([name, *others]):
         series = series_named([entry.run for entry in compared], metric)[page.start : page.stop]
         heading = short_name(metric, _LONGEST_HEADING)
@@ -122,7 +124,8 @@ def legend(
     reached = [aside(formatting.count(run.progress.position or 0)) for run in runs]
     columns += [Column("best score", bests, 4, True), Column("now at", reached, 3, True)]
     for rank, key in enumerate(differing_settings([run.config for run in runs])[:_MOST_SETTINGS]):
-        texts = [abridged(run.config.get(key, "–"), _LONGEST_SETTING) for run in runs]
+        whole = tuple(run.config.get(key, "–") for run in runs)
+        texts = list(map(told_apart(whole, _LONGEST_SETTING).__getitem__, whole))
         heading = abridged(f"{key} (set)" if key in names else key, _LONGEST_SETTING)
         weight = 6 if rank < 2 and "/" not in "".join(texts) else 0  # paths say little
         columns.append(Column(heading, [[Span(text)] for text in texts], weight))
@@ -137,9 +140,9 @@ def _unit(compared: Sequence[Entry]) -> str:
     return next((entry.run.progress.unit for entry in compared if entry.trace), "step")
 
 
-def _name(entry: Entry, width: int) -> Line:
+def _name(entry: Entry, label: str) -> Line:
     key = Span(f"{entry.trace.symbol} ━", entry.trace.ink) if entry.trace else Span("   ")
-    return [key, Span(f" {abridged(entry.run.name, width)} "), inked(badge(entry.run))]
+    return [key, Span(f" {label} "), inked(badge(entry.run))]
 
 
 def _value_at(series: Series | None, x: float, axis: Axis, is_exact: bool) -> Line:

@@ -5,7 +5,17 @@ from collections.abc import Sequence
 from runwatch.core import formatting
 from runwatch.core.snapshot import DEATHS, Event, RunSnapshot, Severity
 from runwatch.tui.drawing.box import ENDS, SIDES, aside, box, title
-from runwatch.tui.drawing.line import TONE_INKS, Ink, Line, Span, abridged, joined, spread, wrapped
+from runwatch.tui.drawing.line import (
+    TONE_INKS,
+    Ink,
+    Line,
+    Span,
+    abridged,
+    cut_between_words,
+    joined,
+    spread,
+    wrapped,
+)
 from runwatch.tui.drawing.table import Column, full_width, table
 from runwatch.wording import events, figures, job
 from runwatch.wording.advice import advice
@@ -35,7 +45,7 @@ def digest(run: RunSnapshot, size: tuple[int, int]) -> list[Line]:
         is_here = run.is_of_last_stage(event)
         where = events.step_of(event) if is_here else events.stage_of(event, run)
         lines.append(spread(_heading(event), aside(abridged(where, width // 3)), width))
-        lines += [aside(f"  {part}") for part in messages[event.id]]
+        lines += [aside(f"  {cut_between_words(part, width - 2)}") for part in messages[event.id]]
     rest = len(run.events) - len(worst)
     bottom = aside(f"+{rest} more" if rest else "")
     return box(lines or [aside(why_none(run))], size, (title("Events"), []), ([], bottom))

@@ -14,11 +14,11 @@ from runwatch.tui.drawing.line import (
     Ink,
     Line,
     Span,
-    abridged,
     clause_line,
     inked,
     joined,
 )
+from runwatch.tui.drawing.names import told_apart
 from runwatch.tui.drawing.table import Column, table
 from runwatch.tui.views.fleet_order import Order
 from runwatch.wording import events, figures, job
@@ -64,6 +64,7 @@ def _columns(listing: Listing, now: float, width: int) -> list[Column]:
     runs = [listing.runs[at] for at in listing.shown]
     is_wide = width >= _WIDE
     chosen = listing.runs[listing.chosen]
+    labels = told_apart(tuple(run.name for run in listing.runs), width // 3)
     fastest = max(filter(None, map(figures.pace, runs)), default=None)
 
     def column(
@@ -81,7 +82,7 @@ def _columns(listing: Listing, now: float, width: int) -> list[Column]:
         return [
             Span("▸" if run is chosen else " ", Ink.ACCENT),
             Span("+" if run.key in listing.picked else " ", Ink.ACCENT),
-            Span(abridged(run.name, width // 3), Ink.STRONG if run is chosen else Ink.TEXT),
+            Span(labels[run.name], Ink.STRONG if run is chosen else Ink.TEXT),
         ]
 
     return [

@@ -1,6 +1,7 @@
 """The list of a run's metrics, and how each looks on a chart."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from runwatch.core.roles import Role
@@ -19,6 +20,7 @@ from runwatch.tui.drawing.line import (
     on,
     padded,
 )
+from runwatch.tui.drawing.names import told_apart
 from runwatch.wording import pace
 from runwatch.wording.metrics import (
     BOOKKEEPING,
@@ -98,11 +100,12 @@ def panel(
     marks = _marks(picked, names[chosen]) if picked and names else {}
     room = width - 1 - value_width - 2 - (2 if marks else 0)
     name_width = min(max((cells(names[at]) for at in rows), default=0), room - _LEAST_SPARKLINE)
+    labels = _labels([names[at] for at in rows], name_width, names)
     lines = []
     for at, value in values.items():
         is_chosen = at == chosen
         ink = Ink.QUIET if is_spare(run, names[at]) else Ink.TEXT
-        name = Span(short_name(names[at], name_width, names), Ink.STRONG if is_chosen else ink)
+        name = Span(labels[names[at]], Ink.STRONG if is_chosen else ink)
         mark = marks.get(names[at], Span("", Ink.BLUE if is_chosen else Ink.RANGE))
         line = [
             Span("▸" if is_chosen else " ", Ink.ACCENT),
@@ -115,6 +118,15 @@ def panel(
     place = f"{chosen + 1} of {len(names)}" if len(rows) < len(names) else ""
     top = title("Metrics"), [Span(f"/{filter_text}", Ink.ACCENT)] if filter_text else []
     return box(lines, size, top, ([], aside(place)))
+
+
+def _labels(shown: Sequence[str], width: int, among: Sequence[str]) -> dict[str, str]:
+    labels = {name: short_name(name, width, among) for name in shown}
+    counts = Counter(labels.values())
+    return {
+        **labels,
+        **told_apart(tuple(name for name in shown if counts[labels[name]] > 1), width),
+    }
 
 
 def short_name(name: str, width: int, among: Sequence[str] = ()) -> str:

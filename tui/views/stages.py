@@ -5,7 +5,8 @@ from collections.abc import Sequence, Set
 from runwatch.core.snapshot import RunSnapshot, Severity, Stage
 from runwatch.insight.compare.stages import score_spread
 from runwatch.tui.drawing.box import ENDS, SIDES, aside, box, title
-from runwatch.tui.drawing.line import TONE_INKS, Ink, Line, Span, abridged, clause_line, inked
+from runwatch.tui.drawing.line import TONE_INKS, Ink, Line, Span, clause_line, inked
+from runwatch.tui.drawing.names import told_apart
 from runwatch.tui.drawing.table import Column, table
 from runwatch.tui.views.metrics import short_name
 from runwatch.wording import events, figures, job, result, stages
@@ -40,13 +41,12 @@ def _columns(
 ) -> list[Column]:
     texts = [stages.row(run.stages[at]) for at in rows]
     spread = score_spread(run.stages)
+    labels = told_apart(tuple(stage.name for stage in run.stages), width // 4)
     names = [
         [
             Span("▸" if at == chosen else " ", Ink.ACCENT),
             Span("+" if at in picked else " ", Ink.ACCENT),
-            Span(
-                abridged(run.stages[at].name, width // 4), Ink.STRONG if at == chosen else Ink.TEXT
-            ),
+            Span(labels[run.stages[at].name], Ink.STRONG if at == chosen else Ink.TEXT),
         ]
         for at in rows
     ]

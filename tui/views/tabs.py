@@ -1,7 +1,7 @@
 """The top line: a tab for each run that fits, and the trouble among those that do not."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from textual.geometry import Region
 
@@ -12,12 +12,12 @@ from runwatch.tui.drawing.line import (
     Ink,
     Line,
     Span,
-    abridged,
     inked,
     on,
     spread,
     width_of,
 )
+from runwatch.tui.drawing.names import told_apart
 from runwatch.wording.clauses import Tone
 from runwatch.wording.verdict import badge
 
@@ -31,9 +31,10 @@ def tile(
 ) -> Tile:
     width = region.width
     name_width = max(_LEAST_NAME_WIDTH, (width - width_of(_BRAND)) // max(len(runs), 1) - 7)
-    tabs = _tabs(runs, current, name_width, width)
+    names = told_apart(tuple(run.name for run in runs), name_width)
+    tabs = _tabs(runs, current, names, width)
     if len(tabs) < len(runs):
-        tabs = _tabs(runs, current, name_width, width - width_of(_overflow(runs)) - 1)
+        tabs = _tabs(runs, current, names, width - width_of(_overflow(runs)) - 1)
     hidden = [run for index, run in enumerate(runs) if index not in tabs]
     line = [span for tab in tabs.values() for span in tab]
 
@@ -47,12 +48,14 @@ def tile(
     return Tile(region, [on(Background.BAR, spread(line, right, width))], click)
 
 
-def _tabs(runs: Sequence[RunSnapshot], current: int, name_width: int, room: int) -> dict[int, Line]:
+def _tabs(
+    runs: Sequence[RunSnapshot], current: int, names: Mapping[str, str], room: int
+) -> dict[int, Line]:
     """The current run's tab, and as many before and then after it as fit."""
     tabs: dict[int, Line] = {}
     for indices in (range(min(current, len(runs) - 1), -1, -1), range(current + 1, len(runs))):
         for index in indices:
-            tab = _tab(runs[index], index, index == current, name_width)
+            tab = _tab(runs[index], index, index == current, names[runs[index].name])
             if tabs and width_of(tab) > room:
                 break
             tabs[index] = tab
@@ -60,9 +63,9 @@ def _tabs(runs: Sequence[RunSnapshot], current: int, name_width: int, room: int)
     return dict(sorted(tabs.items()))
 
 
-def _tab(run: RunSnapshot, index: int, is_current: bool, name_width: int) -> Line:
+def _tab(run: RunSnapshot, index: int, is_current: bool, label: str) -> Line:
     number = f" {index + 1} " if index < _NUMBERED_RUNS else " "
-    name = Span(abridged(run.name, name_width) + " ", Ink.STRONG if is_current else Ink.QUIET)
+    name = Span(label + " ", Ink.STRONG if is_current else Ink.QUIET)
     tab = [
         Span(number, Ink.ACCENT if is_current else Ink.QUIET),
         name,

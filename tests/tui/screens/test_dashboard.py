@@ -176,6 +176,19 @@ def test_long_names_lose_their_groups_only_where_they_can_still_be_told_apart():
     ]
 
 
+def test_the_border_says_how_the_chart_is_drawn():
+    assert "lightly smoothed · by step ╯" in frame(training())
+    assert "smoothed 2 of 5 · by time ╯" in frame(training(), keys="+ x")
+
+
+def test_a_message_is_not_cut_inside_a_word():
+    pause = event(EventKind.DIP, 5, "it waits a while at 594 steps from now")
+    text = frame(
+        training(metrics=CURVES | dict.fromkeys("abcdefgh", (1, 2)), events=(pause,)), size=(80, 20)
+    )
+    assert "at 594…" in text
+
+
 def test_both_losses_share_a_chart():
     run = training(metrics={"loss": [4, 3, 2, 1], "eval_loss": [None, 5, None, 6]})
     assert re.search("╭ . loss 1  . eval_loss 6", frame(run))
