@@ -5,6 +5,7 @@ import numpy as np
 from runwatch.core.names.made_up_keys import share_key
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import COUNTERS, RATES, RESULTS, TIMES, Q
+from runwatch.core.names.words import words_of
 from runwatch.core.series import Series
 
 _TOTALS = frozenset({Q.TOTAL_STEPS, Q.TOTAL_EPOCHS, Q.OF, Q.CAPACITY})
@@ -22,8 +23,11 @@ _WARM_UP_SHARE, _MOST_WAVER = 0.1, 0.05
 def is_dull(series: Series, has_pace: bool) -> bool:
     """Of a logged metric. Where the run `has_pace`, a logged rate would be a second one."""
     quantity = meaning_of(series.name).quantity
-    if quantity in _TALLIES or quantity in TIMES or (has_pace and quantity in RATES):
+    if quantity in _TALLIES or "counter" in words_of(series.name):
         return True
+    if quantity in TIMES or (has_pace and quantity in RATES):
+        return True
+    # A share of memory is memory too.
     if meaning_of(series.name.removesuffix(share_key(""))).quantity in _MEMORIES:
         return is_level(series)
     return series.min == series.max or (quantity not in _MAY_BE_STRAIGHT and _counts(series))

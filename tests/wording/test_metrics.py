@@ -57,10 +57,17 @@ def test_a_short_dip_keeps_its_place_and_depth():
     assert curve.steps[curve.values.argmin()] == 3001
 
 
+def test_a_lasting_dip_is_not_taken_for_jitter_and_blurred():
+    rates = np.full(60, 2.0)
+    rates[30:32] = 0.1
+    assert list(pace.series(paced(rates, 2)).values) == list(rates)
+
+
 @pytest.mark.parametrize(
     ("name", "values"),
     [
         ("consumed_samples", STEPS**2),
+        ("EarlyStopping counter", STEPS % 5),
         ("data_time", STEPS % 7),
         ("eta", 1 / STEPS),
         ("verstrichen", 3 * STEPS + STEPS % 2),

@@ -10,6 +10,8 @@ from runwatch.core.series import Positions, Series
 _MOST_POINTS, _FEWEST_POINTS = 256, 12
 # Spans are doubled while neighbours differ by more than this share, on average.
 _MOST_JITTER = 0.03
+# The largest few changes are news, and longer spans would only blur them.
+_SHARE_OF_NEWS = 0.05
 
 
 def steadied(rates: Series, dip_steps: Iterable[float]) -> tuple[Indices, Floats]:
@@ -42,4 +44,6 @@ def _edges(count: int, size: int) -> Positions:
 
 def _is_jittery(means: Floats) -> bool:
     known = means[np.isfinite(means)]
-    return len(known) > 1 and np.abs(np.diff(known)).mean() > _MOST_JITTER * known.mean()
+    changes = np.sort(np.abs(np.diff(known)))
+    usual = changes[: int(len(changes) * (1 - _SHARE_OF_NEWS))]
+    return len(usual) > 0 and usual.mean() > _MOST_JITTER * known.mean()
