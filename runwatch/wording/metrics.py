@@ -4,10 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import islice
 
+from runwatch.core import formatting
 from runwatch.core.names.patterns import without_best
 from runwatch.core.roles import Role
 from runwatch.core.series import Series
 from runwatch.core.snapshot import Event, EventKind, RunSnapshot
+from runwatch.core.units import SECONDS
 from runwatch.wording import dullness, figures, pace
 
 _PACE_EVENTS = (EventKind.DIP, EventKind.SLOWDOWN, EventKind.PERIODIC_PAUSE)
@@ -16,6 +18,7 @@ BOOKKEEPING = (Role.STEP, Role.CLOCK, Role.EPOCH, Role.TOKENS)
 _TELLING = (Role.LOSS, Role.EVAL_LOSS, Role.SCORE, Role.LR, Role.GRAD_NORM)
 # More than any screen holds; looking at every metric would cost too much.
 _MOST_CHARTS, _MOST_TRIED = 16, 64
+_LONGEST_DURATION_SECONDS = 1e8  # a clock beyond this tells the date
 
 
 class _WithSpares(Mapping[str, Series]):
@@ -57,7 +60,16 @@ def is_measured(run: RunSnapshot, name: str) -> bool:
 
 def latest(run: RunSnapshot, series: Series) -> str:
     """The figure that stands beside its name."""
-    return (series.name == pace.name(run) and pace.figure(run)) or figures.latest(series)
+    if series.name == pace.name(run):
+        return pace.figure(run) or figures.latest(series)
+    clock = run.roles.get(Role.CLOCK)
+    if clock and clock.key == series.name and clock.unit in SECONDS and len(series):
+        seconds = float(series.values[-1]) * clock.scale
+        if 0 <= seconds < 60:
+            return f"{figures.latest(series)}{clock.unit}"
+        if 60 <= seconds < _LONGEST_DURATION_SECONDS:
+            return formatting.duration(seconds)
+    return figures.latest(series)
 
 
 def is_spare(run: RunSnapshot, name: str) -> bool:
