@@ -67,7 +67,7 @@ def _eta(run: RunSnapshot, now: float) -> Iterator[Clause]:
         text = f"{brief} ({times.rough(low)}–{times.rough(high)})"
         yield Clause(text, brief=brief if part else f"{brief} ±{spread}")
     elif left is not None:
-        yield Clause(part + figures.lateness(run, now))
+        yield job.lateness(run, now, part)
     elif run.loading is not None:
         yield Clause("ETA once the log is read", Tone.QUIET, "ETA once read")
     elif run.state is State.RUNNING and run.progress.end is None:
@@ -135,7 +135,7 @@ def _pace(run: RunSnapshot) -> Iterator[Clause]:
         yield Clause(f"{formatting.duration(figure.lost_seconds)} lost in all", Tone.QUIET)
     typical, shown = figure.typical_steps_per_second, figures.pace(run)
     if typical and shown and abs(shown / typical - 1) > _NOTABLE_PACE_GAP:
-        yield Clause(f"typically {figures.rate(typical, unit, like=shown)}", Tone.QUIET)
+        yield Clause(f"typically {figures.rate(typical, unit)}", Tone.QUIET)
 
 
 def memory(run: RunSnapshot) -> PaneText:
@@ -159,10 +159,13 @@ def memory(run: RunSnapshot) -> PaneText:
     return PaneText([Clause(f"peak {used}", brief=used), Clause(share)], details)
 
 
+def has_memory_figure(run: RunSnapshot) -> bool:
+    return run.memory.peak_bytes is not None or bool(host(run) or run.memory.unmatched_gpus)
+
+
 def is_memory_worth_showing(run: RunSnapshot) -> bool:
-    """A job with nothing but a bar is not asked for a figure that it would never log."""
-    peaks = (run.memory.peak_bytes, run.host_memory.peak_bytes)
-    return bool(run.metrics or run.memory.unmatched_gpus) or peaks != (None, None)
+    """In a report. A job with only a bar is not asked for a figure that it would never log."""
+    return bool(run.metrics) or has_memory_figure(run) or run.host_memory.peak_bytes is not None
 
 
 def memory_title(run: RunSnapshot) -> str:

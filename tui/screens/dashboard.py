@@ -14,11 +14,11 @@ from runwatch.tui.screens.base import Hint
 from runwatch.tui.screens.charted import ChartedScreen
 from runwatch.tui.selection import Selection, View
 from runwatch.tui.views import events, panes, result
-from runwatch.tui.views.chart import metric_chart
-from runwatch.tui.views.layout import dashboard_layout
+from runwatch.tui.views.chart import metric_chart, picked_chart
+from runwatch.tui.views.layout import Contents, dashboard_layout
+from runwatch.tui.views.metrics import MOST_PICKED, traces
 from runwatch.tui.views.metrics import panel as metrics_panel
-from runwatch.tui.views.metrics import traces
-from runwatch.wording import metrics
+from runwatch.wording import metrics, pace
 from runwatch.wording.clauses import Clause
 
 
@@ -35,18 +35,22 @@ class DashboardScreen(ChartedScreen):
         self._show_place, self._show_roles = show_place, show_roles
         self._is_maximised = False
         self._rows = range(0)
+        self._picked: list[str] = []  # by name, so that they hold for the next run too
         self._shown: tuple[str, int] | None = None
+        self._pace_name = ""
 
     def tiles(self, region: Region) -> list[Tile]:
         self._follow_run()
         if self._is_maximised:
             return [self._main_chart(region)]
         run = self.selection.run
-        others = metrics.others(run, self._names(), self._name())
+        others = self._others()
         achieved, count = result.panel(run, region.size), len(self._all_names())
         is_bare = not run.metrics
+        pane_height = panes.most_height(run, self.selection.now)
         layout = dashboard_layout(
-            region, len(achieved), count, len(run.events), len(others), is_bare
+            region,
+            Contents(pane_height, len(achieved), count, len(run.events), len(others), is_bare),
         )
         digest = events.digest(run, layout.events.size)
         return [
@@ -68,14 +72,15 @@ class DashboardScreen(ChartedScreen):
             line = [("show_line", "log line")] if self._viewport.cursor is not None else []
             return [("back", "reset"), *line, *self._chart_hints(), maximise, *screens]
         first = self._back_hint() if self.selection.open_stage else self._run_hint()
-        return [
-            *first,
-            ("move", "metric"),
-            *screens,
-            *self._chart_hints(),
-            maximise,
-            ("choose_role", "role"),
-        ]
+        keys = [("move", "metric")]
+        pick = ("pick", "let go" if self._name() in self._picked else "keep on chart")
+        if self._picks():
+            return [*keys, pick, ("back", "clear"), *self._chart_hints(), maximise]
+        if self._is_maximised:
+            return [*first, *keys, maximise, *self._chart_hints()]
+        # The chart's other keys come into view once it is in use.
+        picking = [pick] if len(self._all_names()) > 1 else []
+        return [*first, *keys, *screens, *picking, ("zoom", "zoom"), maximise]
 
     def banners(self) -> list[Clause]:
         return self._run_banners()
@@ -83,8 +88,20 @@ class DashboardScreen(ChartedScreen):
     def dismiss(self) -> bool:
         if super().dismiss():
             return True
+        if self._picks():
+            self._picked = []
+            return True
         was_maximised, self._is_maximised = self._is_maximised, False
         return was_maximised
+
+    def pick(self) -> None:
+        name, picks = self._name(), self._picks()
+        if name in picks:
+            self._picked = [each for each in picks if each != name]
+        elif len(picks) == MOST_PICKED:
+            self.selection.say(f"The chart keeps {MOST_PICKED} at most; Space lets one go")
+        elif name is not None:
+            self._metric, self._picked = name, [*picks, name]  # it stays chosen past a filter
 
     def maximise(self) -> None:
         self._is_maximised = not self._is_maximised
@@ -121,14 +138,29 @@ class DashboardScreen(ChartedScreen):
         shown = run.key, len(run.stages)  # a new stage counts its steps anew
         if self._shown != shown:
             self._shown, self._viewport = shown, self._viewport.whole()
+        # The pace is named by its unit, and stays chosen or picked when that changes.
+        renamed = {self._pace_name: pace.name(run)}
+        self._pace_name = pace.name(run)
+        self._metric = self._metric and renamed.get(self._metric, self._metric)
+        self._picked = [renamed.get(name, name) for name in self._picked]
 
     def _all_names(self) -> Sequence[str]:
         return list(metrics.listed(self.selection.run))
 
+    def _others(self) -> list[str]:
+        """As many whichever metric is chosen, so that nothing moves while the choice does."""
+        run, names = self.selection.run, self._names()
+        usual = metrics.others(run, names, next(iter(names), None))
+        return [*dict.fromkeys([*metrics.others(run, names, self._name()), *usual])][: len(usual)]
+
+    def _picks(self) -> list[str]:
+        """Those of the picked metrics that this run has."""
+        return [name for name in self._picked if name in metrics.listed(self.selection.run)]
+
     def _traces(self) -> Sequence[Trace]:
         self._follow_run()
         name = self._name()
-        return [] if name is None else traces(self.selection.run, name)
+        return [] if name is None else traces(self.selection.run, name, self._picks())
 
     def _main_chart(self, region: Region) -> Tile:
         selection, name = self.selection, self._name()
@@ -137,7 +169,9 @@ class DashboardScreen(ChartedScreen):
             return Tile(region, notice("Chart", why, region.size))
         if selection.is_first_frame:
             return Tile(region, notice(name, "", region.size))
-        chart = metric_chart(selection.run, name, self._viewport, region.size, selection.ascii_only)
+        run, how = selection.run, (self._viewport, region.size, selection.ascii_only)
+        picks = self._picks()
+        chart = picked_chart(run, name, picks, *how) if picks else metric_chart(run, name, *how)
         return self._chart_tile(region, chart)
 
     def _small_chart(self, name: str, region: Region) -> Tile:
@@ -152,6 +186,6 @@ class DashboardScreen(ChartedScreen):
         index, count = self._place()
         rows = self._rows = window(self._rows.start, index, count, self.page_length)
         lines = metrics_panel(
-            self.selection.run, self._names(), rows, index, self._filter, region.size
+            self.selection.run, self._names(), rows, index, self._picks(), self._filter, region.size
         )
         return Tile(region, lines, lambda _, row: self._click_row(rows, row - 1), self.move)

@@ -8,13 +8,19 @@ from runwatch.core import formatting
 from runwatch.core.axes import Axis
 from runwatch.core.snapshot import RunSnapshot
 from runwatch.plot import scales
-from runwatch.plot.viewport import Viewport, extent
+from runwatch.plot.viewport import MOST_SMOOTHING, Viewport, extent
 from runwatch.tui.chart.figure import Figure, figure
 from runwatch.tui.chart.style import StyledTrace
 from runwatch.tui.drawing.box import ENDS, SIDES, aside, box
 from runwatch.tui.drawing.line import TONE_INKS, Ink, Line, Span, joined, width_of
 from runwatch.tui.views import metrics
 from runwatch.wording import events, figures
+from runwatch.wording.metrics import latest
+
+_SMOOTHINGS = (
+    "lightly smoothed",
+    *(f"smoothed {level} of {MOST_SMOOTHING}" for level in range(2, MOST_SMOOTHING + 1)),
+)
 
 
 @dataclass(frozen=True)
@@ -50,6 +56,25 @@ def metric_chart(
         lines = box(drawn.lines if drawn else [], size, (legend, []), (off_chart(drawn), []))
         return Chart(lines, drawn)
     reading = _reading(run, traces[0], viewport)
+    return framed(drawn, traces, viewport, run.progress.unit_name, size, [legend], reading)
+
+
+def picked_chart(
+    run: RunSnapshot,
+    name: str,
+    picked: Sequence[str],
+    viewport: Viewport,
+    size: tuple[int, int],
+    ascii_only: bool,
+) -> Chart:
+    """The picked metrics, with the chosen one in front."""
+    traces = metrics.traces(run, name, picked)
+    viewport = viewport.suited_to(traces)
+    width, height = inside(size)
+    legend = _lettered_legend(run, sorted(traces, key=lambda trace: trace.symbol), viewport, width)
+    room = width, height - len(legend[1:])
+    drawn = figure(traces[::-1], viewport, room, run.last_stage_events, ascii_only, True)
+    reading = _reading(run, traces[0], viewport)
     return framed(drawn, traces, viewport, run.progress.unit_name, size, legend, reading)
 
 
@@ -59,22 +84,26 @@ def framed(
     viewport: Viewport,
     unit: str,
     size: tuple[int, int],
-    legend: Line,
+    legend: Sequence[Line],
     reading: Line,
 ) -> Chart:
-    settings = [unit if viewport.axis is Axis.STEP else viewport.axis.value]
+    """The legend's first line stands in the border, and any others below it."""
+    settings = [f"by {unit if viewport.axis is Axis.STEP else viewport.axis.value}"]
+    if drawn and drawn.is_stretched:  # last, so that it is never left out
+        settings.append(f"own scales, {traces[0].symbol} on the axis")
     if viewport.span:
         first, last = extent(traces, viewport.axis)
         settings.insert(0, f"zoom {figures.compact((last - first) / viewport.span)}×")
     if drawn and drawn.is_log:
         settings.insert(0, "log scale")
     if viewport.smoothing and any(trace.is_smoothed for trace in traces):
-        settings.insert(0, f"smoothing {viewport.smoothing}")
+        settings.insert(0, _SMOOTHINGS[viewport.smoothing - 1])
     left = reading or off_chart(drawn)
     while len(settings) > 1 and width_of(left) + len(" · ".join(settings)) > size[0] - 7:
         del settings[0]
     bottom = left, aside(" · ".join(settings))
-    return Chart(box(drawn.lines if drawn else [], size, (legend, []), bottom), drawn)
+    body = [*legend[1:], *(drawn.lines if drawn else [])]
+    return Chart(box(body, size, (legend[0], []), bottom), drawn)
 
 
 def off_chart(drawn: Figure | None) -> Line:
@@ -84,7 +113,7 @@ def off_chart(drawn: Figure | None) -> Line:
 
 def place_on_axis(x: float, axis: Axis, unit: str) -> str:
     if axis is Axis.TIME:
-        return f"{scales.elapsed(x) if round(x) else '0s'} in"
+        return f"{scales.elapsed(x)} in"
     name = {Axis.STEP: unit, Axis.EPOCH: "epoch", Axis.TOKENS: "token"}[axis]
     return f"{name} {x:,.12g}" if axis is not Axis.EPOCH else f"{name} {x:,.6g}"
 
@@ -99,7 +128,7 @@ def _legend(
 ) -> Line:
     parts = []
     for trace in traces:
-        value = _value(trace, viewport)
+        value = _value(run, trace, viewport)
         swatch = f"{trace.symbol or '━'} " if len(traces) > 1 else ""
         room = max(width // len(traces) - len(value) - len(swatch) - 3, 8)
         name = metrics.short_name(trace.series.name, room)
@@ -112,10 +141,25 @@ def _legend(
     return legend
 
 
-def _value(trace: StyledTrace, viewport: Viewport) -> str:
+def _lettered_legend(
+    run: RunSnapshot, traces: Sequence[StyledTrace], viewport: Viewport, width: int
+) -> list[Line]:
+    """In as many lines as the whole names take."""
+    lines: list[Line] = [[]]
+    for trace in traces:
+        value = _value(run, trace, viewport)
+        name = metrics.short_name(trace.series.name, width - len(value) - 3)
+        part = [Span(f"{trace.symbol} {name}", trace.ink), Span(f" {value}", Ink.STRONG)]
+        if lines[-1] and width_of(lines[-1]) + 2 + width_of(part) > width:
+            lines.append([])
+        lines[-1] = joined([lines[-1], part], "  ")
+    return lines
+
+
+def _value(run: RunSnapshot, trace: StyledTrace, viewport: Viewport) -> str:
     """The latest, or that under the cursor. One from a point elsewhere is marked as near."""
     if viewport.cursor is None:
-        return figures.latest(trace.series)
+        return latest(run, trace.series)
     index = trace.nearest(viewport.cursor, viewport.axis)
     value = float(trace.series.values[index])
     if trace.x_at(index, viewport.axis) == viewport.cursor:
