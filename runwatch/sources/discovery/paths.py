@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections.abc import Mapping
 from functools import partial
 
@@ -10,6 +11,7 @@ from runwatch.core.outside import KnownState
 from runwatch.core.snapshot import State
 from runwatch.sources.discovery.grouping import Member, group
 from runwatch.sources.discovery.links import without_links
+from runwatch.sources.discovery.pacing import Paced
 from runwatch.sources.discovery.search import Hit, Listing, Search, Via
 from runwatch.sources.discovery.settings_files import own_settings
 from runwatch.sources.files.context import SourceContext
@@ -34,36 +36,30 @@ class PathFinder:
         self._lock = threading.Lock()
         self._listings: dict[int, Listing] = {}
         self._seen: dict[str, int] = {}  # full names, numbered in the order of first sight
-        self._late: threading.Timer | None = None
-        self._waits_for_all = True
+        # Each report groups the files of all arguments, so there cannot be one for each of many.
+        self._reporting = Paced(lambda: self._report(self._findings()), self._lock)
 
     def start(self, report: Report) -> None:
         self._report = report
-        if self._context.follows and len(self._arguments) > 1:
-            self._late = threading.Timer(FIRST_REPORT_SECONDS, self._stop_waiting)
-            self._late.daemon = True
-            self._late.start()
+        self._waits_until = time.monotonic() + FIRST_REPORT_SECONDS
         for position, argument in self._arguments.items():
             on_listing = partial(self._on_listing, position)
             self._searches.append(Search(self._disk, argument, self._context, on_listing))
 
     def close(self) -> None:
-        if self._late:
-            self._late.cancel()
+        self._reporting.cancel()
         for search in self._searches:
             search.close()
 
-    def _stop_waiting(self) -> None:
-        with self._lock:
-            self._waits_for_all = False
-            if 0 < len(self._listings) < len(self._arguments):
-                self._report(self._findings())
-
     def _on_listing(self, position: int, listing: Listing) -> None:
         with self._lock:
+            is_first = position not in self._listings
             self._listings[position] = listing
-            if len(self._listings) == len(self._arguments) or not self._waits_for_all:
-                self._report(self._findings())
+            is_whole = len(self._listings) == len(self._arguments)
+            if is_whole and (is_first or not self._context.follows):
+                self._reporting.do()
+            elif self._context.follows:
+                self._reporting.ask(not_before=0.0 if is_whole else self._waits_until)
 
     def _findings(self) -> FoundRuns:
         listings = dict(sorted(self._listings.items()))
