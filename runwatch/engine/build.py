@@ -64,7 +64,7 @@ def assemble(request: Request) -> Assembly:
         local = LocalDisk()
         stack.callback(local.close)
         for host, arguments in by_host.items():
-            disk = local if host is None else _connect(host, stack)
+            disk = local if host is None else _connect(host, context, stack)
             finders.append(PathFinder(disk, arguments, context))
         if request.slurm_jobs is not None:
             from runwatch.sources.slurm.finder import SlurmFinder, job_ids
@@ -111,11 +111,11 @@ def _take_stdin() -> int:
         raise UsageError("- reads a pipe, but standard input is closed") from None
 
 
-def _connect(host: str, stack: ExitStack) -> Disk:
+def _connect(host: str, context: SourceContext, stack: ExitStack) -> Disk:
     from runwatch.sources.ssh.remote import RemoteDisk
 
     try:
-        disk = RemoteDisk(host)
+        disk = RemoteDisk(host, context.ahead_bytes)
     except ConnectionError as error:
         raise UsageError(str(error)) from None
     stack.callback(disk.close)

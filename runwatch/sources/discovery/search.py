@@ -24,7 +24,8 @@ from runwatch.sources.discovery.sniffing import MAX_REJECTED, Sniffer
 from runwatch.sources.discovery.stores import Stores
 from runwatch.sources.discovery.toml_files import Configs
 from runwatch.sources.files.context import SourceContext
-from runwatch.sources.files.disk import Disk, Entry, no_permission
+from runwatch.sources.files.disk import Disk, Entry, Wishes, no_permission
+from runwatch.sources.files.lookahead import ahead
 from runwatch.sources.files.threads import Chore, Turns
 from runwatch.sources.found import ConfigFile
 from runwatch.sources.messages import Fault, Trouble
@@ -199,16 +200,16 @@ class Search:
             self._hits[path] = replace(self._hits[path], stored=tuple(tied))
 
     def _find_settings(self) -> Turns:
-        since = time.monotonic()
-        self._settings_files.begin_search(self._present)
-        for path, hit in list(self._hits.items()):
-            if not hit.is_pipe and hit.stored is None and path in self._present:
-                files = self._settings_files.beside(path, was_searched=hit.via is Via.FOLDER)
-                if files != hit.settings_files:
-                    self._hits[path] = replace(hit, settings_files=files)
-            if time.monotonic() - since > TURN_SECONDS:
-                yield 0
-                since = time.monotonic()
+        logs = {
+            path: hit.via is Via.FOLDER
+            for path, hit in self._hits.items()
+            if not hit.is_pipe and hit.stored is None and path in self._present
+        }
+        yield from _in_turns(self._settings_files.search(logs, self._present))
+        for path, was_searched in logs.items():
+            files = self._settings_files.beside(path, was_searched)
+            if files != self._hits[path].settings_files:
+                self._hits[path] = replace(self._hits[path], settings_files=files)
 
     def _compare_launches(self) -> Turns:
         since = time.monotonic()
@@ -229,7 +230,11 @@ class Search:
 
     def _scan_glob(self, pattern: str, found: list[Hit]) -> Turns:
         takes_any_name = self._argument.endswith("*")
-        for path, entry in self._disk.glob(pattern):
+
+        def wishes(match: tuple[str, Entry]) -> Wishes:
+            return self._wishes(match[0], takes_any_name) if match[1] is Entry.FILE else ()
+
+        for path, entry in ahead(self._disk, self._disk.glob(pattern), wishes):
             if entry is Entry.FOLDER:
                 try:
                     yield from self._scan_folder(path, found)
@@ -245,11 +250,13 @@ class Search:
                     found.append(Hit(path, Via.GLOB))
 
     def _scan_folder(self, folder: str, found: list[Hit]) -> Turns:
+        def wishes(path: str) -> Wishes:
+            return self._wishes(path, not is_a_trackers_own(path, folder))
+
         since = time.monotonic()
         for paths in self._disk.walk(folder, self._note_unreadable):
             self._files_seen += len(paths) + 1
-            for path in paths:
-                path = path.removeprefix("./")
+            for path in ahead(self._disk, (each.removeprefix("./") for each in paths), wishes):
                 self._present.add(path)
                 if (stored := self._stored(path)) is not None:
                     found.append(Hit(path, Via.FOLDER, stored=stored))
@@ -271,6 +278,11 @@ class Search:
         if trouble.fault is Fault.UNREADABLE:  # and not just deleted under our hands
             self._unreadable[path] = trouble.reason
 
+    def _wishes(self, path: str, may_sniff: bool) -> Wishes:
+        if may_be_store(path) and (wishes := self._stores.wishes(path)):
+            return wishes
+        return self._sniffer.wishes(path) if may_sniff and path not in self._hits else ()
+
     def _is_new_log(self, path: str) -> bool:
         return path not in self._hits and self._sniffer.is_log(path)
 
@@ -286,7 +298,11 @@ class Search:
             self._notice = self._limit_notice(f"{MAX_LOGS:,} logs are read")
             del paths[room:]
         real_paths = self._disk.real_paths(paths) if paths else []
-        for path, real_path in zip(paths, real_paths, strict=True):
+
+        def wishes(log: tuple[str, str]) -> Wishes:
+            return self._configs.wishes(posixpath.dirname(log[0]), top)
+
+        for path, real_path in ahead(self._disk, zip(paths, real_paths, strict=True), wishes):
             hit = fresh[path]
             # The nearest one, from the log's folder up to the folder that was named.
             config = None if hit.is_pipe else self._configs.nearest(posixpath.dirname(path), top)

@@ -4,14 +4,16 @@ import glob
 import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from runwatch.core.settings import LARGEST_SETTINGS_BYTES, TRAINER_STATE, SettingsFile
 from runwatch.sources.discovery.filenames import Content, read_name
-from runwatch.sources.files.disk import Disk, Span, Status
+from runwatch.sources.files.disk import Disk, Span, Status, Wishes
+from runwatch.sources.files.lookahead import ahead
 from runwatch.sources.found import FoundRun
 
 _NAME = re.compile(
@@ -22,6 +24,17 @@ _NAME = re.compile(
 _HYDRA = (".hydra/overrides.yaml", ".hydra/config.yaml")
 # A job saves its settings as it starts, so a folder is looked at ever more seldom.
 _MOST_SEARCHES_BETWEEN_LOOKS = 64
+_LISTED_TOGETHER = 128
+
+
+class _Place(NamedTuple):
+    folder: str
+    must_list: bool
+    may_be_hydra: bool
+
+    @property
+    def hydras(self) -> list[str]:
+        return [posixpath.join(self.folder, each) for each in _HYDRA if self.may_be_hydra]
 
 
 class _Look(NamedTuple):
@@ -42,43 +55,60 @@ class SettingsFiles:
         self._disk = disk
         self._search = 0
         self._listed: defaultdict[str, list[str]] = defaultdict(list)
-        self._looks: dict[tuple[str, bool, bool], _Look] = {}
+        self._looks: dict[_Place, _Look] = {}
         self._read: dict[str, tuple[Status, SettingsFile]] = {}
 
-    def begin_search(self, present: Iterable[str]) -> None:
-        """`present` are the files that it has met."""
+    def search(self, logs: Mapping[str, bool], present: Iterable[str]) -> Iterator[None]:
+        """Pauses after each folder.
+
+        `logs` says of each whether a search of a folder found it. `present` is all that it met.
+        """
         self._search += 1
-        self._listed.clear()
-        for path in sorted(filter(is_settings_name, present)):
-            self._listed[posixpath.dirname(path)].append(path)
+        self._listed = _by_folder(present)
+        places = dict.fromkeys(place for log in logs.items() for place in _places(*log))
+        due = list(filter(self._is_due, places))
+        unlisted = dict.fromkeys(place.folder for place in due if place.must_list)
+        patterns = [posixpath.join(glob.escape(folder), "*.[jy]*[nl]") for folder in unlisted]
+        globbed: defaultdict[str, list[str]] = defaultdict(list)
+        for start in range(0, len(patterns), _LISTED_TOGETHER):
+            found = self._disk.glob(*patterns[start : start + _LISTED_TOGETHER])
+            globbed.update(_by_folder(path for path, _ in found))
+            yield
+
+        def paths(place: _Place) -> list[str]:
+            return (globbed if place.must_list else self._listed)[posixpath.normpath(place.folder)]
+
+        def wishes(place: _Place) -> Wishes:
+            return [(each, partial(self._plan, each)) for each in (*paths(place), *place.hydras)]
+
+        for place in ahead(self._disk, due, wishes):
+            self._look(place, paths(place))
+            yield
 
     def beside(self, path: str, was_searched: bool) -> tuple[SettingsFile, ...]:
-        """A log with a name of its own may be one of many, unless a search would show them."""
-        name = read_name(path)
-        is_text = name.content is Content.TEXT
-        files: tuple[SettingsFile, ...] = ()
-        for folder in dict.fromkeys((name.home, name.folder)):
-            files += self._in(folder, not was_searched and name.is_bland, is_text)
-        return files
+        """For a log of the last search."""
+        return tuple(f for place in _places(path, was_searched) for f in self._looks[place].files)
 
-    def _in(self, folder: str, must_list: bool, may_be_hydra: bool) -> tuple[SettingsFile, ...]:
-        names, look = (
-            tuple(self._listed[folder]),
-            self._looks.get((folder, must_list, may_be_hydra)),
+    def _names(self, place: _Place) -> tuple[str, ...]:
+        return tuple(self._listed[posixpath.normpath(place.folder)])
+
+    def _is_due(self, place: _Place) -> bool:
+        look = self._looks.get(place)
+        return (
+            not look or look.names != self._names(place) or self._search >= look.search + look.pause
         )
-        if look and look.names == names and self._search < look.search + look.pause:
-            return look.files
-        paths = self._list(folder) if must_list else names
-        files = [file for path in paths if (file := self._file(path))]
-        if may_be_hydra and self._file(posixpath.join(folder, _HYDRA[-1])):
-            files += filter(None, (self._file(posixpath.join(folder, each)) for each in _HYDRA))
-        pause = min(2 * look.pause, _MOST_SEARCHES_BETWEEN_LOOKS) if look else 1
-        self._looks[folder, must_list, may_be_hydra] = _Look(names, (*files,), self._search, pause)
-        return tuple(files)
 
-    def _list(self, folder: str) -> Sequence[str]:
-        found = self._disk.glob(posixpath.join(glob.escape(folder), "*.[jy]*[nl]"))
-        return sorted(path for path, _ in found if is_settings_name(path))
+    def _look(self, place: _Place, paths: Sequence[str]) -> None:
+        files = [file for path in paths if (file := self._file(path))]
+        if place.hydras and (config := self._file(place.hydras[-1])):
+            files += filter(None, (self._file(place.hydras[0]), config))
+        look = self._looks.get(place)
+        pause = min(2 * look.pause, _MOST_SEARCHES_BETWEEN_LOOKS) if look else 1
+        self._looks[place] = _Look(self._names(place), tuple(files), self._search, pause)
+
+    def _plan(self, path: str, status: Status) -> list[Span]:
+        is_known = path in self._read and self._read[path][0] == status
+        return [] if is_known or status.size > LARGEST_SETTINGS_BYTES else [Span(0, status.size)]
 
     def _file(self, path: str) -> SettingsFile | None:
         name = self._disk.name(path)
@@ -92,7 +122,7 @@ class SettingsFiles:
                     return (
                         None if name.endswith(TRAINER_STATE) else SettingsFile(name, b"", problem)
                     )
-                found = SettingsFile(name, file.read(Span(0, LARGEST_SETTINGS_BYTES))[0])
+                found = SettingsFile(name, file.read(Span(0, file.status.size))[0])
                 self._read[path] = file.status, found
                 return found
         except ConnectionError:
@@ -101,6 +131,20 @@ class SettingsFiles:
             return None
         except OSError as error:
             return SettingsFile(name, b"", str(error.strerror or error).lower())
+
+
+def _places(path: str, was_searched: bool) -> list[_Place]:
+    """A log with a name of its own may be one of many, unless a search would show them."""
+    name = read_name(path)
+    must_list, is_text = not was_searched and name.is_bland, name.content is Content.TEXT
+    return [_Place(each, must_list, is_text) for each in dict.fromkeys((name.home, name.folder))]
+
+
+def _by_folder(paths: Iterable[str]) -> defaultdict[str, list[str]]:
+    folders = defaultdict(list)
+    for path in sorted(filter(is_settings_name, paths)):
+        folders[posixpath.normpath(posixpath.dirname(path))].append(path)
+    return folders
 
 
 def own_settings(runs: Sequence[FoundRun]) -> list[FoundRun]:

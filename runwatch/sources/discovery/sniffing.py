@@ -5,8 +5,9 @@ import zlib
 from collections import Counter
 from collections.abc import Container
 from contextlib import closing
+from functools import partial
 
-from runwatch.sources.files.disk import Disk, OnError, Span, Status
+from runwatch.sources.files.disk import Disk, OnError, Span, Status, Wishes
 from runwatch.sources.is_log import SAMPLE_BYTES, Guess, judge_name, looks_like_log
 
 # A log may open with a long configuration, so a file smaller than this may yet become one.
@@ -38,16 +39,13 @@ class Sniffer:
             del self._rejected[path]
             self._rejections[_kin(path)] -= 1
 
+    def wishes(self, path: str) -> Wishes:
+        """What `is_log` will read."""
+        return [(path, partial(self._samples, path))] if self._at_sight(path) is None else []
+
     def is_log(self, path: str) -> bool:
-        guess = judge_name(posixpath.basename(path))
-        if guess is not Guess.DEPENDS_ON_CONTENT:
-            return guess is Guess.LOG
-        kin, rejected = _kin(path), self._rejected.get(path)
-        is_data_set = self._rejections[kin] >= DATA_SET_FILES and kin not in self._fruitful
-        if rejected is None and (is_data_set or self.has_given_up):
-            return False
-        if rejected and rejected.size >= UNDECIDED_BELOW_BYTES:
-            return False
+        if (verdict := self._at_sight(path)) is not None:
+            return verdict
         try:
             return self._has_log_content(path)
         except ConnectionError:
@@ -59,12 +57,29 @@ class Sniffer:
         except zlib.error:
             return False
 
+    def _at_sight(self, path: str) -> bool | None:
+        """None if it has to be looked into."""
+        guess = judge_name(posixpath.basename(path))
+        if guess is not Guess.DEPENDS_ON_CONTENT:
+            return guess is Guess.LOG
+        kin, rejected = _kin(path), self._rejected.get(path)
+        is_data_set = self._rejections[kin] >= DATA_SET_FILES and kin not in self._fruitful
+        if rejected is None and (is_data_set or self.has_given_up):
+            return False
+        return False if rejected and rejected.size >= UNDECIDED_BELOW_BYTES else None
+
+    def _samples(self, path: str, status: Status) -> list[Span]:
+        if self._rejected.get(path) == status:
+            return []
+        head = min(SAMPLE_BYTES, status.size)
+        tail = min(SAMPLE_BYTES, status.size - head)
+        return [Span(0, head), Span(status.size - tail, tail)]
+
     def _has_log_content(self, path: str) -> bool:
         with closing(self._disk.open(path)) as file:
-            if self._rejected.get(path) == file.status:
+            if not (samples := self._samples(path, file.status)):
                 return False
-            rest = max(SAMPLE_BYTES, file.status.size - SAMPLE_BYTES)
-            head, tail = file.read(Span(0, SAMPLE_BYTES), Span(rest, SAMPLE_BYTES))
+            head, tail = file.read(*samples)
         if path.endswith(".gz"):
             head, tail = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(head, SAMPLE_BYTES), b""
         if looks_like_log(head, tail):

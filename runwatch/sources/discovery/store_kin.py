@@ -9,7 +9,8 @@ from itertools import islice
 import orjson
 
 from runwatch.core.transcript import Tracker
-from runwatch.sources.files.disk import Disk, Span
+from runwatch.sources.files.disk import Disk, Wishes, head_of, start_of
+from runwatch.sources.files.lookahead import ahead
 from runwatch.sources.messages import Data
 from runwatch.sources.store_names import StoredRun
 from runwatch.sources.trackers.stores import follower
@@ -81,11 +82,16 @@ class StoreKin:
         """Begins a search, and pauses after each log."""
         self._search += 1
         before, self._heads = self._heads, {}
-        for path in paths:
-            head = before.get(path)
-            if self._is_due(path) or head is None:
-                head = self._head(path)  # also a full one, which another job may have replaced
-            self._heads[path] = head
+
+        def is_stale(path: str) -> bool:
+            # Also a full head, which another job may have replaced.
+            return self._is_due(path) or path not in before
+
+        def wishes(path: str) -> Wishes:
+            return [(path, start_of(_HEAD_BYTES))] if is_stale(path) else []
+
+        for path in ahead(self._disk, paths, wishes):
+            self._heads[path] = self._head(path) if is_stale(path) else before[path]
             yield
 
     def with_logs(self, path: str, run: StoredRun) -> StoredRun:
@@ -107,7 +113,7 @@ class StoreKin:
 
     def _head(self, path: str) -> _Head:
         with suppress(FileNotFoundError, PermissionError), closing(self._disk.open(path)) as file:
-            return _Head(file.read(Span(0, _HEAD_BYTES))[0])
+            return _Head(head_of(file, _HEAD_BYTES))
         return _Head(b"")
 
     def _opening(self, path: str, run: StoredRun) -> _Opening:

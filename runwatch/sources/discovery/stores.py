@@ -3,7 +3,7 @@
 from contextlib import closing, suppress
 from typing import NamedTuple
 
-from runwatch.sources.files.disk import Disk, OnError, Span, bad_content
+from runwatch.sources.files.disk import Disk, OnError, Wishes, bad_content, head_of, start_of
 from runwatch.sources.store_names import (
     Store,
     StoredRun,
@@ -47,12 +47,17 @@ class Stores:
                 self._on_error(path, error)
             return known
 
+    def wishes(self, path: str) -> Wishes:
+        """What `runs_in` will read of a store that was not named."""
+        is_mlflows = store_of(self._disk.full_name(path)) is Store.MLFLOW_FILES
+        return [(path, start_of(_META_BYTES))] if is_mlflows and path not in self._deleted else []
+
     def _is_deleted(self, meta_path: str) -> bool:
         """MLflow leaves such a run in its place. It is asked once."""
         if meta_path not in self._deleted:
             self._deleted[meta_path] = False
             with suppress(OSError), closing(self._disk.open(meta_path)) as file:
-                self._deleted[meta_path] = _DELETED in file.read(Span(0, _META_BYTES))[0]
+                self._deleted[meta_path] = _DELETED in head_of(file, _META_BYTES)
         return self._deleted[meta_path]
 
     def _list(self, path: str, is_expected: bool) -> tuple[StoredRun, ...] | None:

@@ -23,16 +23,17 @@ class Bookmark:
         if self.offset <= MAX_CHECKSUM_BYTES:
             self._checksum = zlib.crc32(content, self._checksum)
 
-    def read_on(self, file: File, length: int) -> bytes | None:
-        """What follows, or None if the file does not hold what was read so far.
-
-        The fingerprints are read last, so a rewrite at any moment before is caught.
-        """
-        content, head, last = file.read(
+    def spans(self, length: int) -> list[Span]:
+        """The fingerprints are read last, so a rewrite at any moment before is caught."""
+        return [
             Span(self.offset, length),
             Span(0, len(self._head)),
             Span(self.offset - len(self._last), len(self._last)),
-        )
+        ]
+
+    def read_on(self, file: File, length: int) -> bytes | None:
+        """What follows, or None if the file does not hold what was read so far."""
+        content, head, last = file.read(*self.spans(length))
         return content if (head, last) == (self._head, self._last) else None
 
     def differs_inside(self, file: File) -> bool:

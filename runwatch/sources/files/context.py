@@ -24,6 +24,11 @@ class SourceContext:
         """A chunk is parsed in one go, so it is smaller while others wait for their turn."""
         return 2**18 if self.follows else 2**20
 
+    @property
+    def ahead_bytes(self) -> int:
+        """What is fetched from a host at once. A new line may have to wait for as much."""
+        return 2**19 if self.follows else 2**22
+
 
 class Unpacker:
     """Turns a source's bytes into text, and spools the text if its file cannot show it again."""

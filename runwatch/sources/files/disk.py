@@ -5,7 +5,7 @@ Failures are `OSError`s; a host that cannot be reached raises `ConnectionError`.
 
 import errno
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import Enum, auto
 from typing import NamedTuple, Protocol
 
@@ -29,6 +29,18 @@ class Entry(Enum):
 
 # Is given a path that a search cannot look into, and why.
 OnError = Callable[[str, OSError], None]
+# The spans of the first read from a file, given how it is found. Empty if it will not be read.
+Plan = Callable[[Status], Sequence[Span]]
+Wishes = Iterable[tuple[str, Plan]]  # by path
+
+
+def start_of(length: int) -> Plan:
+    """The plan of `head_of`."""
+    return lambda status: [Span(0, min(length, status.size))]
+
+
+def head_of(file: "File", length: int) -> bytes:
+    return file.read(*start_of(length)(file.status))[0]
 
 
 def not_a_file() -> OSError:
@@ -78,7 +90,7 @@ class Disk(Protocol):
     def real_paths(self, paths: Sequence[str]) -> list[str]:
         """Each in full, with every symbolic link followed."""
 
-    def glob(self, pattern: str) -> list[tuple[str, Entry]]: ...
+    def glob(self, *patterns: str) -> list[tuple[str, Entry]]: ...
 
     def shut_folders(self, pattern: str, must_list: bool) -> list[str]:
         """Those matching folders that we may not enter, or else not list."""
@@ -87,6 +99,9 @@ class Disk(Protocol):
         """The files in and below a folder, some at a time, without the folders never searched."""
 
     def open(self, path: str) -> File: ...
+
+    def expect(self, path: str, plan: Plan) -> Callable[[], None]:
+        """A hint that the path is opened next, which may fetch it early. Returns how to undo it."""
 
     def find_moved(self, path: str, file: File) -> File | None:
         """The file that was opened at `path`, wherever it is now. It needs no closing."""

@@ -5,7 +5,7 @@ from contextlib import closing
 from typing import Protocol
 
 from runwatch.sources.files.context import SourceContext, Unpacker
-from runwatch.sources.files.disk import Disk
+from runwatch.sources.files.disk import Disk, Span, Status
 from runwatch.sources.files.tail import Tail
 from runwatch.sources.files.threads import Chore, Turns
 from runwatch.sources.messages import Fault, Message, Recovered, Send, Trouble
@@ -28,6 +28,8 @@ class Follower(Protocol):
     def is_caught_up(self) -> bool: ...
 
     def news(self, now: float) -> Iterator[Message]: ...
+
+    def plan(self, status: Status) -> list[Span]: ...
 
     def close(self) -> None: ...
 
@@ -64,13 +66,18 @@ class FileSource:
 
     def _turns(self) -> Turns:
         self._chore.place = self._disk.place(self._path)
-        yield 0
+        pause = 0.0
         with closing(self._unpacker):
             try:
                 while self._follows or not self._tail.is_caught_up:
-                    yield from self._look()
-                    if self._follows or not self._tail.is_caught_up:
-                        yield self._pause()
+                    # Meanwhile, a look at any file of the host may fetch our news too.
+                    forget = self._disk.expect(self._path, self._tail.plan)
+                    try:
+                        yield pause
+                        yield from self._look()
+                    finally:
+                        forget()
+                    pause = self._pause()
             finally:
                 self._tail.close()
                 if self._unwatch:

@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
-from runwatch.sources.files.disk import Entry, File, OnError, Span, Status, not_a_file
+from runwatch.sources.files.disk import Entry, File, OnError, Plan, Span, Status, not_a_file
 from runwatch.sources.files.mounts import Mounts
 from runwatch.sources.files.notify import Waker
 from runwatch.sources.is_log import MAX_DEPTH, is_searched
@@ -110,11 +110,12 @@ class LocalDisk:
     def real_paths(self, paths: Sequence[str]) -> list[str]:
         return [os.path.realpath(self.local_path(path)) for path in paths]
 
-    def glob(self, pattern: str) -> list[tuple[str, Entry]]:
+    def glob(self, *patterns: str) -> list[tuple[str, Entry]]:
         matches = []
-        for path in glob.iglob(pattern, recursive=True):
-            with suppress(OSError):
-                matches.append((path, self.entry(path)))
+        for pattern in patterns:
+            for path in glob.iglob(pattern, recursive=True):
+                with suppress(OSError):
+                    matches.append((path, self.entry(path)))
         return matches
 
     def shut_folders(self, pattern: str, must_list: bool) -> list[str]:
@@ -139,6 +140,9 @@ class LocalDisk:
 
     def open(self, path: str) -> LocalFile:
         return LocalFile(path)
+
+    def expect(self, path: str, plan: Plan) -> Callable[[], None]:
+        return lambda: None
 
     def find_moved(self, path: str, file: File) -> File | None:
         return file if isinstance(file, LocalFile) and file.is_open else None

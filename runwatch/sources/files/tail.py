@@ -6,7 +6,7 @@ from contextlib import ExitStack, suppress
 
 from runwatch.sources.files.bookmark import Bookmark
 from runwatch.sources.files.disk import Disk, File, Span, Status
-from runwatch.sources.files.preview import preview_of
+from runwatch.sources.files.preview import MIN_PREVIEWED_BYTES, preview_of
 from runwatch.sources.messages import BeginAgain, CaughtUp, Data, Message, Opened
 
 # How long a shorter file with the same start may take to grow back to where we were.
@@ -56,6 +56,14 @@ class Tail:
         finally:
             if file is not self._file:
                 file.close()
+
+    def plan(self, status: Status) -> list[Span]:
+        """What the next look reads first."""
+        is_previewed = self._wants_preview and not self._file and status.size >= MIN_PREVIEWED_BYTES
+        if is_previewed or status == self._checked:
+            return []
+        unread = max(0, status.size - self._bookmark.offset)
+        return self._bookmark.spans(min(self._chunk_bytes, unread))
 
     def close(self) -> None:
         self._checked = None

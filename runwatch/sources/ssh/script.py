@@ -84,3 +84,8 @@ def call(function: str, *words: object) -> bytes:
 def operand(path: str) -> str:
     """The path in a form that no tool takes for an option."""
     return path if path.startswith(("/", "./")) else "./" + path
+
+
+def names_in(listing: bytes) -> list[str]:
+    """Each name ends in a NUL, so one that was cut short is left out."""
+    return list(map(os.fsdecode, listing.split(b"\0")[:-1]))

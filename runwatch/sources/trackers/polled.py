@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Protocol
 
-from runwatch.sources.files.disk import bad_content
+from runwatch.sources.files.disk import Span, Status, bad_content
 from runwatch.sources.messages import BeginAgain, CaughtUp, Data, Message, Opened
 from runwatch.sources.trackers.transcript import Transcript
 
@@ -36,6 +36,9 @@ class PolledTail:
         self._is_opened = self._has_begun_again = False
         self._looks_at = self.changed_at = -math.inf
         self.is_caught_up = False
+
+    def plan(self, status: Status) -> list[Span]:
+        return []
 
     def close(self) -> None:
         """Nothing is held open between two looks."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from runwatch.sources.files.disk import Disk
+from runwatch.sources.files.disk import Disk, Span, Status
 from runwatch.sources.files.tail import Tail
 from runwatch.sources.messages import BeginAgain, CaughtUp, Data, HeldBack, Message
 from runwatch.sources.trackers.wandb_blocks import BLOCK_BYTES, Blocks
@@ -30,6 +30,9 @@ class WandbTail:
     @property
     def is_caught_up(self) -> bool:
         return self._tail.is_caught_up
+
+    def plan(self, status: Status) -> list[Span]:
+        return self._tail.plan(status)
 
     def close(self) -> None:
         self._tail.close()
