@@ -7,11 +7,13 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from typing import NamedTuple
 
 from runwatch.core.event_records import logged_steps
 from runwatch.sources.discovery.filenames import Content, is_of_a_launch, natural_order, read_name
-from runwatch.sources.files.disk import Disk, Span
+from runwatch.sources.files.disk import Disk, Span, Status, Wishes
+from runwatch.sources.files.lookahead import ahead
 
 _SAMPLE_BYTES = 2**16
 # A new training logs its first step after one interval, and a resumed one later.
@@ -46,9 +48,16 @@ class Launches:
         for path in sorted(dated, key=lambda path: natural_order(posixpath.basename(path))):
             folder = posixpath.dirname(path)
             folders[posixpath.dirname(folder)].setdefault(folder, []).append(path)
-        for launches in folders.values():
-            if len(launches) > 1:
-                yield from self._in_turn(launches.values())
+        series = [list(launches.values()) for launches in folders.values() if len(launches) > 1]
+        for launches in ahead(self._disk, series, self._wishes):
+            yield from self._in_turn(launches)
+
+    def _wishes(self, launches: Iterable[Sequence[str]]) -> Wishes:
+        firsts = (files[0] for files in launches)
+        return [(path, partial(_sample_of, False)) for path in firsts if self._may_change(path)]
+
+    def _may_change(self, path: str) -> bool:
+        return path not in self._openings or not self._openings[path].is_final
 
     def _in_turn(self, launches: Iterable[Sequence[str]]) -> Iterator[tuple[str, Launch]]:
         before: Sequence[str] = ()
@@ -74,7 +83,7 @@ class Launches:
         return steps[0] <= reached + _MOST_INTERVALS_MISSING * interval
 
     def _opening(self, path: str) -> _Opening:
-        if path not in self._openings or not self._openings[path].is_final:
+        if self._may_change(path):
             head, steps = self._sample(path, at_end=False), list[int]()
             for step in logged_steps(head):
                 if not steps or step > steps[0]:
@@ -94,9 +103,13 @@ class Launches:
     def _sample(self, path: str, at_end: bool) -> bytes:
         try:
             with closing(self._disk.open(path)) as file:
-                start = max(0, file.status.size - _SAMPLE_BYTES) if at_end else 0
-                return file.read(Span(start, _SAMPLE_BYTES))[0]
+                return file.read(*_sample_of(at_end, file.status))[0]
         except ConnectionError:
             raise
         except OSError:
             return b""  # whoever reads it as a log says why it cannot be
+
+
+def _sample_of(at_end: bool, status: Status) -> list[Span]:
+    length = min(_SAMPLE_BYTES, status.size)
+    return [Span(status.size - length if at_end else 0, length)]

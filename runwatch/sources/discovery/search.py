@@ -2,7 +2,7 @@
 
 import posixpath
 import time
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -42,6 +42,7 @@ MIN_PAUSE_SECONDS = 1
 NAMED_FILE_PAUSE_SECONDS = 4
 MAX_PAUSE_SECONDS = 120
 TURN_SECONDS = 0.05
+WALKED_TOGETHER = 64
 
 
 class Via(Enum):
@@ -229,45 +230,58 @@ class Search:
         return []
 
     def _scan_glob(self, pattern: str, found: list[Hit]) -> Turns:
-        takes_any_name = self._argument.endswith("*")
-
-        def wishes(match: tuple[str, Entry]) -> Wishes:
-            return self._wishes(match[0], takes_any_name) if match[1] is Entry.FILE else ()
-
-        for path, entry in ahead(self._disk, self._disk.glob(pattern), wishes):
-            if entry is Entry.FOLDER:
+        matches = self._disk.glob(pattern)
+        files = [path for path, entry in matches if entry is Entry.FILE]
+        folders = [path for path, entry in matches if entry is Entry.FOLDER]
+        for start in range(0, len(folders), WALKED_TOGETHER):
+            batch = folders[start : start + WALKED_TOGETHER]
+            small = self._disk.walk_small(batch, self._note_unreadable)
+            yield from _in_turns(self._scan_files(small, found))
+            for folder in (folder for folder in batch if folder not in small):
                 try:
-                    yield from self._scan_folder(path, found)
+                    yield from self._scan_folder(folder, found)
                 except (FileNotFoundError, PermissionError) as error:
-                    self._note_unreadable(path.rstrip("/"), error)
-            elif entry is Entry.FILE:
-                self._present.add(path)
-                if (stored := self._stored(path)) is not None:
-                    found.append(Hit(path, Via.GLOB, stored=stored))
-                elif path not in self._unreadable and (
-                    not takes_any_name or self._is_new_log(path)
-                ):
-                    found.append(Hit(path, Via.GLOB))
+                    self._note_unreadable(folder.rstrip("/"), error)
+            if small:
+                yield 0
+        # Last, so that a file in a matching folder counts as found there.
+        yield from _in_turns(self._scan_matches(files, found))
+
+    def _scan_matches(self, paths: list[str], found: list[Hit]) -> Iterator[None]:
+        takes_any_name = self._argument.endswith("*")
+        for path in ahead(self._disk, paths, lambda path: self._wishes(path, takes_any_name)):
+            self._present.add(path)
+            if (stored := self._stored(path)) is not None:
+                found.append(Hit(path, Via.GLOB, stored=stored))
+            elif path not in self._unreadable and (not takes_any_name or self._is_new_log(path)):
+                found.append(Hit(path, Via.GLOB))
+            yield
 
     def _scan_folder(self, folder: str, found: list[Hit]) -> Turns:
-        def wishes(path: str) -> Wishes:
-            return self._wishes(path, not is_a_trackers_own(path, folder))
+        def scan() -> Iterator[None]:
+            for paths in self._disk.walk(folder, self._note_unreadable):
+                yield from self._scan_files({folder: paths}, found)
+                if self._files_seen > MAX_FILES_SEEN:
+                    self._notice = self._limit_notice(f"{MAX_FILES_SEEN:,} files were searched")
+                    return
 
-        since = time.monotonic()
-        for paths in self._disk.walk(folder, self._note_unreadable):
-            self._files_seen += len(paths) + 1
-            for path in ahead(self._disk, (each.removeprefix("./") for each in paths), wishes):
-                self._present.add(path)
-                if (stored := self._stored(path)) is not None:
-                    found.append(Hit(path, Via.FOLDER, stored=stored))
-                elif not is_a_trackers_own(path, folder) and self._is_new_log(path):
-                    found.append(Hit(path, Via.FOLDER))
-                if time.monotonic() - since > TURN_SECONDS:
-                    yield 0
-                    since = time.monotonic()
-            if self._files_seen > MAX_FILES_SEEN:
-                self._notice = self._limit_notice(f"{MAX_FILES_SEEN:,} files were searched")
-                return
+        return _in_turns(scan())
+
+    def _scan_files(self, walked: Mapping[str, list[str]], found: list[Hit]) -> Iterator[None]:
+        """By the folder whose search met them."""
+
+        def wishes(file: tuple[str, str]) -> Wishes:
+            return self._wishes(file[0], not is_a_trackers_own(*file))
+
+        self._files_seen += sum(len(paths) + 1 for paths in walked.values())
+        files = ((path.removeprefix("./"), top) for top, paths in walked.items() for path in paths)
+        for path, folder in ahead(self._disk, files, wishes):
+            self._present.add(path)
+            if (stored := self._stored(path)) is not None:
+                found.append(Hit(path, Via.FOLDER, stored=stored))
+            elif not is_a_trackers_own(path, folder) and self._is_new_log(path):
+                found.append(Hit(path, Via.FOLDER))
+            yield
 
     def _limit_notice(self, what: str) -> str:
         return f"{self._disk.name(self._argument)}: only the first {what}; name a smaller folder"

@@ -98,6 +98,9 @@ class Disk(Protocol):
     def walk(self, folder: str, on_error: OnError) -> Iterator[list[str]]:
         """The files in and below a folder, some at a time, without the folders never searched."""
 
+    def walk_small(self, folders: Sequence[str], on_error: OnError) -> dict[str, list[str]]:
+        """All that `walk` gives, for those of the folders that it pays to search together."""
+
     def open(self, path: str) -> File: ...
 
     def expect(self, path: str, plan: Plan) -> Callable[[], None]:

@@ -138,6 +138,9 @@ class LocalDisk:
             if depth < MAX_DEPTH and (current == folder or not is_wandb_run(current)):
                 waiting.extend((sub.path, depth + 1) for sub in below if _is_new(sub, linked))
 
+    def walk_small(self, folders: Sequence[str], on_error: OnError) -> dict[str, list[str]]:
+        return {}
+
     def open(self, path: str) -> LocalFile:
         return LocalFile(path)
 

@@ -14,6 +14,8 @@ from runwatch.sources.ssh.survey import ENTRIES, Survey, facts_in
 
 # A search of a large tree says nothing until it is done.
 SEARCH_SECONDS = 300.0
+MAX_LISTING_BYTES = 16 * 2**20
+SMALL_LISTING_BYTES = 2**15
 # A glob also matches a folder that is shut.
 _MATCHES = {**ENTRIES, "x": Entry.FOLDER}
 
@@ -27,6 +29,7 @@ class RemoteDisk:
         self._survey = Survey(self._link)
         self._ahead = ReadAhead(self._link, self._survey, ahead_bytes)
         self._listings: dict[str, tuple[str, list[str]]] = {}  # by folder, with their checksums
+        self._large_folders: set[str] = set()
 
     def name(self, path: str) -> str:
         return f"{self._host}:{path}"
@@ -76,15 +79,33 @@ class RemoteDisk:
         return [each[added:].rstrip("/") for each in found]
 
     def walk(self, folder: str, on_error: OnError) -> Iterator[list[str]]:
-        known_sum, paths = self._listings.get(folder, ("", []))
-        script = call("changed_files", operand(folder), known_sum)
-        new_sum, listing = self._link.ask(script, SEARCH_SECONDS)
-        if new_sum.decode() != known_sum or not new_sum:  # a BusyBox may lack `cksum`
-            paths = [posixpath.join(folder, path.removeprefix("./")) for path in names_in(listing)]
-            self._listings[folder] = new_sum.decode(), paths
-        for shut in (path for path in paths if path.endswith("/")):
-            on_error(shut.rstrip("/"), no_permission())
-        yield [path for path in paths if not path.endswith("/")]
+        yield self._list([folder], MAX_LISTING_BYTES, on_error, keeps_cut=True)[folder]
+
+    def walk_small(self, folders: Sequence[str], on_error: OnError) -> dict[str, list[str]]:
+        small = [folder for folder in folders if folder not in self._large_folders]
+        listed = self._list(small, SMALL_LISTING_BYTES, on_error, keeps_cut=False) if small else {}
+        self._large_folders.update(folder for folder in small if folder not in listed)
+        return listed
+
+    def _list(
+        self, folders: Sequence[str], most_bytes: int, on_error: OnError, keeps_cut: bool
+    ) -> dict[str, list[str]]:
+        """A listing crosses the link only when it has changed."""
+        known = {folder: self._listings.get(folder, ("", [])) for folder in folders}
+        calls = (call("changed_files", operand(f), most_bytes, known[f][0]) for f in folders)
+        parts = self._link.ask(b"".join(calls), SEARCH_SECONDS)
+        listed = {}
+        for folder, new_sum, listing in zip(folders, parts[::2], parts[1::2], strict=False):
+            known_sum, paths = known[folder]
+            if len(listing) >= most_bytes and not keeps_cut:
+                continue
+            if new_sum.decode() != known_sum or not new_sum:  # a BusyBox may lack `cksum`
+                paths = [posixpath.join(folder, p.removeprefix("./")) for p in names_in(listing)]
+                self._listings[folder] = new_sum.decode(), paths
+            for shut in (path for path in paths if path.endswith("/")):
+                on_error(shut.rstrip("/"), no_permission())
+            listed[folder] = [path for path in paths if not path.endswith("/")]
+        return listed
 
     def open(self, path: str) -> RemoteFile:
         return self._ahead.open(path)

@@ -6,8 +6,6 @@ import shlex
 from runwatch.sources.is_log import MAX_DEPTH, UNSEARCHED_FOLDERS
 from runwatch.sources.store_names import IN_A_WANDB_RUN
 
-MAX_LISTING_BYTES = 16 * 2**20
-
 _PRUNED = " -o ".join(f"-name {shlex.quote(pattern)}" for pattern in UNSEARCHED_FOLDERS)
 _PRUNED += f" -o -path '{IN_A_WANDB_RUN}'"
 _TOO_DEEP = "." + "/*" * MAX_DEPTH
@@ -18,6 +16,7 @@ _PRINT_SHUT = r'for d do [ -r "$d" ] && [ -x "$d" ] || printf "%s/\0" "$d"; done
 # `kind` opens a file to test it, which also refreshes what an NFS client believes about it.
 # What lies below a shut folder looks missing; `barred` prints something if there is one above.
 # `files` also lists the folders that it cannot search, each with a slash at its end.
+# Its second word is the most bytes that it prints.
 PRELUDE = rf"""
 LC_ALL=C; export LC_ALL; IFS=; unset CDPATH BLOCK_SIZE LS_BLOCK_SIZE TIME_STYLE
 if stat -L -c %i . >/dev/null; then
@@ -66,11 +65,12 @@ files() (
     cd "$1" && find . -type d ! -name . \( {_PRUNED} -o -path '{_TOO_DEEP}' \) -prune \
         -o -type d -exec sh -c '{_PRINT_SHUT}' sh {{}} + \
         -o \( -type f -o -type l -exec test -f {{}} \; \) -exec printf '%s\0' {{}} + |
-        head -c {MAX_LISTING_BYTES}
+        head -c "$2"
 )
 changed_files() {{
-    sum=$(files "$1" | cksum); printf %s "$sum"; part
-    [ "${{sum:-none}}" = "$2" ] || files "$1"
+    sum=$(files "$1" "$2" | cksum); printf %s "$sum"; part
+    [ "${{sum:-none}}" = "$3" ] || files "$1" "$2"
+    part
 }}
 by_inode() {{ find "$1/." ! -name . -prune -type f -inum "$2" -exec printf '%s\0' {{}} +; }}
 date +%s
