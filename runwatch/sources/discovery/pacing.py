@@ -15,11 +15,12 @@ class Paced:
     def __init__(self, work: Callable[[], None], lock: threading.Lock) -> None:
         self._work = work
         self._lock = lock
-        self._paid_at = 0.0
+        self._paid_at = self._not_before = 0.0
         self._timer: threading.Timer | None = None
 
     def ask(self, not_before: float = 0.0) -> None:
         """The caller holds the lock, as for `do`. The time is monotonic."""
+        self._not_before = not_before
         if self._timer:
             return
         rest = max(not_before, self._paid_at - CREDIT_SECONDS) - time.monotonic()
@@ -44,4 +45,5 @@ class Paced:
     def _after_rest(self) -> None:
         with self._lock:
             if self._timer is threading.current_thread():
-                self.do()
+                self._timer = None
+                self.ask(self._not_before)

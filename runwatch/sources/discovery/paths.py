@@ -21,8 +21,10 @@ from runwatch.sources.files.pipe import PipeSource
 from runwatch.sources.found import FoundRun, FoundRuns, Part, Report
 from runwatch.sources.messages import Fault
 
-# Files are grouped once all arguments have been searched, unless one keeps the others this long.
-FIRST_REPORT_SECONDS = 1.0
+# Files are grouped once all arguments have been searched, unless none has answered for this long,
+# or they take that long in all.
+STRAGGLER_SECONDS = 1.0
+FIRST_REPORT_SECONDS = 5.0
 
 
 class PathFinder:
@@ -41,10 +43,11 @@ class PathFinder:
 
     def start(self, report: Report) -> None:
         self._report = report
-        self._waits_until = time.monotonic() + FIRST_REPORT_SECONDS
+        self._overdue_at = time.monotonic() + FIRST_REPORT_SECONDS
         for position, argument in self._arguments.items():
             on_listing = partial(self._on_listing, position)
-            self._searches.append(Search(self._disk, argument, self._context, on_listing))
+            search = Search(self._disk, argument, self._context, on_listing, len(self._arguments))
+            self._searches.append(search)
 
     def close(self) -> None:
         self._reporting.cancel()
@@ -59,7 +62,8 @@ class PathFinder:
             if is_whole and (is_first or not self._context.follows):
                 self._reporting.do()
             elif self._context.follows:
-                self._reporting.ask(not_before=0.0 if is_whole else self._waits_until)
+                waits_until = min(time.monotonic() + STRAGGLER_SECONDS, self._overdue_at)
+                self._reporting.ask(not_before=0.0 if is_whole else waits_until)
 
     def _findings(self) -> FoundRuns:
         listings = dict(sorted(self._listings.items()))

@@ -40,6 +40,8 @@ MAX_LOGS = 2_000
 SEARCH_DUTY = 0.005
 MIN_PAUSE_SECONDS = 1
 NAMED_FILE_PAUSE_SECONDS = 4
+# A named file is searched again only for what may appear beside it, so many of them take turns.
+NAMED_FILES_PER_SECOND = 50
 MAX_PAUSE_SECONDS = 120
 TURN_SECONDS = 0.05
 WALKED_TOGETHER = 64
@@ -75,12 +77,19 @@ class Listing:
 
 class Search:
     def __init__(
-        self, disk: Disk, argument: str, context: SourceContext, report: Callable[[Listing], None]
+        self,
+        disk: Disk,
+        argument: str,
+        context: SourceContext,
+        report: Callable[[Listing], None],
+        among: int,
     ) -> None:
+        """It is one `among` so many arguments."""
         self._disk = disk
         self._argument = argument
         self._follows = context.follows
         self._report = report
+        self._named_pause = max(NAMED_FILE_PAUSE_SECONDS, among // NAMED_FILES_PER_SECOND)
         self._hits: dict[str, Hit] = {}
         self._sniffer = Sniffer(disk, self._note_unreadable)
         self._configs = Configs(disk)
@@ -113,7 +122,7 @@ class Search:
             pause = round(min(busy_seconds, previous_seconds) / SEARCH_DUTY)
             previous_seconds = busy_seconds
             is_named = self._argument in self._hits
-            shortest = NAMED_FILE_PAUSE_SECONDS if is_named else MIN_PAUSE_SECONDS
+            shortest = self._named_pause if is_named else MIN_PAUSE_SECONDS
             yield min(MAX_PAUSE_SECONDS, max(shortest, pause))
 
     def _search(self) -> Generator[float, None, float]:

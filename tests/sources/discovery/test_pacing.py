@@ -27,3 +27,12 @@ def test_asks_for_costly_work_are_met_together_and_the_last_is_not_lost(monkeypa
             paced.ask()
     wait_until(lambda: seen[-1] == 1000)
     assert seen == [1, 1000]
+
+
+def test_work_that_is_put_off_is_done_once_its_time_has_come():
+    lock, done = threading.Lock(), []
+    paced = Paced(lambda: done.append(True), lock)
+    with lock:
+        paced.ask(not_before=time.monotonic() + 0.05)
+        paced.ask(not_before=time.monotonic() + 0.1)
+    assert wait_until(lambda: done) == [True]
