@@ -2,7 +2,7 @@
 
 import posixpath
 import time
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -24,7 +24,8 @@ from runwatch.sources.discovery.sniffing import MAX_REJECTED, Sniffer
 from runwatch.sources.discovery.stores import Stores
 from runwatch.sources.discovery.toml_files import Configs
 from runwatch.sources.files.context import SourceContext
-from runwatch.sources.files.disk import Disk, Entry, no_permission
+from runwatch.sources.files.disk import Disk, Entry, Wishes, no_permission
+from runwatch.sources.files.lookahead import ahead
 from runwatch.sources.files.threads import Chore, Turns
 from runwatch.sources.found import ConfigFile
 from runwatch.sources.messages import Fault, Trouble
@@ -39,8 +40,11 @@ MAX_LOGS = 2_000
 SEARCH_DUTY = 0.005
 MIN_PAUSE_SECONDS = 1
 NAMED_FILE_PAUSE_SECONDS = 4
+# A named file is searched again only for what may appear beside it, so many of them take turns.
+NAMED_FILES_PER_SECOND = 50
 MAX_PAUSE_SECONDS = 120
 TURN_SECONDS = 0.05
+WALKED_TOGETHER = 64
 
 
 class Via(Enum):
@@ -73,12 +77,19 @@ class Listing:
 
 class Search:
     def __init__(
-        self, disk: Disk, argument: str, context: SourceContext, report: Callable[[Listing], None]
+        self,
+        disk: Disk,
+        argument: str,
+        context: SourceContext,
+        report: Callable[[Listing], None],
+        among: int,
     ) -> None:
+        """It is one `among` so many arguments."""
         self._disk = disk
         self._argument = argument
         self._follows = context.follows
         self._report = report
+        self._named_pause = max(NAMED_FILE_PAUSE_SECONDS, among // NAMED_FILES_PER_SECOND)
         self._hits: dict[str, Hit] = {}
         self._sniffer = Sniffer(disk, self._note_unreadable)
         self._configs = Configs(disk)
@@ -111,7 +122,7 @@ class Search:
             pause = round(min(busy_seconds, previous_seconds) / SEARCH_DUTY)
             previous_seconds = busy_seconds
             is_named = self._argument in self._hits
-            shortest = NAMED_FILE_PAUSE_SECONDS if is_named else MIN_PAUSE_SECONDS
+            shortest = self._named_pause if is_named else MIN_PAUSE_SECONDS
             yield min(MAX_PAUSE_SECONDS, max(shortest, pause))
 
     def _search(self) -> Generator[float, None, float]:
@@ -199,16 +210,16 @@ class Search:
             self._hits[path] = replace(self._hits[path], stored=tuple(tied))
 
     def _find_settings(self) -> Turns:
-        since = time.monotonic()
-        self._settings_files.begin_search(self._present)
-        for path, hit in list(self._hits.items()):
-            if not hit.is_pipe and hit.stored is None and path in self._present:
-                files = self._settings_files.beside(path, was_searched=hit.via is Via.FOLDER)
-                if files != hit.settings_files:
-                    self._hits[path] = replace(hit, settings_files=files)
-            if time.monotonic() - since > TURN_SECONDS:
-                yield 0
-                since = time.monotonic()
+        logs = {
+            path: hit.via is Via.FOLDER
+            for path, hit in self._hits.items()
+            if not hit.is_pipe and hit.stored is None and path in self._present
+        }
+        yield from _in_turns(self._settings_files.search(logs, self._present))
+        for path, was_searched in logs.items():
+            files = self._settings_files.beside(path, was_searched)
+            if files != self._hits[path].settings_files:
+                self._hits[path] = replace(self._hits[path], settings_files=files)
 
     def _compare_launches(self) -> Turns:
         since = time.monotonic()
@@ -228,39 +239,58 @@ class Search:
         return []
 
     def _scan_glob(self, pattern: str, found: list[Hit]) -> Turns:
-        takes_any_name = self._argument.endswith("*")
-        for path, entry in self._disk.glob(pattern):
-            if entry is Entry.FOLDER:
+        matches = self._disk.glob(pattern)
+        files = [path for path, entry in matches if entry is Entry.FILE]
+        folders = [path for path, entry in matches if entry is Entry.FOLDER]
+        for start in range(0, len(folders), WALKED_TOGETHER):
+            batch = folders[start : start + WALKED_TOGETHER]
+            small = self._disk.walk_small(batch, self._note_unreadable)
+            yield from _in_turns(self._scan_files(small, found))
+            for folder in (folder for folder in batch if folder not in small):
                 try:
-                    yield from self._scan_folder(path, found)
+                    yield from self._scan_folder(folder, found)
                 except (FileNotFoundError, PermissionError) as error:
-                    self._note_unreadable(path.rstrip("/"), error)
-            elif entry is Entry.FILE:
-                self._present.add(path)
-                if (stored := self._stored(path)) is not None:
-                    found.append(Hit(path, Via.GLOB, stored=stored))
-                elif path not in self._unreadable and (
-                    not takes_any_name or self._is_new_log(path)
-                ):
-                    found.append(Hit(path, Via.GLOB))
+                    self._note_unreadable(folder.rstrip("/"), error)
+            if small:
+                yield 0
+        # Last, so that a file in a matching folder counts as found there.
+        yield from _in_turns(self._scan_matches(files, found))
+
+    def _scan_matches(self, paths: list[str], found: list[Hit]) -> Iterator[None]:
+        takes_any_name = self._argument.endswith("*")
+        for path in ahead(self._disk, paths, lambda path: self._wishes(path, takes_any_name)):
+            self._present.add(path)
+            if (stored := self._stored(path)) is not None:
+                found.append(Hit(path, Via.GLOB, stored=stored))
+            elif path not in self._unreadable and (not takes_any_name or self._is_new_log(path)):
+                found.append(Hit(path, Via.GLOB))
+            yield
 
     def _scan_folder(self, folder: str, found: list[Hit]) -> Turns:
-        since = time.monotonic()
-        for paths in self._disk.walk(folder, self._note_unreadable):
-            self._files_seen += len(paths) + 1
-            for path in paths:
-                path = path.removeprefix("./")
-                self._present.add(path)
-                if (stored := self._stored(path)) is not None:
-                    found.append(Hit(path, Via.FOLDER, stored=stored))
-                elif not is_a_trackers_own(path, folder) and self._is_new_log(path):
-                    found.append(Hit(path, Via.FOLDER))
-                if time.monotonic() - since > TURN_SECONDS:
-                    yield 0
-                    since = time.monotonic()
-            if self._files_seen > MAX_FILES_SEEN:
-                self._notice = self._limit_notice(f"{MAX_FILES_SEEN:,} files were searched")
-                return
+        def scan() -> Iterator[None]:
+            for paths in self._disk.walk(folder, self._note_unreadable):
+                yield from self._scan_files({folder: paths}, found)
+                if self._files_seen > MAX_FILES_SEEN:
+                    self._notice = self._limit_notice(f"{MAX_FILES_SEEN:,} files were searched")
+                    return
+
+        return _in_turns(scan())
+
+    def _scan_files(self, walked: Mapping[str, list[str]], found: list[Hit]) -> Iterator[None]:
+        """By the folder whose search met them."""
+
+        def wishes(file: tuple[str, str]) -> Wishes:
+            return self._wishes(file[0], not is_a_trackers_own(*file))
+
+        self._files_seen += sum(len(paths) + 1 for paths in walked.values())
+        files = ((path.removeprefix("./"), top) for top, paths in walked.items() for path in paths)
+        for path, folder in ahead(self._disk, files, wishes):
+            self._present.add(path)
+            if (stored := self._stored(path)) is not None:
+                found.append(Hit(path, Via.FOLDER, stored=stored))
+            elif not is_a_trackers_own(path, folder) and self._is_new_log(path):
+                found.append(Hit(path, Via.FOLDER))
+            yield
 
     def _limit_notice(self, what: str) -> str:
         return f"{self._disk.name(self._argument)}: only the first {what}; name a smaller folder"
@@ -270,6 +300,11 @@ class Search:
         trouble = Trouble.of(self._disk.name(path), error)
         if trouble.fault is Fault.UNREADABLE:  # and not just deleted under our hands
             self._unreadable[path] = trouble.reason
+
+    def _wishes(self, path: str, may_sniff: bool) -> Wishes:
+        if may_be_store(path) and (wishes := self._stores.wishes(path)):
+            return wishes
+        return self._sniffer.wishes(path) if may_sniff and path not in self._hits else ()
 
     def _is_new_log(self, path: str) -> bool:
         return path not in self._hits and self._sniffer.is_log(path)
@@ -286,7 +321,11 @@ class Search:
             self._notice = self._limit_notice(f"{MAX_LOGS:,} logs are read")
             del paths[room:]
         real_paths = self._disk.real_paths(paths) if paths else []
-        for path, real_path in zip(paths, real_paths, strict=True):
+
+        def wishes(log: tuple[str, str]) -> Wishes:
+            return self._configs.wishes(posixpath.dirname(log[0]), top)
+
+        for path, real_path in ahead(self._disk, zip(paths, real_paths, strict=True), wishes):
             hit = fresh[path]
             # The nearest one, from the log's folder up to the folder that was named.
             config = None if hit.is_pipe else self._configs.nearest(posixpath.dirname(path), top)
