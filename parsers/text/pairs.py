@@ -29,7 +29,7 @@ _NAME_AFTER = masked_pattern(
 )
 _COUNTED_NOUN = re.compile(r" ([a-z]{3,20}?)(?:(?<=batch)e)?s(?= *(?:[|,;)\]]|$))")
 _GLUED_COUNTER = masked_pattern(
-    rf"(?i)(?:(?<![\w/.-])(?P<word>{COMMON_COUNTER}|ep)[-_]?|^\W{{0,4}}e(?=.{{0,40}}loss))"
+    rf"(?i)(?:(?<![\w/.-])(?P<word>{COMMON_COUNTER}|ep)[-_]?|^\W{{0,4}}e(?=.{{0,40}}(?:loss|train)))"
     r"(?P<count>\d{1,12})(?:/(?P<total>#)|\b)(?![./-])"
 )
 _PHASE_AND_MORE = re.compile(r"(?i)\b(train|test|val|valid|eval)-(?=(?:log|set)\b)")

@@ -305,3 +305,12 @@ def test_a_top_one_accuracy_is_the_score_beside_a_validation_loss():
     header = "epoch,train/loss,metrics/accuracy_top1,metrics/accuracy_top5,val/loss"
     run = read([header, *each("{n},{down},{up}1,{up}9,{down}1")])
     assert values(run, Role.SCORE) == [0.11, 0.21, 0.31, 0.41]
+
+
+def test_a_history_that_is_printed_in_one_go_has_no_pace():
+    run = read(each("2026-02-01 10:00:00,00{n} INFO step {n}00 loss {down}", 8))
+    assert (run.throughput.steps_per_second, run.progress.elapsed_seconds) == (None, None)
+
+
+def test_a_glued_epoch_before_a_loss_of_another_name():
+    assert read(each("[E{n}] train_mse={down}")).progress.epoch == 4

@@ -139,6 +139,8 @@ both_sizes = pytest.mark.parametrize("size", [(80, 24), (160, 45)], ids="{0[0]}x
 @pytest.mark.parametrize("screen", SCREENS)
 def test_a_screen_looks_as_it_did(runs, screen, size):
     keys, until = SCREENS[screen]
+    if screen == "log" and size[1] == 45:  # a shorter page comes first, before the size is known
+        until = "step=561 "
     compare(frame(*runs, keys=keys, size=size, until=until), screen, size)
 
 

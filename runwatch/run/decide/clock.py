@@ -16,13 +16,14 @@ from runwatch.core.units import SECONDS, Unit, time_unit_in
 from runwatch.parsers.framework import Format
 from runwatch.run.decide.counter import Counting, Mode
 from runwatch.run.decide.roles import adds_up, best_of
-from runwatch.run.store.column import SAMPLE, resolution_of
+from runwatch.run.store.column import SAMPLE, RawColumn, resolution_of
 from runwatch.run.store.table import Table
 
 _UNIX_SECONDS = 5e8  # no job runs so long, so a larger time is a date
 _ARRIVAL_RESOLUTION_SECONDS = 0.1
 _SPREADSHEET_DAYS = range(43_000, 50_000)  # 2017 to 2036, as days since 1900
 _DATE_WORDS = frozenset({"date", "datetime", "timestamp"})
+_AT_ONCE_SECONDS = 0.02
 _LEAST_GROWTH = 0.02
 _RUNNING_WORDS = frozenset({"elapsed", "wall", "walltime", "total", "cumulative", "runtime"})
 
@@ -92,7 +93,8 @@ def choose_timing(
     # In a record of several lines, the time may stand on one of its own.
     apart = [key for key in keys if given or len(counter) <= 2 * len(table.columns[key])]
     for key in dict.fromkeys(together + apart):
-        if key != per_step and (reading := _running(table, key)):
+        reading = _running(table, key) if key != per_step else None
+        if reading and not (reading is ClockKind.STAMP and _came_at_once(table, key, counter)):
             return Timing(key, reading, seconds_per_unit(table, key), is_apart=key not in together)
     if given:
         reading = ClockKind.PER_STEP if given.key == per_step else ClockKind.PER_RECORD
@@ -101,6 +103,12 @@ def choose_timing(
         table, counting, rows, together
     )
     return summed or (Timing(ARRIVAL, ClockKind.ARRIVAL) if ARRIVAL in table.columns else None)
+
+
+def _came_at_once(table: Table, key: str, counter: RawColumn) -> bool:
+    """Records that were kept and printed in one go say nothing of when they were made."""
+    first, last = table.columns[key].latest(counter.rows[[0, -1]]) * seconds_per_unit(table, key)
+    return len(counter) > 2 and bool(0 < last - first < _AT_ONCE_SECONDS)
 
 
 def _preference(key: str) -> tuple[bool, bool, int]:
