@@ -1,6 +1,7 @@
 """Lines that may be a job's last word, by what they blame."""
 
 import re
+from functools import cache
 
 from runwatch.core.notes import OUT_OF_MEMORY, TEARDOWN, NoteKind
 from runwatch.parsers.values.numbers import masked_pattern
@@ -88,11 +89,6 @@ _BLAMES: Phrases = (
     )),
     (NoteKind.PEER_LOST, (r"nccl ?\w*error|nccl communicator|rendezvous\w*error",)),
 )  # fmt: skip
-_FAULT_RULES, _BLAME_RULES = (
-    tuple((kind, masked_pattern("|".join(each))) for kind, each in phrases)
-    for phrases in (_FAULTS, _BLAMES)
-)
-
 _EXCEPTION = re.compile(
     r"(?:^|[\]|:)] ?)\s*+(?>(?:\w++\.)*)\w*(?:Error|Exception|Failure|Exit)(?::(?!:)|\s*$)"
 )
@@ -111,7 +107,7 @@ _GOES_ON = re.compile(r"not a failure|retrying|skipping|falling back")
 def fault_kind(message: str, level: str) -> NoteKind | None:
     """`message` is masked, and without its logger's prefix."""
     lower = message.lower()
-    kind = next((kind for kind, rule in _FAULT_RULES if rule.search(lower)), None)
+    kind = _first(_FAULTS, lower)
     is_warning = level.startswith(_WARNING_LEVELS) or "warning:" in lower
     if kind in OUT_OF_MEMORY:
         if any(words in lower for words in _HEARSAY) and not _NO_HEARSAY.search(lower):
@@ -122,5 +118,15 @@ def fault_kind(message: str, level: str) -> NoteKind | None:
     if kind is None and _EXCEPTION.search(message[:200]) and not _METRIC.search(message):
         kind = NoteKind.ERROR
     if kind in (NoteKind.ERROR, NoteKind.PEER_LOST):
-        return next((blamed for blamed, rule in _BLAME_RULES if rule.search(lower)), kind)
+        return _first(_BLAMES, lower) or kind
     return kind
+
+
+def _first(phrases: Phrases, lower: str) -> NoteKind | None:
+    return next((kind for kind, rule in _rules(phrases) if rule.search(lower)), None)
+
+
+@cache
+def _rules(phrases: Phrases) -> list[tuple[NoteKind, re.Pattern[str]]]:
+    """Compiled at first use, which keeps it out of the start of the program."""
+    return [(kind, masked_pattern("|".join(each))) for kind, each in phrases]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import cache, partial
 
 from runwatch.core.names.made_up_keys import UNNAMED_RESULT
 from runwatch.core.names.patterns import meaning_of
@@ -9,7 +10,8 @@ from runwatch.core.names.quantities import RESULTS
 from runwatch.core.names.words import COMMON_COUNTER, EVALUATION_WORDS, TRAINING_WORDS
 from runwatch.parsers.values.numbers import masked_pattern
 
-Spelling = tuple[str, str | Callable[[re.Match[str]], str]]
+Plain = str | Callable[[re.Match[str]], str]
+Spelling = tuple[str, Plain]
 
 _PHASE = "|".join(sorted({*TRAINING_WORDS, *EVALUATION_WORDS}))
 _COUNT = r"#(?:/#)?"
@@ -139,9 +141,14 @@ _ASIDES: tuple[Spelling, ...] = (
     (r"device='\w+:#'|grad_fn=<\w+>|dtype=[\w.]+", ""),
 )
 
-# Each group is tried only on a line that has its hint, which spares most lines most of them.
+
+def _compiled(spellings: tuple[Spelling, ...]) -> list[tuple[re.Pattern[str], Plain]]:
+    return [(masked_pattern(pattern), plain) for pattern, plain in spellings]
+
+
+# Each group is compiled and tried only for a line that has its hint, which most lines lack.
 _GROUPS = tuple(
-    (re.compile(hint), [(masked_pattern(pattern), plain) for pattern, plain in spellings])
+    (re.compile(hint), cache(partial(_compiled, spellings)))
     for hint, spellings in (
         ("", _PUNCTUATION),
         ("['\"]", _PYTHON),
@@ -157,6 +164,6 @@ _GROUPS = tuple(
 
 def in_plain_spelling(text: str) -> str:
     for hint, spellings in _GROUPS:
-        for pattern, plain in spellings if hint.search(text) else ():
+        for pattern, plain in spellings() if hint.search(text) else ():
             text = pattern.sub(plain, text)
     return text
