@@ -2,7 +2,7 @@
 
 import posixpath
 
-from runwatch.core.encoding import NARROW, Narrower, decoded_lines, encoding_of
+from runwatch.core.encoding import decoded_lines, encoding_of
 from runwatch.core.settings import TRAINER_STATE, SettingsFile
 from runwatch.parsers.settings.trees import BrokenSettingsError, flat, json_tree, yaml_tree
 
@@ -17,8 +17,7 @@ def settings_of(file: SettingsFile) -> dict[str, str]:
     """Raises `BrokenSettingsError`."""
     if file.problem:
         raise BrokenSettingsError(file.problem)
-    narrowed = Narrower(encoding_of(file.content)).feed(file.content)
-    text = decoded_lines(narrowed, NARROW).lstrip("\ufeff")
+    text = decoded_lines(file.content, encoding_of(file.content)).lstrip("\ufeff")
     if not text.strip():
         return {}
     name = posixpath.basename(file.name)

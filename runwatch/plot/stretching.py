@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
+from runwatch.core.arrays import Floats
 from runwatch.plot.reduction import Columns, heights_in_view
 
 # A curve with less than this share of a common axis would look flat.
 _LEAST_SHARE = 0.03
+
+_Height = TypeVar("_Height", float, Floats)
 
 
 class Stretch(NamedTuple):
@@ -16,19 +19,13 @@ class Stretch(NamedTuple):
     own: tuple[float, float]
     onto: tuple[float, float]
 
-    def height(self, value: float) -> float:
-        return self.onto[0] + (value - self.own[0]) * self._gain
+    def height(self, value: _Height) -> _Height:
+        gain = (self.onto[1] - self.onto[0]) / (self.own[1] - self.own[0])
+        return self.onto[0] + (value - self.own[0]) * gain
 
     def curve(self, curve: Columns) -> Columns:
-        low, high, raw, smooth = (
-            self.onto[0] + (part - self.own[0]) * self._gain
-            for part in (curve.low, curve.high, curve.raw, curve.smooth)
-        )
+        low, high, raw, smooth = map(self.height, (curve.low, curve.high, curve.raw, curve.smooth))
         return replace(curve, low=low, high=high, raw=raw, smooth=smooth)
-
-    @property
-    def _gain(self) -> float:
-        return (self.onto[1] - self.onto[0]) / (self.own[1] - self.own[0])
 
 
 def stretches(curves: Sequence[Columns], opening_share: float) -> list[Stretch]:

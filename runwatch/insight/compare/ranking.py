@@ -48,10 +48,6 @@ class Row:
     def leader(self) -> Training:
         return self.members[0][0]
 
-    @property
-    def is_finished(self) -> bool:
-        return all(each.run.state is State.FINISHED for each, _ in self.members)
-
 
 @dataclass(frozen=True)
 class Table:

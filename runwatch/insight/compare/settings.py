@@ -96,12 +96,10 @@ def _differing(configs: Sequence[Config]) -> list[str]:
     for config in configs:
         for name, text in config.items():
             stated.setdefault(name, []).append(text)
-    having = sum(map(bool, configs))
     differing = [
         name
-        for name, texts in stated.items()
-        if len(set(map(comparable, texts))) > 1 or len(texts) < having
-        if is_repeat(name) or not _differs_by_nature(name, texts)
+        for name in varying(list(stated), configs)
+        if is_repeat(name) or not _differs_by_nature(name, stated[name])
     ]
     seeds = [name for name in differing if is_repeat(name)]
     spelt = (name for name in differing if name not in seeds and len(set(stated[name])) > 1)

@@ -96,8 +96,9 @@ def _charts(run: RunSnapshot, most: int) -> Iterator[Chart]:
     for name in (*wanted, *metrics.others(run, names, names[0])):
         if name not in names or name in charted or not most:
             continue
-        curves = [series for series in metrics.together(run, name) if series.points]
-        charted |= {series.name for series in metrics.together(run, name)}
+        together = metrics.together(run, name)
+        curves = [series for series in together if series.points]
+        charted |= {series.name for series in together}
         if curves:
             most -= 1
             own = [series.name for series in curves]

@@ -245,12 +245,19 @@ def _validation_lengths(
     table: Table, counting: Counting, within_epochs: bool = False
 ) -> frozenset[float]:
     """None where every such line says that it is of the training."""
-    lead = counting.lead or ""
-    labels = [kind.label for kind in table.kinds.values() if lead in kind.keys]
-    is_marked = is_marked_training(lead) or (labels and all(map(is_marked_training, labels)))
-    if not counting.step or (counting.lead_is_counted and is_marked and not within_epochs):
+    if not counting.step or (
+        counting.lead_is_counted and not within_epochs and _says_train(table, counting.lead or "")
+    ):
         return frozenset()
     return validation_lengths(table, counting.step, within_epochs)
+
+
+def _says_train(table: Table, key: str) -> bool:
+    """By its own name, or by the label of every kind of line that holds it."""
+    if is_marked_training(key):
+        return True
+    labels = [kind.label for kind in table.kinds.values() if key in kind.keys]
+    return bool(labels) and all(map(is_marked_training, labels))
 
 
 def _counts_the_records(table: Table, lead: str) -> bool:
