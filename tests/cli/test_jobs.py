@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import sys
+import time
 from contextlib import contextmanager, suppress
 
 import psutil
@@ -13,6 +14,8 @@ import pytest
 from runwatch.cli.arguments import parse
 from runwatch.core.errors import UsageError
 from runwatch.core.snapshot import State
+from runwatch.sources.host.jobs import SHORTEST_JOB_SECONDS
+from runwatch.sources.host.probe import LOOK_SECONDS
 from runwatch.sources.host.processes import status_of
 from support.command import complaint, reports, running, runwatch
 from support.jobs import session, trainer, training
@@ -98,6 +101,9 @@ def test_mine_shows_a_job_that_starts_later_and_keeps_it_after_its_end(log):
             watch.until(
                 lambda: any(r.process and r.process.cpu_share is not None for r in its_runs())
             )
+            # The end of a writer that was seen only briefly says nothing.
+            known_at = time.monotonic() + SHORTEST_JOB_SECONDS + 2 * LOOK_SECONDS
+            watch.until(lambda: time.monotonic() > known_at)
         watch.until(lambda: its_runs()[0].state is State.FAILED)
 
 
