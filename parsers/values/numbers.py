@@ -7,7 +7,6 @@ a masked copy in which every number is one private-use character that holds its 
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import count
 from operator import add, itemgetter
 from typing import Protocol
 
@@ -34,6 +33,7 @@ NUMBER = re.compile(
 _FIRST_MARK = 0xF0000  # beyond the first plane, where a range of characters compiles at once
 MOST_NUMBERS = 6000
 _MARK = "[\U000f0000-\U000ffffd]"
+_MARKS = list(map(chr, range(_FIRST_MARK, _FIRST_MARK + MOST_NUMBERS)))
 _STRAY_MARK = re.compile(_MARK)
 _COMMA, _POINT = b",."  # as numbers, which `in` finds faster
 _THOUSANDS = re.compile(rb"-?[1-9]\d{0,2}(?:,\d\d\d)+(?:\.\d+)?")
@@ -48,11 +48,7 @@ def masked_pattern(source: str, flags: int = 0) -> re.Pattern[str]:
     return re.compile(source.replace("[^#", "[^" + _MARK[1:-1]).replace("#", _MARK), flags)
 
 
-def _as_written(text: str) -> str:
-    return text if text.isascii() else _STRAY_MARK.sub("#", text)
-
-
-_SIEVE = Sieve(masked_pattern, _as_written)
+_SIEVE = Sieve(masked_pattern, (_MARKS[0], "#"))
 
 
 def sifted_pattern(source: str) -> Sifted:
@@ -72,7 +68,7 @@ def masked(shape: bytes) -> str:
     if "\0" not in text:
         return text
     first, *others = text.split("\0", MOST_NUMBERS)
-    return first + "".join(map(add, map(chr, count(_FIRST_MARK)), others))
+    return first + "".join(map(add, _MARKS, others))
 
 
 def index_of(mark: str) -> int:
