@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import lru_cache
+from operator import attrgetter
 
 from runwatch.core.line_kinds import MOST_SPARE_NUMBERS, Doubt, LineKind, code_of
 from runwatch.core.names.made_up_keys import OF, spare_key
@@ -12,13 +14,15 @@ from runwatch.core.notes import ENDS, NoteKind
 from runwatch.parsers.framework import Format
 from runwatch.parsers.text.columns import Header
 from runwatch.parsers.text.doubts import Use
-from runwatch.parsers.values.formula import Field
+from runwatch.parsers.values.formula import Field, Formula
 
 _SAID_AMONG_RECORDS = frozenset(
     {None, NoteKind.CHECKPOINT, NoteKind.EVALUATION, NoteKind.SKIPPED_STEP, NoteKind.NAN}
 )
 _FIRM = (Use.COUNTED, Use.RESULT)
 _PLACED_BY_OTHERS = (Use.RESULT, Use.PLAIN, Use.LOOSE)
+_SETTINGS = Doubt.SETTINGS
+_FORMULA = attrgetter("formula")
 _OUTLAST_THE_END = SCORES | {Quantity.MEMORY}
 
 
@@ -66,58 +70,66 @@ class Gist:
 class Plan:
     """What follows from a gist, worked out once as it is asked of every line."""
 
-    def __init__(self, gist: Gist) -> None:
-        use, note = gist.use, gist.note
-        is_counted = use is Use.COUNTED
+    __slots__ = (
+        *("_doubted", "code", "finishes", "gist", "is_firm", "is_loose", "is_placed_by_others"),
+        *("is_record", "is_settings", "kind", "leaves_records", "settings", "stands_alone"),
+        *("stored", "takes_phase"),
+    )
+
+    def __init__(self, gist: Gist, doubt: Doubt | None = None) -> None:
+        use, note, doubt = gist.use, gist.note, doubt or gist.doubt
         self.gist = gist
-        self.is_firm = gist.is_firm
-        self.is_loose = use is Use.LOOSE
-        self.is_settings = gist.doubt is Doubt.SETTINGS
+        self.is_firm = use in _FIRM
+        self.is_settings = doubt is _SETTINGS
         self.is_placed_by_others = use in _PLACED_BY_OTHERS
+        self.is_loose = self.is_placed_by_others and use is Use.LOOSE
         self.takes_phase = self.is_placed_by_others and not gist.sets_phase
+        is_counted = self.is_firm and not self.is_placed_by_others
         # The lines around it cannot change what it means.
         self.stands_alone = is_counted and not (note or gist.signs or gist.has_unnamed)
         self.leaves_records = self.is_settings or note not in _SAID_AMONG_RECORDS
         # Whether the training is over after it; None if that stays as it was.
         self.finishes = note in ENDS if is_counted or note in ENDS else None
         self.settings = _numeric_settings(gist.fields) if self.is_settings else ()
-        self.stored, self.kind = _storage(gist)
-        self.is_record = bool(self.kind) and not gist.doubt
+        self.stored, self.kind = _storage(gist, doubt)
+        self.is_record = bool(self.kind) and not doubt
         self._doubted: dict[Doubt, Plan] = {}
         self.code = code_of(self.kind) if self.kind else 0.0
 
     def doubted(self, doubt: Doubt) -> Plan:
         """For a line that its neighbours speak against."""
         if doubt not in self._doubted:
-            self._doubted[doubt] = Plan(replace(self.gist, doubt=doubt))
+            self._doubted[doubt] = Plan(self.gist, doubt)
         return self._doubted[doubt]
 
 
-def _storage(gist: Gist) -> tuple[tuple[Field, ...], LineKind | None]:
+def _storage(gist: Gist, doubt: Doubt | None) -> tuple[tuple[Field, ...], LineKind | None]:
     """The values to keep of a line, and its kind if it gets a row."""
     own, spare = gist.fields, gist.nameless
-    if gist.doubt:
-        own, spare = (), (*[each for each in gist.fields if each.date is None], *spare)
-    if not (own or spare or gist.prefix) and (gist.doubt or gist.use is Use.DOUBTED):
+    if doubt and own:
+        own, spare = (), (*[each for each in own if each.date is None], *spare)
+    if not (own or spare or gist.prefix) and (doubt or gist.use is Use.DOUBTED):
         return (), None
-    spare = spare[:MOST_SPARE_NUMBERS]
-    keys = tuple([each.key for each in own])
-    stored = (
-        *[Field(spare_key(slot), each.formula) for slot, each in enumerate(spare)],
-        *own,
-        *[each for each in gist.prefix if each.key not in keys],
-    )
-    if gist.use is Use.ANNOTATION:
+    stored = gist.prefix
+    keys: tuple[str, ...] = ()
+    names: list[tuple[str, str | None]] = []
+    if own:
+        keys = tuple([each.key for each in own])
+        stored = (*own, *[each for each in stored if each.key not in keys])
+    if spare:
+        names = [(each.key, each.unit) for each in spare[:MOST_SPARE_NUMBERS]]
+        stored = (*map(_as_spare, range(len(names)), map(_FORMULA, spare)), *stored)
+    if not doubt and gist.use is Use.ANNOTATION:
         return stored, None
+    label = gist.label if keys or spare else ""
     return stored, LineKind(
-        gist.label if keys or spare else "",
-        keys,
-        tuple([(each.key, each.unit) for each in spare]),
-        gist.doubt,
-        gist.unit_name,
-        gist.is_sentence,
-        gist.has_bare_count,
+        label, keys, tuple(names), doubt, gist.unit_name, gist.is_sentence, gist.has_bare_count
     )
+
+
+@lru_cache(maxsize=4096)
+def _as_spare(slot: int, formula: Formula) -> Field:
+    return Field(spare_key(slot), formula)
 
 
 def _numeric_settings(fields: tuple[Field, ...]) -> tuple[Field, ...]:

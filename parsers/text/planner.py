@@ -46,6 +46,8 @@ _LOADING = re.compile(
 _BEST_HEADING = re.compile(r"(?i)\W*best[ _](?:metrics|results|scores)(?: so far)?\W*")
 # The 3 and the 12 of `layer3.blocks.12.weight`.
 _LAYER_NUMBER = re.compile(rb"\d(?<=[a-z.]\d)\d*+(?=\.[a-zA-Z_\d\0])")
+# Spaces beyond those that make a wide gap, or that part the numbers of a list.
+_PADDING = re.compile(rb" (?:(?<=   )|(?<=\0,  )(?= *+\0)) *+")
 _PROSE_WORDS = 9
 _WORD = re.compile(r" [A-Za-z]{2}")
 _MAY_HOLD_VALUES = masked_pattern(
@@ -70,6 +72,7 @@ class Planner:
     def plan(
         self, shape: bytes, evaluation: str | None = None, header: Header | None = None
     ) -> Plan:
+        shape = _PADDING.sub(b"", shape)
         return _plan(shape, evaluation, header, self._reads_prose, self._forced)
 
 

@@ -88,7 +88,7 @@ _BARE_COUNTERS: tuple[Spelling, ...] = (
     (r"^\W*\[ *(#) ep(?:isode)?s\]", r"episode \1 |"),
     (r"\[ *(#/#) *\],? ?\[ *(#/#) *\]", r"epoch \1 | batch \2 |"),
     (r"^\[(#) \| (#)\](?= [A-Za-z])", r"step \1 | elapsed \2 |"),
-    (r"^[\W_]{0,8}\[ *(#), +(#) *\](?=\W*[A-Za-z])", r"epoch \1 | batch \2 |"),
+    (r"^(?:[^#\w]|_){0,8}\[ *(#), +(#) *\](?=\W*[A-Za-z])", r"epoch \1 | batch \2 |"),
 )
 _PHASES: tuple[Spelling, ...] = (
     (r"(?i)^\W*(train|test|val|valid) (#), (?=loss)", r"\1 | epoch \2 | "),

@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 from runwatch.core.series import Positions
 from runwatch.parsers.values.numbers import DIGITS_AS_ZERO, NUMBER, AlignedNumbers
 
-# A hash or a file's name would make a new shape of every line, and its digits are no numbers.
+# An address, a hash or a file's name would make a new shape of every line, and its digits are no numbers.
 _ID = re.compile(
-    rb"([=: ])(?:(?=[\da-f]{8})(?=\d*+[a-df]|\d*+e\d*+[a-f])(?=[a-f]*+\d)[\da-f-]++(?!\w)"
+    rb"([=: (])(?:0x[\da-f]{6,}+"
+    rb"|(?=[\da-f]{8})(?=\d*+[a-df]|\d*+e\d*+[a-f])(?=[a-f]*+\d)[\da-f-]++(?!\w)"
     rb"|(?<==)[\w.-]{0,99}+/[\w./-]{0,200}\.[a-z]{2,5}\b)"
 )
-_HEX_AS_ZERO = bytes.maketrans(b"123456789abcdef", b"0" * 15)
+_HEX_AS_ZERO = bytes.maketrans(b"123456789abcdefx", b"0" * 16)
 _EQUALS, _SLASH, _ZERO = b"=/0"  # as numbers, which `in` finds faster
 # Fewer lines than this are read faster one by one than as a matrix.
 _SMALLEST_MATRIX = 64

@@ -1,12 +1,11 @@
 """Kinds of line, and what a parser may hold against one. Parsers describe; the run decides."""
 
 from enum import StrEnum
-from functools import lru_cache
 from typing import NamedTuple
-from zlib import crc32
 
 # No line that recurs has more numbers that are no part of a record.
 MOST_SPARE_NUMBERS = 64
+_CODES = 2**52  # which a double holds exactly
 
 
 class Doubt(StrEnum):
@@ -35,9 +34,7 @@ class LineKind(NamedTuple):
     has_bare_count: bool = False  # its step is an `n/N` that has no name
 
 
-@lru_cache(maxsize=8192)
 def code_of(kind: LineKind) -> float:
-    """Stands for a kind in a column, the same in every file. A doubted kind's is negative."""
-    text = repr((*kind[:3], str(kind.doubt), *kind[4:])).encode(errors="replace")
-    code = float(1 + (crc32(text) << 16) + (crc32(text[::-1]) >> 16))
+    """Stands for a kind in a column, the same throughout a process. A doubted one's is negative."""
+    code = float(1 + hash(kind) % _CODES)
     return -code if kind.doubt else code
