@@ -36,11 +36,18 @@ def compact(number: float) -> str:
     return formatting.value(float(f"{number:.3g}"))
 
 
+def value(number: float) -> str:
+    return "NaN" if math.isnan(number) else formatting.value(number)
+
+
+def rough(number: float) -> str:
+    """A deviation or a gap, of which two digits are all that can be known."""
+    return formatting.value(float(f"{number:.2g}"))
+
+
 def tabular(number: float) -> str:
     """A value that keeps its last zeros, so that a column of them lines up."""
-    if math.isnan(number):
-        return "NaN"
-    return f"{number:#.4g}" if 0.01 <= abs(number) < 999.95 else formatting.value(number)
+    return f"{number:#.4g}" if 0.01 <= abs(number) < 999.95 else value(number)
 
 
 def percent(share: float) -> str:
@@ -50,10 +57,15 @@ def percent(share: float) -> str:
 
 def latest(series: Series) -> str:
     """The last value as it was logged, be that NaN."""
-    if not len(series):
-        return ""
-    number = float(series.values[-1])
-    return "NaN" if math.isnan(number) else formatting.value(number)
+    return value(float(series.values[-1])) if len(series) else ""
+
+
+def latest_score(run: RunSnapshot) -> float | None:
+    """Be that NaN, which the score itself passes over."""
+    if run.score is None:
+        return None
+    series = run.metrics.get(run.score.key)
+    return float(series.values[-1]) if series and not is_finite(series) else run.score.latest
 
 
 def is_finite(series: Series) -> bool:

@@ -65,7 +65,7 @@ def _sheet(table: Table) -> Sheet:
             for name, short in zip(names, short_names(names), strict=True)
         ),
         (what, [figures.tabular(row.mean) for row in rows]),
-        ("±", ["" if row.deviation is None else _rough(row.deviation) for row in rows]),
+        ("±", ["" if row.deviation is None else figures.rough(row.deviation) for row in rows]),
         ("n", [str(len(row.members)) if has_means else "" for row in rows]),
         ("best run" if has_means else "run", [_leader(row, has_means) for row in rows]),
         ("state", [_state(row, table) for row in rows]),
@@ -113,13 +113,13 @@ def _verdict(table: Table, settings: Sequence[str]) -> Clause | None:
         rival, spread = _label(level[0], table, settings), table.spread_against(level[0])
         if not table.gap_to(level[0]):
             return Clause(f"No winner: {name} and {rival} are level", Tone.WARNING)
-        gap = f"leads {rival} by {_rough(table.gap_to(level[0]))}"
-        within = f"within the spread over repeats ({_rough(spread or 0)})"
+        gap = f"leads {rival} by {figures.rough(table.gap_to(level[0]))}"
+        within = f"within the spread over repeats ({figures.rough(spread or 0)})"
         return Clause(f"Too close to call: {name} {gap}, {within}", Tone.WARNING)
-    gap, spread = _rough(table.gap_to(second)), table.spread_against(second)
+    gap, spread = figures.rough(table.gap_to(second)), table.spread_against(second)
     if spread is None:
         return Clause(f"{name} leads by {gap}; with one run each, that may be chance")
-    beyond = f"by {gap}, more than the spread over repeats ({_rough(spread)})"
+    beyond = f"by {gap}, more than the spread over repeats ({figures.rough(spread)})"
     if not table.is_final:
         return Clause(f"{name} leads so far {beyond}")
     return Clause(f"{name} wins {beyond}", Tone.GOOD)
@@ -159,7 +159,3 @@ def _why(training: Training, absence: Absence) -> str:
     if run.loading is not None:
         return "still being read"
     return f"{state}, {_ABSENCES[absence]}"
-
-
-def _rough(number: float) -> str:
-    return formatting.value(float(f"{number:.2g}"))

@@ -13,6 +13,7 @@ from runwatch.wording import figures, job
 from runwatch.wording.clauses import Clause, Tone
 
 _MOST_TEST_RESULTS = 8
+_ROUNDING_ERROR = 1e-12
 
 
 def rows(run: RunSnapshot) -> list[tuple[str, list[Clause]]]:
@@ -28,14 +29,15 @@ def spread(run: RunSnapshot) -> list[Clause]:
     found = score_spread(run.stages)
     if found is None:
         return []
-    deviation = formatting.value(float(f"{found.deviation:.2g}"))
-    mean = f"{formatting.value(found.mean)} ± {deviation}"
     leader = run.stages[found.leader]
     assert leader.score is not None
     count, best = len(found.members), formatting.value(leader.score.best)
     everyone = "both" if count == 2 else f"all {count:,}"
     is_all = count == len(run.stages) and run.state is State.FINISHED
     among = everyone if is_all else f"{count:,} finished"
+    if found.deviation <= _ROUNDING_ERROR * abs(found.mean):
+        return [Clause(f"best {found.key} {best} in {among}", brief=f"{best} in {count:,}")]
+    mean = f"{formatting.value(found.mean)} ± {figures.rough(found.deviation)}"
     return [
         Clause(f"mean best {found.key} {mean} over {among}", brief=f"mean {mean} over {count:,}"),
         Clause(f"{leader.name} leads with {best}", Tone.QUIET, f"{leader.name} leads"),
@@ -56,10 +58,10 @@ def early_stop(training: RunSnapshot | Stage) -> str | None:
 
 
 def _score(run: RunSnapshot) -> Iterator[Clause]:
-    score, result = run.score, run.result
-    if score is None:
+    score, result, latest = run.score, run.result, figures.latest_score(run)
+    if score is None or latest is None:
         return
-    yield Clause(f"{score.key} {formatting.value(score.latest)}", brief=score.key)
+    yield Clause(f"{score.key} {figures.value(latest)}", brief=score.key)
     best, where = f"best {formatting.value(score.best)}", best_place(score, run.progress.unit_name)
     brief = text = f"{best} at {where}" if where else best
     if score.best_step is not None and score.best_epoch is not None:
@@ -76,5 +78,5 @@ def _tests(run: RunSnapshot) -> Iterator[Clause]:
     results = list(run.result.final.items())
     for name, value in results[:_MOST_TEST_RESULTS]:
         yield Clause(f"{name} {formatting.value(value)}")
-    if rest := results[_MOST_TEST_RESULTS:]:
-        yield Clause(f"{len(rest):,} more in --json", Tone.QUIET)
+    if len(results) > _MOST_TEST_RESULTS:  # not "n more", as a narrow line leaves out others too
+        yield Clause(f"all {len(results):,} in --json", Tone.QUIET, weight=1)

@@ -1,11 +1,13 @@
 """What is said of a job of several stages, and of its result."""
 
+import math
+
 import pytest
 
-from runwatch.core.result import Result
+from runwatch.core.result import Result, Score
 from runwatch.core.snapshot import Eta, EventKind, Progress, State, Throughput
 from runwatch.wording import figures, panes, result
-from runwatch.wording.clauses import sentence
+from runwatch.wording.clauses import fitted, sentence
 from runwatch.wording.verdict import badge, verdict
 from support.snapshots import NOW, event, scored, staged, training
 
@@ -92,3 +94,20 @@ def test_a_finished_job_with_no_count_says_how_many_stages_it_had():
     run = staged(scored(0.5), scored(0.7), state=State.FINISHED)
     assert said(run).startswith("✓ Finished · 2 folds · ")
     assert "over both" in achieved(run)["Folds"]
+
+
+def test_stages_with_one_score_have_no_deviation_and_no_leader():
+    run = staged(*[scored(0.1)] * 3, state=State.FINISHED)
+    assert achieved(run)["Folds"] == "best acc 0.1 in all 3"
+
+
+def test_a_score_that_has_become_nan_does_not_show_its_last_number():
+    run = training(metrics={"acc": [0.8, 0.4, math.nan]}, score=Score("acc", 0.4, 0.8, True))
+    assert achieved(run)["Score"] == "acc NaN · best 0.8"
+
+
+@pytest.mark.parametrize("width", [50, 100, 400])
+def test_many_results_are_counted_rightly_however_few_fit(width):
+    run = training(result=Result(final={f"test f1 of class {n}": 0.5 for n in range(20)}))
+    ((_, clauses),) = result.rows(run)
+    assert fitted(clauses, width)[-1].text == "all 20 in --json"

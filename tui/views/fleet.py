@@ -100,7 +100,7 @@ def _columns(listing: Listing, now: float, width: int) -> list[Column]:
         column("", lambda run: _bar(run, 10 if is_wide else 6), 1),
         column("loss", _loss, 12, Order.LOSS),
         column("", lambda run: _trend(run, 14 if is_wide else 5), 6, to_right=False),
-        column("score", lambda run: _value(run.score.latest) if run.score else [], 3),
+        column("score", lambda run: _value(figures.latest_score(run)), 3),
         column("best", lambda run: _value(run.score.best) if run.score else [], 8, Order.SCORE),
         column("speed", speed, 4, Order.SPEED),
         column("ETA", lambda run: _eta(run, now), 9, Order.ETA),
@@ -154,7 +154,9 @@ def _trend(run: RunSnapshot, width: int) -> Line:
     return [Span(sparkline(loss, width), Ink.RANGE)] if loss else []
 
 
-def _value(number: float) -> Line:
+def _value(number: float | None) -> Line:
+    if number is None:
+        return []
     return [Span(figures.tabular(number), Ink.TEXT if math.isfinite(number) else Ink.BAD)]
 
 
