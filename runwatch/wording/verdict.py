@@ -40,7 +40,7 @@ STATES = {
 NOTABLE_PAUSE_SHARE = 0.15
 # What is left for the cause beside the state on an 80-column screen.
 _BRIEF_REASON = 44
-_PLAIN_REASONS = re.compile(r"silent for over [^;]+|the log says that training is over")
+_MERE_SILENCE = re.compile(r"silent for over [^;]+")
 # What gives way last on a narrow screen.
 _CAUSE, _CRITICAL, _FINISH, _WARNING, _AGE = 5, 4, 3, 2, 1
 
@@ -84,8 +84,12 @@ def verdict(run: RunSnapshot, now: float) -> list[Clause]:
         return list(_sweep(run))
     if run.loading is not None:
         return [state(run), *_last_line(run, now)]
-    clauses = [state(run), *_stage(run), *_cause(run), *_last_line(run, now)]
-    clauses += [*_troubles(run), *_earlier_troubles(run), *_finish(run, now)]
+    circumstances = [*_cause(run), *_last_line(run, now)]
+    troubles = [*_troubles(run), *_earlier_troubles(run)]
+    clauses = [state(run), *_stage(run)]
+    # Of a job that has finished, the news is what went wrong on the way.
+    clauses += troubles + circumstances if run.state is State.FINISHED else circumstances + troubles
+    clauses += _finish(run, now)
     if run.kind is Kind.TEXT and run.state is not State.PENDING:
         clauses.append(Clause("no metrics found", Tone.QUIET, weight=_WARNING))
     return clauses
@@ -117,6 +121,10 @@ def _stage(run: RunSnapshot) -> Iterator[Clause]:
 def _cause(run: RunSnapshot) -> Iterator[Clause]:
     if run.state is State.RUNNING:
         return
+    if run.state is State.FINISHED:  # which needs a reason only where it is a guess
+        if run.state_is_inferred and run.reason:
+            yield Clause(run.reason, Tone.QUIET, shortened(run.reason, _BRIEF_REASON), _AGE)
+        return
     if run.state in DEATHS and run.progress.position is not None:
         where = figures.at_step(run.progress.position, run.progress.unit_name)
         yield Clause(f"at {where}", weight=_WARNING)
@@ -124,8 +132,6 @@ def _cause(run: RunSnapshot) -> Iterator[Clause]:
     if run.cause and run.cause.kind is not CauseKind.CODE:
         yield Clause(advice.blame(run.cause), weight=_CAUSE)
         yield Clause(run.reason, Tone.QUIET, shortened(run.reason, _BRIEF_REASON), _AGE)
-    elif run.state is State.FINISHED and not run.state_is_inferred:
-        yield from [] if _is_plain(run) else [Clause(run.reason, Tone.QUIET)]
     elif not _is_plain(run):
         yield Clause(run.reason, brief=shortened(run.reason, _BRIEF_REASON), weight=_CAUSE)
 
@@ -133,7 +139,7 @@ def _cause(run: RunSnapshot) -> Iterator[Clause]:
 def _is_plain(run: RunSnapshot) -> bool:
     """Whether its reason says no more than its state and its last line's age do."""
     is_state = run.reason.lower() in ("", STATES[run.state].name.lower())
-    return is_state or bool(_PLAIN_REASONS.fullmatch(run.reason))
+    return is_state or bool(_MERE_SILENCE.fullmatch(run.reason))
 
 
 def _last_line(run: RunSnapshot, now: float) -> Iterator[Clause]:
@@ -149,8 +155,10 @@ def _last_line(run: RunSnapshot, now: float) -> Iterator[Clause]:
 def _troubles(run: RunSnapshot) -> Iterator[Clause]:
     """One clause for each kind of incident in the last stage, the worst first."""
     kinds: dict[EventKind, list[Event]] = {}
+    is_dead = run.state in DEATHS  # and so past caring about small losses of time
     for event in events.worst_first(run.last_stage_events):
-        kinds.setdefault(event.kind, []).append(event)
+        if event.severity.rank or not is_dead:
+            kinds.setdefault(event.kind, []).append(event)
     for kind, alike in kinds.items():
         is_said = kind is DEATHS.get(run.state) or kind is EventKind.HANG
         if not is_said and kind is not EventKind.PERIODIC_PAUSE:
@@ -162,7 +170,7 @@ def _troubles(run: RunSnapshot) -> Iterator[Clause]:
         if memory.is_thin and memory.headroom_bytes is not None and run.state is State.RUNNING:
             left = formatting.gibibytes(memory.headroom_bytes)
             yield Clause(f"only {left} of {name} left", Tone.WARNING, f"{name} tight", _WARNING)
-    if (share := run.throughput.pause_share or 0) > NOTABLE_PAUSE_SHARE:
+    if (share := run.throughput.pause_share or 0) > NOTABLE_PAUSE_SHARE and not is_dead:
         yield Clause(f"regular pauses take {share:.0%}", brief=f"pauses {share:.0%}")
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from runwatch.core.snapshot import Eta, EventKind, Memory, Progress, State, Throughput
+from runwatch.core.snapshot import Eta, EventKind, Memory, Progress, Severity, State, Throughput
 from runwatch.wording.clauses import Tone, fitted, sentence
 from runwatch.wording.verdict import badge, verdict
 from support.runs import NOW as READ_AT
@@ -108,3 +108,22 @@ def test_a_narrow_line_keeps_the_state_the_worst_incident_and_the_finish():
 def test_a_run_that_goes_on_after_a_nan_is_flagged():
     assert badge(training(events=(event(EventKind.NAN, 5),))).tone is Tone.BAD
     assert badge(training(events=(event(EventKind.DIP, 5),))).tone is Tone.GOOD
+
+
+@pytest.mark.parametrize("reason", ["reached step 100", "the log says that it is over"])
+def test_a_finish_gives_its_reason_only_where_it_is_inferred(reason):
+    assert reason not in said(state=State.FINISHED, reason=reason)
+    assert reason in said(state=State.FINISHED, reason=reason, state_is_inferred=True)
+
+
+def test_a_finished_run_says_first_what_went_wrong():
+    fields = {"state": State.FINISHED, "state_is_inferred": True, "reason": "reached step 100"}
+    clauses = verdict(training(events=(event(EventKind.NAN, 10),), **fields), NOW)
+    assert sentence(clauses).startswith("✓ ~Finished · NaN loss at step 10 · ")
+    assert "NaN loss" in sentence(fitted(clauses, 35))
+
+
+def test_a_dead_run_leaves_out_slight_dips_and_pauses():
+    incidents = event(EventKind.DIP, 5, severity=Severity.INFO), event(EventKind.NAN, 10)
+    text = said(state=State.FAILED, events=incidents, throughput=Throughput(pause_share=0.2))
+    assert text == "✗ Failed · at step 100 · last line just now · NaN loss at step 10"
