@@ -12,6 +12,20 @@ _TOKEN = re.compile(r"\d+(?:\.\d+)?(?:e-?\d+)?|[^\W\d_]+|.", re.DOTALL)
 _MOST_ROUNDS = 3
 # In less room, a cut part keeps its start and the sign before the next value: ` hi…=`.
 _LEAST_FOR_BOTH_ENDS = 9
+_GROUP = re.compile(r"\b([a-zA-Z])[a-zA-Z_]++([/.])(?=\D)")
+_SHORT_FORMS = {
+    "validation": "val",
+    "evaluation": "eval",
+    "evaluating": "eval",
+    "training": "train",
+    "testing": "test",
+    "accuracy": "acc",
+    "learning rate": "lr",
+}
+_LONG_WORDS = re.compile(
+    rf"(?<![a-z])(?:{'|'.join(_SHORT_FORMS).replace(' ', '[ _]')})(?![a-z])",
+    re.IGNORECASE | re.ASCII,
+)
 
 # A word wherever it stands, but a number in its place: `seed=2` says nothing about `layers=2`.
 _Token = tuple[str, int | None]
@@ -28,6 +42,23 @@ def told_apart(names: tuple[str, ...], width: int) -> Mapping[str, str]:
         # Those that still look alike have more in common than their whole family has.
         families = [alike for alike in _grouped(shown, shown.__getitem__) if len(alike) > 1]
     return shown
+
+
+def short_name(name: str, width: int, among: Sequence[str] = ()) -> str:
+    """Long words take their usual short forms. Then `train/loss` becomes `t/loss`, then `loss`.
+
+    The groups go altogether only if no other name `among` those listed ends in the same way.
+    """
+    if cells(name) <= width:
+        return name
+    brief = _LONG_WORDS.sub(lambda word: _SHORT_FORMS[word[0].lower().replace("_", " ")], name)
+    if brief != name and brief not in among:
+        return short_name(brief, width, [*among, brief] if among else ())
+    initialled, bare = name, _GROUP.sub("", name)
+    while cells(initialled) > width and _GROUP.search(initialled):  # the outermost says least
+        initialled = _GROUP.sub(r"\1\2", initialled, count=1)
+    is_unique = cells(initialled) > width and sum(other.endswith(bare) for other in among) == 1
+    return abridged(bare if is_unique else initialled, width)
 
 
 def _grouped(names: Iterable[str], key: Callable[[str], str]) -> list[list[str]]:

@@ -13,6 +13,7 @@ from runwatch.tui.chart.figure import Figure, figure
 from runwatch.tui.chart.style import StyledTrace
 from runwatch.tui.drawing.box import ENDS, SIDES, aside, box
 from runwatch.tui.drawing.line import TONE_INKS, Ink, Line, Span, cells, joined, width_of
+from runwatch.tui.drawing.names import short_name
 from runwatch.tui.views import metrics
 from runwatch.wording import events, figures
 from runwatch.wording.metrics import latest
@@ -134,7 +135,7 @@ def _legend(
     for trace, name, swatch, value in zip(traces, names, swatches, values, strict=True):
         # A short name leaves its room to the other.
         own = max(room // len(names), room - (sum(map(cells, names)) - cells(name)), 8)
-        label = swatch + metrics.short_name(name, own)
+        label = swatch + short_name(name, own)
         parts.append([Span(label, trace.ink), Span(f" {value}", Ink.STRONG)])
     legend = joined(parts, "  ")
     if run.score and run.score.key == traces[0].series.name:
@@ -151,7 +152,7 @@ def _lettered_legend(
     lines: list[Line] = [[]]
     for trace in traces:
         value = _value(run, trace, viewport)
-        name = metrics.short_name(trace.series.name, width - len(value) - 3)
+        name = short_name(trace.series.name, width - len(value) - 3)
         part = [Span(f"{trace.symbol} {name}", trace.ink), Span(f" {value}", Ink.STRONG)]
         if lines[-1] and width_of(lines[-1]) + 2 + width_of(part) > width:
             lines.append([])

@@ -16,10 +16,9 @@ from runwatch.tui.chart.figure import figure
 from runwatch.tui.chart.style import LETTERS, StyledTrace
 from runwatch.tui.drawing.box import SIDES, aside, box, title
 from runwatch.tui.drawing.line import CURVE_INKS, Ink, Line, Span, abridged, inked, joined
-from runwatch.tui.drawing.names import told_apart
+from runwatch.tui.drawing.names import short_name, told_apart
 from runwatch.tui.drawing.table import Column, table
 from runwatch.tui.views.chart import Chart, exactly, framed, inside, place_on_axis
-from runwatch.tui.views.metrics import short_name
 from runwatch.wording import figures
 from runwatch.wording.verdict import badge
 

@@ -1,8 +1,7 @@
 """The list of a run's metrics, and how each looks on a chart."""
 
-import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from runwatch.core.roles import Role
 from runwatch.core.snapshot import RunSnapshot
@@ -15,12 +14,11 @@ from runwatch.tui.drawing.line import (
     Ink,
     Line,
     Span,
-    abridged,
     cells,
     on,
     padded,
 )
-from runwatch.tui.drawing.names import told_apart
+from runwatch.tui.drawing.names import short_name, told_apart
 from runwatch.wording import pace
 from runwatch.wording.metrics import (
     BOOKKEEPING,
@@ -33,21 +31,9 @@ from runwatch.wording.metrics import (
     together,
 )
 
-_GROUP = re.compile(r"\b([a-zA-Z])[a-zA-Z_]++([/.])(?=\D)")
-_SHORT_FORMS = {
-    "validation": "val",
-    "evaluation": "eval",
-    "evaluating": "eval",
-    "training": "train",
-    "testing": "test",
-    "accuracy": "acc",
-    "learning rate": "lr",
-}
-_LONG_WORDS = re.compile(
-    rf"(?<![a-z])(?:{'|'.join(_SHORT_FORMS).replace(' ', '[ _]')})(?![a-z])",
-    re.IGNORECASE | re.ASCII,
-)
 _LEAST_SPARKLINE, _LEAST_VALUE_WIDTH = 4, 6
+# With more of the names cut than this, they get the room of the sparklines.
+_MOST_CUT_SHARE = 0.25
 _NOISELESS = (*BOOKKEEPING, Role.LR, Role.MEMORY)
 # Smoothing a few readings would only blur their dips.
 _MOST_UNSMOOTHED_READINGS = 500
@@ -111,9 +97,15 @@ def panel(
     values = {at: latest(run, series[names[at]]) for at in rows}
     value_width = max([_LEAST_VALUE_WIDTH, *map(len, values.values())])
     marks = _marks(picked, names[chosen]) if picked and names else {}
-    room = width - 1 - value_width - 2 - (2 if marks else 0)
-    name_width = min(max((cells(names[at]) for at in rows), default=0), room - _LEAST_SPARKLINE)
-    labels = _labels([names[at] for at in rows], name_width, names)
+    room = width - 1 - (2 if marks else 0)
+    longest = max((cells(names[at]) for at in rows), default=0)
+    spark_width = max(room - longest - value_width - 2, _LEAST_SPARKLINE)
+    text_width = room - spark_width - 1
+    shown = {names[at]: value for at, value in values.items()}
+    labels = _labels(shown, text_width, names)
+    if sum("…" in label for label in labels.values()) > _MOST_CUT_SHARE * len(labels):
+        spark_width, text_width = 0, room
+        labels = _labels(shown, text_width, names)
     lines = []
     for at, value in values.items():
         is_chosen = at == chosen
@@ -123,9 +115,9 @@ def panel(
         line = [
             Span("▸" if is_chosen else " ", Ink.ACCENT),
             *padded([mark] if names[at] in picked else [], 2 if marks else 0),
-            *padded([name], name_width),
-            Span(f" {value:>{value_width}} ", Ink.BAD if value in ("NaN", "inf") else name.ink),
-            Span(sparkline(series[names[at]], room - name_width), mark.ink),
+            *padded([name], text_width - len(value) - 1),
+            Span(f" {value}", Ink.BAD if value in ("NaN", "inf", "-inf") else name.ink),
+            Span(f" {sparkline(series[names[at]], spark_width)}" if spark_width else "", mark.ink),
         ]
         lines.append(on(Background.SELECTED, line) if is_chosen else line)
     place = f"{chosen + 1} of {len(names)}" if len(rows) < len(names) else ""
@@ -133,25 +125,12 @@ def panel(
     return box(lines, size, top, ([], aside(place)))
 
 
-def _labels(shown: Sequence[str], width: int, among: Sequence[str]) -> dict[str, str]:
-    labels = {name: short_name(name, width, among) for name in shown}
-    counts = Counter(labels.values())
-    return {
-        **labels,
-        **told_apart(tuple(name for name in shown if counts[labels[name]] > 1), width),
+def _labels(values: Mapping[str, str], width: int, among: Sequence[str]) -> dict[str, str]:
+    """Each name gets the room that its own value leaves, so one long value cuts no other name."""
+    rooms = {
+        name: width - 1 - max(len(value), _LEAST_VALUE_WIDTH) for name, value in values.items()
     }
-
-
-def short_name(name: str, width: int, among: Sequence[str] = ()) -> str:
-    """Long words take their usual short forms. Then `train/loss` becomes `t/loss`, then `loss`.
-
-    The groups go altogether only if no other name `among` those listed ends in the same way.
-    """
-    if cells(name) <= width:
-        return name
-    brief = _LONG_WORDS.sub(lambda word: _SHORT_FORMS[word[0].lower().replace("_", " ")], name)
-    if brief != name and brief not in among:
-        return short_name(brief, width, [*among, brief] if among else ())
-    initialled, bare = _GROUP.sub(r"\1\2", name), _GROUP.sub("", name)
-    is_unique = cells(initialled) > width and sum(other.endswith(bare) for other in among) == 1
-    return abridged(bare if is_unique else initialled, width)
+    labels = {name: short_name(name, room, among) for name, room in rooms.items()}
+    counts = Counter(labels.values())
+    alike = tuple(name for name, label in labels.items() if counts[label] > 1)
+    return {**labels, **told_apart(alike, min((rooms[name] for name in alike), default=0))}

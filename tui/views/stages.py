@@ -6,9 +6,8 @@ from runwatch.core.snapshot import RunSnapshot, Severity, Stage
 from runwatch.insight.compare.stages import score_spread
 from runwatch.tui.drawing.box import ENDS, SIDES, aside, box, title
 from runwatch.tui.drawing.line import TONE_INKS, Ink, Line, Span, clause_line, inked
-from runwatch.tui.drawing.names import told_apart
+from runwatch.tui.drawing.names import short_name, told_apart
 from runwatch.tui.drawing.table import Column, table
-from runwatch.tui.views.metrics import short_name
 from runwatch.wording import events, figures, job, result, stages
 
 _LONGEST_KEY = 18

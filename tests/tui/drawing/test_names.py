@@ -1,7 +1,9 @@
+import re
+
 import pytest
 
 from runwatch.tui.drawing.line import cells
-from runwatch.tui.drawing.names import told_apart
+from runwatch.tui.drawing.names import short_name, told_apart
 from support.screens import frame
 from support.snapshots import training
 
@@ -50,3 +52,24 @@ def test_metrics_that_differ_in_the_middle_are_told_apart_in_the_list():
     names = [f"decoder_block_{number}_attention_entropy" for number in range(10, 20)]
     text = frame(training(metrics={name: [1, 2] for name in names}), size=(80, 24))
     assert all(f"_{number}_" in text for number in range(10, 20))
+
+
+def test_no_more_groups_become_initials_than_must():
+    assert short_name("critic/rewards/mean", 15) == "c/rewards/mean"
+    assert short_name("critic/rewards/mean", 10) == "c/r/mean"
+
+
+def listed(metrics):
+    others = {f"m{number}": [3, 3] for number in range(4)}
+    return frame(training(metrics={"loss": [2, 1]} | metrics | others), size=(80, 24))
+
+
+def test_one_long_value_cuts_no_other_name():
+    text = listed({"mean_iou_of_cat": [1, 2], "tensors": [1, 17_460_780]})
+    assert re.search("mean_iou_of_cat +2 [▁-█]", text)
+
+
+def test_sparklines_give_way_where_many_names_would_be_cut():
+    names = ("Averaged Train Loss", "Averaged Test Score", "Deviating Test Score")
+    text = listed({name: [1, 2] for name in names})
+    assert all(re.search(f"{name} +2 │", text) for name in names)

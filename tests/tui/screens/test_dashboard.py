@@ -172,7 +172,8 @@ def test_the_filter_finds_one_metric_among_hundreds():
 
 def test_long_names_lose_their_groups_only_where_they_can_still_be_told_apart():
     names = ("teacher/token_accepted", "verifier/token_accepted", "teacher/learning_rates")
-    text = frame(training(metrics={name: [1, 2] for name in names} | FILLING), size=SMALL)
+    short = {letter: [3, 3] for letter in "abcdef"}  # so that the sparklines stay
+    text = frame(training(metrics={name: [1, 2] for name in names} | short), size=SMALL)
     assert re.findall(r"││ [▸ ](\S+) +2 ", text) == [
         "t/token…ccepted",
         "v/token…ccepted",
