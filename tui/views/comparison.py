@@ -20,6 +20,7 @@ from runwatch.tui.drawing.names import short_name, told_apart
 from runwatch.tui.drawing.table import Column, table
 from runwatch.tui.views.chart import Chart, exactly, framed, inside, place_on_axis
 from runwatch.wording import figures
+from runwatch.wording.metrics import BOOKKEEPING, keys_of
 from runwatch.wording.verdict import badge
 
 # More faint curves than this add nothing to the picture, and take long to draw.
@@ -105,7 +106,8 @@ def legend(
     runs = [entry.run for entry in listed]
     ends = [entry.trace.x_at(-1, axis) for entry in listed if entry.trace]
     x = min(ends, default=0.0) if viewport.cursor is None else viewport.cursor
-    others = [other for other in names if other != name][: len(_METRIC_WEIGHTS) - 1]
+    left_out = {name}.union(*(keys_of(run, BOOKKEEPING) for run in runs))
+    others = [other for other in names if other not in left_out][: len(_METRIC_WEIGHTS) - 1]
     labels = told_apart(tuple(entry.run.name for entry in compared), size[0] // 3)
     columns = [Column(f"    {noun}", [_name(entry, labels[entry.run.name]) for entry in listed], 9)]
     for rank, metric in enumerate([name, *others]):
@@ -136,7 +138,12 @@ def legend(
 
 
 def _unit(compared: Sequence[Entry]) -> str:
-    return next((entry.run.progress.unit for entry in compared if entry.trace), "step")
+    """The logs' own word, if they agree on it."""
+    drawn = [entry.run.progress for entry in compared if entry.trace]
+    if not drawn:
+        return "step"
+    is_agreed = len({progress.unit_name for progress in drawn}) == 1
+    return drawn[0].unit_name if is_agreed else drawn[0].unit
 
 
 def _name(entry: Entry, label: str) -> Line:

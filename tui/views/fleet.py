@@ -184,5 +184,6 @@ def _incident(run: RunSnapshot, says_where: bool) -> Line:
         return aside(run.reason)
     if event is None:
         return []
-    where = f" at {events.step_of(event)}" if says_where and event.step is not None else ""
+    has_place = event.step is not None and events.is_momentary(event)
+    where = f" at {events.step_of(event)}" if says_where and has_place else ""
     return [Span(events.label(event), TONE_INKS[events.TONES[event.severity]]), *aside(where)]

@@ -3,6 +3,7 @@ import re
 import pytest
 
 from runwatch.core.result import Score
+from runwatch.core.roles import Role, RoleKey
 from runwatch.core.snapshot import Eta, EventKind, Memory, Progress, State, Throughput
 from runwatch.core.units import Unit
 from runwatch.tui.controller import MANY_RUNS
@@ -161,3 +162,22 @@ def test_the_overlay_pages_through_more_runs_than_fit():
     runs = [job(number) for number in range(20)]
     assert "net19" not in frame(*runs, keys="o", size=SMALL)
     assert "━ net19" in frame(*runs, keys="o" + " pagedown" * 4, size=SMALL)
+
+
+def test_the_overlay_counts_in_the_logs_own_word_where_they_agree():
+    rounds = Progress(position=100, own_unit="round")
+    first, second = job(1, progress=rounds), job(2, progress=rounds)
+    assert re.search("(?s)by round.*At round ", frame(first, second, keys="o"))
+    assert re.search("(?s)by step.*At step ", frame(first, job(2), keys="o"))
+
+
+def test_the_overlay_gives_no_column_to_a_counter():
+    metrics = {"loss": [2, 1], "Epoch": [1, 2], "kl": [3, 4]}
+    roles = {Role.EPOCH: RoleKey("Epoch", "by its name")}
+    text = frame(*(training(name, metrics, roles=roles) for name in "ab"), keys="o")
+    assert re.search("run +loss +kl ", text)
+
+
+def test_regular_pauses_are_given_no_one_place():
+    run = job(1, events=(event(EventKind.PERIODIC_PAUSE, 7),))
+    assert re.search("regular pauses +│", frame(run, job(2), keys="f", size=(160, 45)))
