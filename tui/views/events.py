@@ -38,15 +38,17 @@ def digest_rows(run: RunSnapshot) -> int:
 def digest(run: RunSnapshot, size: tuple[int, int]) -> list[Line]:
     """The worst events that fit, latest first, with their messages where there is room."""
     width, rows = size[0] - SIDES, max(0, size[1] - ENDS)
-    worst = events.pressing_first(run)[:rows]
+    pressing = events.pressing_first(run)
+    # The verdict quotes a death already, so the room goes first to what to do about it.
+    remedy = advice_on(run, pressing[0]) if pressing else None
+    reserved = len(wrapped(remedy, width - 2, _MOST_DIGEST_LINES)) if remedy else 0
+    worst = pressing[: min(rows, max(1, rows - reserved))]
     spare = rows - len(worst)
     messages: dict[str, list[str]] = {}
     for at, event in enumerate(worst):
-        # The verdict quotes a death already, so the room goes to what to do about it.
-        remedy = advice_on(run, event)
-        share = min(-(-spare // (len(worst) - at)), spare if remedy else _MOST_DIGEST_LINES)
+        share = spare if remedy else min(-(-spare // (len(worst) - at)), _MOST_DIGEST_LINES)
         messages[event.id] = wrapped(remedy or event.message, width - 2, share) if share else []
-        spare -= len(messages[event.id])
+        spare, remedy = spare - len(messages[event.id]), None
     lines: list[Line] = []
     for event in (event for event in reversed(run.events) if event.id in messages):
         is_here = run.is_of_last_stage(event)

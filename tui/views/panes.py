@@ -48,11 +48,12 @@ def row(run: RunSnapshot, region: Region, now: float) -> list[Tile]:
 
 
 def most_height(run: RunSnapshot, now: float) -> int | None:
-    """What the row needs if it is all words. Gauges have a use for more."""
-    if run.progress.fraction is not None or run.throughput.rates or panes.has_memory_figure(run):
+    """What the row needs if it is words and a plain bar. Other gauges have a use for more."""
+    has_bar = run.progress.fraction is not None
+    if run.throughput.rates or panes.has_memory_figure(run) or (has_bar and run.last_stage_events):
         return None
-    texts = panes.progress(run, now), panes.throughput(run)
-    return ENDS + 1 + max(len(text.details) for text in texts)
+    rows = has_bar + len(panes.progress(run, now).details), len(panes.throughput(run).details)
+    return ENDS + 1 + max(rows)
 
 
 def progress(run: RunSnapshot, size: Size, now: float) -> list[Line]:

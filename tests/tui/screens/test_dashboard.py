@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from runwatch.core.cause import Cause, CauseKind
 from runwatch.core.snapshot import (
     Eta,
     EventKind,
@@ -82,6 +83,10 @@ def test_a_run_with_no_memory_figure_gives_that_room_to_the_other_panes():
 
 def test_panes_with_no_gauge_have_no_empty_rows():
     assert frame(training(), size=(160, 45)).splitlines()[5].startswith("╰")
+
+
+def test_a_plain_bar_adds_one_row_to_them():
+    assert frame(training(total=200), size=(160, 45)).splitlines()[6].startswith("╰")
 
 
 @pytest.mark.parametrize("size", [SMALL, (160, 45)])
@@ -197,6 +202,18 @@ def test_the_events_say_what_to_do_about_a_death():
     lines = [f"step={step} loss={1 / step:.3f}" for step in range(1, 21)]
     run = read([*lines, "OSError: [Errno 28] No space left on device"], silent_for=600)
     assert "Free some space" in frame(run, size=SMALL)
+
+
+def test_the_advice_on_a_death_gets_its_room_before_lesser_events_do():
+    dips = tuple(event(EventKind.DIP, step) for step in range(1, 30))
+    run = training(
+        metrics=CURVES | FILLING,
+        state=State.FAILED,
+        cause=Cause(CauseKind.STORAGE, "no space"),
+        events=(*dips, event(EventKind.ERROR, 100)),
+    )
+    assert "Free some space" in frame(run, size=SMALL)
+    assert "no checkpoint." in frame(run, size=(160, 45))
 
 
 def test_the_border_says_how_the_chart_is_drawn():
