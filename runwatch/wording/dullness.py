@@ -1,5 +1,7 @@
 """Which metrics a chart would say nothing new about: counters, clocks and flat lines."""
 
+import re
+
 import numpy as np
 
 from runwatch.core.names.made_up_keys import share_key
@@ -10,6 +12,8 @@ from runwatch.core.series import Series
 
 _TOTALS = frozenset({Q.TOTAL_STEPS, Q.TOTAL_EPOCHS, Q.OF, Q.CAPACITY})
 _TALLIES = COUNTERS | _TOTALS | {Q.TOKENS, Q.SAMPLES, Q.PERCENT, Q.RANK}
+# These count the evaluations since the best one.
+_COUNTING_WORDS = re.compile(r"\b(?:counter|patience|bad epochs?)\b")
 _MEMORIES = frozenset({Q.MEMORY, Q.FREE_MEMORY})
 # A straight line is news in these: a schedule, a leak, or a model that is still learning.
 _MAY_BE_STRAIGHT = RESULTS | _MEMORIES | {Q.LR, Q.SETTING}
@@ -23,7 +27,7 @@ _WARM_UP_SHARE, _MOST_WAVER = 0.1, 0.05
 def is_dull(series: Series, has_pace: bool) -> bool:
     """Of a logged metric. Where the run `has_pace`, a logged rate would be a second one."""
     quantity = meaning_of(series.name).quantity
-    if quantity in _TALLIES or "counter" in words_of(series.name):
+    if quantity in _TALLIES or _COUNTING_WORDS.search(" ".join(words_of(series.name))):
         return True
     if quantity in TIMES or (has_pace and quantity in RATES):
         return True

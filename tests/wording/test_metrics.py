@@ -68,6 +68,8 @@ def test_a_lasting_dip_is_not_taken_for_jitter_and_blurred():
     [
         ("consumed_samples", STEPS**2),
         ("EarlyStopping counter", STEPS % 5),
+        ("num_bad_epochs", STEPS % 5),
+        ("patience", STEPS % 5),
         ("data_time", STEPS % 7),
         ("eta", 1 / STEPS),
         ("verstrichen", 3 * STEPS + STEPS % 2),
