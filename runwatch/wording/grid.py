@@ -1,4 +1,7 @@
-"""A sweep as a grid: one parameter down, one across, and a measurement in the cells."""
+"""A sweep as a grid: one parameter down, one across, and a measurement in the cells.
+
+A random search fills no grid, so there each row is a configuration, and the columns describe it.
+"""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -6,7 +9,15 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from runwatch.core import formatting
+from runwatch.core.names.patterns import meaning_of
+from runwatch.core.names.quantities import RATES, Q
 from runwatch.core.snapshot import Sweep, SweepRow
+
+# Up to this many configurations make a grid that can be read, however empty it is.
+_FEW_CONFIGURATIONS = 12
+_MOST_CELLS_PER_CONFIGURATION = 10
+_HIGHEST_FIRST = RATES | {Q.SCORE, Q.REWARD}
+_LONGEST_NUMBER = 8
 
 
 @dataclass(frozen=True)
@@ -54,16 +65,28 @@ def axes(sweep: Sweep) -> list[str]:
     return chosen or list(sweep.parameters[:1])
 
 
+def is_scattered(sweep: Sweep) -> bool:
+    """Whether nearly all cells would be empty, or one parameter would stand for all the others."""
+    names = axes(sweep)
+    tried = len(_settings(sweep.rows, names))
+    spanning = names if len(names) > 1 else sweep.parameters
+    cells = math.prod(len(_settings(sweep.rows, [name])) for name in spanning)
+    return tried > _FEW_CONFIGURATIONS and cells > _MOST_CELLS_PER_CONFIGURATION * tried
+
+
 def grid(
     sweep: Sweep,
     measurement: str | None = None,
     down: str | None = None,
     across: str | None = None,
     slice_number: int = 0,
+    is_reversed: bool = False,
 ) -> Grid:
     """Parameters on neither axis are held fixed, at their `slice_number`th combination."""
     names = axes(sweep)
     measurement = measurement or sweep.first_measurement or next(iter(measurements(sweep)), None)
+    if is_scattered(sweep):
+        return _in_order(sweep, measurement, is_reversed)
     down = down or next((name for name in names if name != across), "")
     across = across or next((name for name in names if name != down), "")
     others = [name for name in names if name not in (down, across)]
@@ -82,6 +105,28 @@ def grid(
         rows.append(GridRow(label, cells, _reach(columns, found)))
     held = dict(zip(others, fixed, strict=True))
     return Grid(measurement, down, across, columns, tuple(rows), held, len(slices))
+
+
+def _in_order(sweep: Sweep, measurement: str | None, is_reversed: bool) -> Grid:
+    deviation = sweep.deviations.get(measurement or "")
+    sign = -1 if (meaning_of(measurement or "").quantity in _HIGHEST_FIRST) != is_reversed else 1
+    outcomes = [(_cell([row], measurement, deviation), row) for row in sweep.rows]
+    outcomes.sort(key=lambda pair: math.inf if pair[0].value is None else sign * pair[0].value)
+    names = [name for name in sweep.parameters if len(_settings(sweep.rows, [name])) > 1]
+    rows = tuple(
+        GridRow(str(place), (outcome, *(Cell(_brief(text)) for text in _setting(row, names))), "")
+        for place, (outcome, row) in enumerate(outcomes, 1)
+    )
+    return Grid(measurement, "rank", "", (measurement or "outcome", *names), rows, {}, 1)
+
+
+def _brief(setting: str) -> str:
+    """A drawn number has more digits than anyone chose."""
+    try:
+        is_drawn = len(setting) > _LONGEST_NUMBER and "." in setting
+        return formatting.value(float(setting)) if is_drawn else setting
+    except ValueError:
+        return setting
 
 
 def _setting(row: SweepRow, names: Sequence[str]) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ from runwatch.tui.screens.base import Hint, ListScreen
 from runwatch.tui.selection import Selection
 from runwatch.tui.views import sweep as views
 from runwatch.wording.clauses import Clause
-from runwatch.wording.grid import Grid, axes, grid, measurements
+from runwatch.wording.grid import Grid, axes, grid, is_scattered, measurements
 
 
 class SweepScreen(ListScreen):
@@ -25,11 +25,13 @@ class SweepScreen(ListScreen):
         self._across: str | None = None
         self._slice = self._part = 0
         self._parts = 1
+        self._is_reversed = False
 
     def tiles(self, region: Region) -> list[Tile]:
         names, (index, count) = measurements(self._sweep()), self._place()
-        main, side = views.layout(self._grid(), names, region)
-        lines, self._parts = views.panel(self._grid(), self._slice, self._part, main.size)
+        table = self._grid()
+        main, side = views.layout(table, names, region)
+        lines, self._parts = views.panel(table, self._slice, self._part, main.size)
         rows = window(0, index, count, side.height - ENDS)
         listing = views.measurement_list(names, rows, index, side.size)
         return [
@@ -38,11 +40,15 @@ class SweepScreen(ListScreen):
         ]
 
     def hints(self) -> list[Hint]:
-        turnable = len(axes(self._sweep())) > 1
+        turning = [("next_across", "across"), ("next_down", "down")]
+        if is_scattered(self._sweep()):
+            turning = [("next_down", "reverse")]
+        elif len(axes(self._sweep())) < 2:
+            turning = []
         return [
             *self._run_hint(),
             ("move", "measurement"),
-            *([("next_across", "across"), ("next_down", "down")] if turnable else []),
+            *turning,
             *([("next_slice", "slice")] if self._grid().slices > 1 else []),
             *([("turn", "more")] if self._parts > 1 else []),
             ("open_log", "log"),
@@ -60,6 +66,9 @@ class SweepScreen(ListScreen):
         self._down = table.across if self._across == table.down else table.down
 
     def next_down(self) -> None:
+        if is_scattered(self._sweep()):
+            self._is_reversed, self._part = not self._is_reversed, 0
+            return
         table = self._grid()
         self._down = _after(table.down, axes(self._sweep()))
         self._across = table.down if self._down == table.across else table.across
@@ -77,7 +86,7 @@ class SweepScreen(ListScreen):
         is_turned = len(names) > 1 and self._down in names and self._across in names
         down, across = (self._down, self._across) if is_turned else (None, None)
         measurement = self._measurement if self._measurement in sweep.measurements else None
-        return grid(sweep, measurement, down, across, self._slice)
+        return grid(sweep, measurement, down, across, self._slice, self._is_reversed)
 
     def _place(self) -> tuple[int, int]:
         names, shown = measurements(self._sweep()), self._grid().measurement

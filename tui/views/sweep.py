@@ -88,7 +88,7 @@ def measurement_list(
 def _margins(grid: Grid) -> tuple[int, int]:
     """The widths of the labels, and of how far each row gets if any of them fails."""
     labels = max(map(cells, [grid.down, *(row.label for row in grid.rows)]))
-    has_failures = any(cell.has_failed for row in grid.rows for cell in row.cells)
+    has_failures = any(cell.has_failed for row in grid.rows if row.reach for cell in row.cells)
     reach = max(cells(row.reach) for row in grid.rows) + 1 if has_failures else 0
     return min(labels, _LONGEST_LABEL) + 2, reach and max(reach, len(" fits"))
 

@@ -57,3 +57,27 @@ def test_a_grid_larger_than_the_screen_is_shown_in_parts():
     tall = sweep([({"n": f"row{number}"}, {"ms": float(number)}) for number in range(25)])
     assert "row24" not in frame(tall, size=(80, 24))
     assert "row24" in frame(tall, keys="pagedown", size=(80, 24))
+
+
+def search(first, second, measurement="accuracy"):
+    """Trial n has drawn n/7 and 100 + n, and scores n; one more has failed."""
+    drawn = [{"lr": str(n / 7), "trees": str(100 + n)} for n in range(31)]
+    settings = [{first: each[first], second: each[second]} for each in drawn]
+    rows = [(each, {measurement: float(n)}) for n, each in enumerate(settings)]
+    return sweep([*rows[1:], (settings[0], "failed")])
+
+
+def test_a_random_search_is_listed_with_its_best_trial_first():
+    text = frame(search("lr", "trees"), size=(80, 24))
+    assert re.search(r"rank +accuracy +lr +trees .*\n│ 1 +30 +4.286 +130 ", text)
+    assert re.search("│ 1 +1 +101 +0.1429 ", frame(search("trees", "lr", "loss")))
+    assert re.search("│ 31 +✗ failed ", frame(search("lr", "trees")))
+
+
+def test_y_turns_that_list_round():
+    assert re.search("│ 1 +1 +0.1429 +101 ", frame(search("lr", "trees"), keys="y"))
+
+
+def test_a_large_full_grid_stays_a_grid():
+    full = sweep([({"a": a, "b": b}, {"ms": float(a + b)}) for a in "12345" for b in "12345"])
+    assert re.search("│ 2 +21 +22 +23 ", frame(full))
