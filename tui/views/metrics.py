@@ -14,6 +14,7 @@ from runwatch.tui.drawing.line import (
     Ink,
     Line,
     Span,
+    abridged,
     cells,
     on,
     padded,
@@ -131,6 +132,11 @@ def _labels(values: Mapping[str, str], width: int, among: Sequence[str]) -> dict
         name: width - 1 - max(len(value), _LEAST_VALUE_WIDTH) for name, value in values.items()
     }
     labels = {name: short_name(name, room, among) for name, room in rooms.items()}
+    for name in (name for name, label in labels.items() if "…" in label):
+        # Better a cut in what it shares with its like, if one is enough and its start remains.
+        apart = told_apart(tuple(values), rooms[name])[name]
+        if apart != abridged(name, rooms[name]) and apart.count("…") == 1 and apart[0] != "…":
+            labels[name] = apart
     counts = Counter(labels.values())
     alike = tuple(name for name, label in labels.items() if counts[label] > 1)
     return {**labels, **told_apart(alike, min((rooms[name] for name in alike), default=0))}

@@ -73,3 +73,8 @@ def test_sparklines_give_way_where_many_names_would_be_cut():
     names = ("Averaged Train Loss", "Averaged Test Score", "Deviating Test Score")
     text = listed({name: [1, 2] for name in names})
     assert all(re.search(f"{name} +2 │", text) for name in names)
+
+
+def test_a_metric_loses_the_word_that_it_shares_and_not_the_one_in_its_middle():
+    text = listed({"Averaged Train Precision": [1, 2], "Averaged Test Recollection": [1, 2]})
+    assert "Train Precision " in text
