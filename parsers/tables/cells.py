@@ -119,6 +119,6 @@ def _fields(key: str, shape: bytes, comma_is_decimal: bool) -> tuple[Field, ...]
     for text in (masked(shape), unwrapped[1] if unwrapped else ""):
         if (value := value_at(text, 0, key)) and value.end == len(text):
             if comma_is_decimal:
-                value = value._replace(formula=value.formula._replace(comma_is_decimal=True))
+                value.formula = value.formula._replace(comma_is_decimal=True)
             return tuple(value.fields(key))
     return ()

@@ -21,6 +21,7 @@ _RULED = sifted_pattern(
     r"(?:(?: • |<)(?:(?P<remaining>#:#(?::#)?|#s)|-:--:--))?(?: +#it/s)?"
 )
 _KERAS = sifted_pattern(r"(?<=#/#) (?:\[[=>.]{3,200}\]|━{3,200})")
+BAR_BITS = _TQDM.bits | _RULED.bits | _KERAS.bits
 _NO_UNITS = ("", "s", "it", "step", "steps", "batch", "batches")
 _BYTES_PER_SECOND = re.compile(r"[kMGT]?i?B/s")
 

@@ -105,10 +105,7 @@ _HEARSAY = (
 # A report of what happened may go on to give advice.
 _NO_HEARSAY = re.compile(r"tried to allocate|oom.kill event|error: dataloader worker")
 _GOES_ON = re.compile(r"not a failure|retrying|skipping|falling back")
-
-
-def may_be_a_fault(text: str) -> bool:
-    return bool(_FAULTS.candidates(text)) or _EXCEPTION.may_match(text)
+FAULT_BITS = _FAULTS.bits | _EXCEPTION.bits
 
 
 def fault_kind(message: str, level: str) -> NoteKind | None:

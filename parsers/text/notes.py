@@ -4,8 +4,8 @@ import re
 
 from runwatch.core.names.words import marker_pattern
 from runwatch.core.notes import ENDS, NoteKind
-from runwatch.parsers.text.faults import fault_kind, may_be_a_fault, phrase_rules
-from runwatch.parsers.values.numbers import masked_rules
+from runwatch.parsers.text.faults import FAULT_BITS, fault_kind, phrase_rules
+from runwatch.parsers.values.numbers import masked_rules, met_in
 
 _NOT_OF_A_PART = r"(?! (?:(?:for|of|on|at|in) )?(?:epoch|fold|step))"
 # Tried in order on the lower-case line; the first to match decides.
@@ -59,6 +59,7 @@ _PHRASES = phrase_rules(
         r"^\W*(?:validation|evaluation|testing|eval|test|val|valid)\b(?![_.])\W*(?:results?\W*)?$",
     )),
 )  # fmt: skip
+_NOTE_BITS = FAULT_BITS | _PHRASES.bits
 # What a line says, it says early.
 _REACH = 1000
 _NOT_SO = re.compile(
@@ -74,14 +75,14 @@ _SOURCE_CODE = re.compile(
 
 
 def may_be_a_note(text: str) -> bool:
-    return may_be_a_fault(text[:_REACH]) or bool(_PHRASES.candidates(text[:_REACH]))
+    return bool(met_in(text) & _NOTE_BITS)
 
 
 def note_kind(message: str, level: str = "") -> NoteKind | None:
     """What a line reports. `message` is masked, and without its logger's prefix."""
-    message = message[:_REACH]
     if not may_be_a_note(message) or _SOURCE_CODE.match(message.lstrip("|")):
         return None
+    message = message[:_REACH]
     if fault := fault_kind(message, level):
         return fault
     kind = _PHRASES.first(message, in_lower_case=True)
@@ -119,8 +120,10 @@ _LONGEST_HEADING = 160
 
 def signs_in(message: str, is_record: bool) -> tuple[NoteKind, ...]:
     """What a line may mean in the light of the rest. A record's own numbers say the same better."""
+    if not (candidates := _SIGNS.candidates(message)):
+        return ()
     signs = []
-    for _, pattern, sign in _SIGNS.candidates(message[:_REACH]):
+    for _, pattern, sign in candidates:
         lower = message[:_REACH].lower()
         if sign is NoteKind.CLOSING:
             lower = "" if "warn" in lower else lower.replace("_", " ")

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Set
 from dataclasses import dataclass, field
-from itertools import islice
+from functools import lru_cache
+from itertools import count, repeat
 
 from runwatch.core.line_kinds import MOST_SPARE_NUMBERS
 from runwatch.core.names.made_up_keys import (
@@ -27,7 +28,7 @@ from runwatch.parsers.text.key_names import naming
 from runwatch.parsers.text.spellings import in_plain_spelling
 from runwatch.parsers.values.formula import Field, Formula
 from runwatch.parsers.values.numbers import masked_pattern, sifted_pattern
-from runwatch.parsers.values.value import NOT_FINITE, Value, value_at
+from runwatch.parsers.values.value import END_OF_VALUE, NOT_FINITE, Value, value_at
 
 _LABEL_WORDS = 4
 _NUMBER = masked_pattern("#")
@@ -37,6 +38,7 @@ _WORD = re.compile(r"[^\W\d_][\w./-]*+")
 _NAME_AFTER = masked_pattern(
     r" ((?:[^\W\d][\w/]{0,30} ){0,2}[^\W\d][\w/]{0,30})(?= *(?:[|,;)\]]|$))"
 )
+_MORE_OF_A_LIST = masked_pattern(rf"(?:[ ,|]++#(?={END_OF_VALUE}))+")
 _COUNTED_NOUN = re.compile(r" ([a-z]{3,20}?)(?:(?<=batch)e)?s(?= *(?:[|,;)\]]|$))")
 _GLUED_HINT = re.compile(r"\d(?i:(?<=[hprne]\d)|(?<=[hprn][-_]\d))")
 _GLUED_COUNTER = masked_pattern(
@@ -55,15 +57,13 @@ class Pairs:
     fields: list[Field] = field(default_factory=list)
     quantities: list[Quantity] = field(default_factory=list)  # of the fields
     explicit: int = 0  # how many values were joined to their names by `:` or `=`
-    nameless: list[tuple[int, Value]] = field(default_factory=list)  # each with its turn
+    unnamed: int = 0  # how many values have no name
+    # As many of those as can be stored, each with its turn: a line may list thousands.
+    nameless: list[tuple[int, Formula, str | None]] = field(default_factory=list)
     stray_words: list[str] = field(default_factory=list)
     opening_words: list[str] = field(default_factory=list)  # the stray ones before any field
     evaluation: str | None = None  # set where the whole line is about evaluation
     has_bare_count: bool = False  # its step is an `n/N` that has no name
-
-    @property
-    def unnamed(self) -> int:
-        return len(self.nameless)
 
     @property
     def label(self) -> str:
@@ -71,14 +71,8 @@ class Pairs:
 
     @property
     def nameless_fields(self) -> tuple[Field, ...]:
-        """Only as many as can be stored: a plan is kept, and a line may list thousands."""
-        label = self.label or " ".join(each.key for each in self.fields[:1])
-        fields = (
-            Field(nameless_key(label, count), value.formula, value.unit)
-            for count, value in self.nameless
-            if value.date is None
-        )
-        return tuple(islice(fields, MOST_SPARE_NUMBERS))
+        label = self.label or (self.fields[0].key if self.fields else "")
+        return tuple([_nameless_field(label, *each) for each in self.nameless])
 
     @property
     def has_result(self) -> bool:
@@ -100,6 +94,18 @@ class Pairs:
         return not words.isdisjoint(self.stray_words) or any(
             not words.isdisjoint(words_of(each.key)) for each in self.fields
         )
+
+
+@lru_cache(maxsize=4096)
+def _nameless_field(label: str, turn: int, formula: Formula, unit: str | None) -> Field:
+    return Field(nameless_key(label, turn), formula, unit)
+
+
+@lru_cache(maxsize=4096)
+def _words_in(text: str) -> list[str]:
+    if "-" in text and _PHASE_AND_MORE.search(text):
+        text = _PHASE_AND_MORE.sub(r"\1 ", text)
+    return [word.rstrip(".").lower() for word in _WORD.findall(text)]
 
 
 def is_mere_words(text: str) -> bool:
@@ -185,8 +191,21 @@ class _Scan:
         elif not self._keys and text[start - 1 : value.end + 1 : 2] == "[]":
             self._name(value, INDEX)
         else:
-            self._pairs.nameless.append((self._count, value))
+            return self._read_list(text, value)
         return value.end
+
+    def _read_list(self, text: str, first: Value) -> int:
+        """A value with no name, and the plain numbers that are listed after it."""
+        pairs, more = self._pairs, _MORE_OF_A_LIST.match(text, first.end)
+        marks = _NUMBER.findall(more[0]) if more else []
+        if first.date is None and len(pairs.nameless) < MOST_SPARE_NUMBERS:
+            pairs.nameless.append((self._count, first.formula, first.unit))
+        if more:
+            stored = map(Formula.of, marks[: MOST_SPARE_NUMBERS - len(pairs.nameless)])
+            pairs.nameless += zip(count(self._count + 1), stored, repeat(None))
+        pairs.unnamed += 1 + len(marks)
+        self._count += len(marks)
+        return more.end() if more else first.end
 
     def _name(self, value: Value, key: str) -> None:
         key = key[:-1] if value.total and key.lower() == "epochs" else key
@@ -218,16 +237,13 @@ class _Scan:
 
     def _pass_over(self, text: str) -> None:
         """Words that name no value may still open a section or change the phase."""
-        if not text or text.isspace():
-            return
         for nesting in _NESTING.finditer(text) if "{" in text or "}" in text else ():
             if nesting[0] == "}":
                 del self._sections[-1:]
             else:
                 self._sections.append(nesting[1] or "")
-        if "-" in text and _PHASE_AND_MORE.search(text):
-            text = _PHASE_AND_MORE.sub(r"\1 ", text)
-        words = [word.rstrip(".").lower() for word in _WORD.findall(text)]
+        if not (words := _words_in(text)):
+            return
         self._pairs.stray_words += words
         if not self._keys:
             self._pairs.opening_words += words

@@ -26,7 +26,7 @@ _FORMULA = attrgetter("formula")
 _OUTLAST_THE_END = SCORES | {Quantity.MEMORY}
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class Gist:
     """What a line says by itself. The planner fills it in, and nothing changes it after that."""
 
@@ -56,7 +56,7 @@ class Gist:
     @property
     def is_point(self) -> bool:
         """Whether it gives a result, and says where in training that stands."""
-        return self.use is Use.COUNTED and any(
+        return not self.doubt and self.use is Use.COUNTED and any(
             meaning_of(f.key).quantity in RESULTS for f in self.fields
         )
 

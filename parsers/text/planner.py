@@ -20,7 +20,7 @@ from runwatch.core.samples import is_sentence
 from runwatch.parsers.formats import format_of_line
 from runwatch.parsers.framework import Format
 from runwatch.parsers.json.objects import OBJECT_MARK
-from runwatch.parsers.text.bars import Bar, split_bar, without_keras_bar
+from runwatch.parsers.text.bars import BAR_BITS, Bar, split_bar, without_keras_bar
 from runwatch.parsers.text.columns import Header, as_pairs, header_of
 from runwatch.parsers.text.doubts import MOST_STRAY_WORDS, Use, use_of
 from runwatch.parsers.text.notes import may_be_a_note, note_kind, signs_in
@@ -28,7 +28,7 @@ from runwatch.parsers.text.pairs import Pairs, is_mere_words, read_pairs
 from runwatch.parsers.text.plan import Gist, Plan
 from runwatch.parsers.text.prefix import Prefix, split_prefix
 from runwatch.parsers.values.formula import Field
-from runwatch.parsers.values.numbers import masked, masked_pattern, sifted_pattern
+from runwatch.parsers.values.numbers import masked, masked_pattern, met_in, sifted_pattern
 
 # A log of ever new shapes must not fill the memory.
 MOST_PLANS = 20_000
@@ -43,7 +43,7 @@ _TRAINING_BAR_WORDS = TRAINING_WORDS | {
 _LOADING = re.compile(
     r"\b(?:(?:down|up)?load|fetch|tokeniz|split|data|map\b|filter|shard|resolving|captur|pack)"
 )
-_BEST_HEADING = re.compile(r"(?i)\W*best[ _](?:metrics|results|scores)(?: so far)?\W*")
+_BEST_HEADING = sifted_pattern(r"(?i)^\W*best[ _](?:metrics|results|scores)(?: so far)?\W*$")
 # The 3 and the 12 of `layer3.blocks.12.weight`.
 _LAYER_NUMBER = re.compile(rb"\d(?<=[a-z.]\d)\d*+(?=\.[a-zA-Z_\d\0])")
 # Spaces beyond those that make a wide gap, or that part the numbers of a list.
@@ -99,7 +99,11 @@ def _plan(
         gist = _gist_of(text, evaluation, header, format_of_line(text, forced))
     gist.is_sentence = is_sentence(text)
     gist.ignores_error = bool(_GOES_ON.search(text)) and gist.note not in FATAL
-    return Plan(gist)
+    return Plan(gist) if gist.fields or gist.nameless else _plan_of_words(gist)
+
+
+# Most lines with no value of their own say nothing at all, or the same as many others.
+_plan_of_words = lru_cache(maxsize=1024)(Plan)
 
 
 def _serves_its_twins(gist: Gist) -> bool:
@@ -115,8 +119,7 @@ def _gist_of(
 ) -> Gist:
     prefix = split_prefix(framework.rewritten(text) if framework else text)
     message = prefix.message
-    # The marks of numbers are no ASCII, and every bar has some.
-    may_be_a_bar = not message.isascii()
+    may_be_a_bar = met_in(message) & BAR_BITS
     if may_be_a_bar:
         message = without_keras_bar(message)
     if message.endswith(OBJECT_MARK):
@@ -136,8 +139,8 @@ def _gist_of(
             use = Use.RESULT if pairs.has_result else Use.PLAIN
         gist = _gist_of_pairs(pairs, use, message, note)
         gist.is_row = bool(row)
-    settings = len(gist.fields) if gist.doubt is Doubt.SETTINGS else 0
-    if (gist.is_firm and note in _NOT_OF_A_RECORD) or (settings > 1 and note not in TROUBLES):
+    settings = len(gist.fields) if gist.fields and gist.doubt is Doubt.SETTINGS else 0
+    if (note in _NOT_OF_A_RECORD and gist.is_firm) or (settings > 1 and note not in TROUBLES):
         note = None
     if framework:
         gist.fields = framework.adjusted(gist.fields)
@@ -157,25 +160,26 @@ def _is_prose(text: str) -> bool:
 
 
 def _gist_of_pairs(pairs: Pairs, found: Use | Doubt, message: str, note: NoteKind | None) -> Gist:
-    use, doubt = (Use.DOUBTED, found) if isinstance(found, Doubt) else (found, None)
-    gist = Gist(use, tuple(pairs.fields), doubt, pairs.label, evaluation=pairs.evaluation)
-    gist.has_bare_count = pairs.has_bare_count
-    if pairs.nameless:
+    gist = Gist(Use.DOUBTED, (), found) if isinstance(found, Doubt) else Gist(found)
+    gist.evaluation = pairs.evaluation
+    if pairs.fields or pairs.unnamed:
+        gist.fields, gist.label = tuple(pairs.fields), pairs.label
+        gist.has_bare_count = pairs.has_bare_count
+    else:
+        gist.header = header_of(message)
+    if pairs.unnamed:
         gist.nameless = pairs.nameless_fields
         gist.has_unnamed = not pairs.explicit and not pairs.has_result
-    elif not pairs.fields:
-        gist.header = header_of(message)
-    is_talk = doubt is not None and doubt is not Doubt.SETTINGS
-    is_heading = is_talk and len(pairs.stray_words) <= MOST_STRAY_WORDS + 2 * pairs.has(COUNTERS)
-    if is_talk and note is NoteKind.EVALUATION:
-        gist.evaluation, is_heading = gist.evaluation or "eval", True
-    if _BEST_HEADING.fullmatch(message):  # what follows repeats earlier values
-        gist.evaluation, is_heading = "best", True
-    gist.sets_phase = (
-        use is Use.COUNTED
-        or (use is Use.RESULT and pairs.says(TRAINING_OR_EVALUATION))
-        or (is_heading and (bool(gist.evaluation) or pairs.says(TRAINING_WORDS)))
-    )
+    if _BEST_HEADING.search(message):  # what follows repeats earlier values
+        gist.evaluation, gist.sets_phase = "best", True
+    elif not gist.doubt:
+        is_phased = found is Use.RESULT and pairs.says(TRAINING_OR_EVALUATION)
+        gist.sets_phase = is_phased or found is Use.COUNTED
+    elif found is not Doubt.SETTINGS:
+        if note and note is NoteKind.EVALUATION:
+            gist.evaluation, gist.sets_phase = gist.evaluation or "eval", True
+        elif gist.evaluation or (pairs is not _NO_PAIRS and pairs.says(TRAINING_WORDS)):
+            gist.sets_phase = len(pairs.stray_words) <= MOST_STRAY_WORDS + 2 * pairs.has(COUNTERS)
     return gist
 
 

@@ -1,17 +1,18 @@
 """What loggers and launchers put before a message: rank, time, level and their own name."""
 
 import re
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import lru_cache
 
 from runwatch.core.names.made_up_keys import RANK, TIME_OF_DAY, TIMESTAMP
 from runwatch.core.names.words import COMMON_COUNTER, evaluation_in
 from runwatch.parsers.values.formula import Field, Formula
-from runwatch.parsers.values.numbers import index_of, masked_pattern, sifted_pattern
+from runwatch.parsers.values.numbers import index_of, masked_pattern, met_in, sifted_pattern
 from runwatch.parsers.values.timestamps import STAMP, has_date, is_stamp, stamp_field
 
 # A prefix is short; looking no further keeps the cost of a long line linear.
 _REACH = 200
-_OPENING_RANK = masked_pattern(r" *(#): +(?=\D)")
+_OPENING_RANK = sifted_pattern(r" *(#): +(?=\D)")
 _RANK = sifted_pattern(
     r"(?i)\[(#)\]<std(?:out|err)>:|^\(\w+ pid=#[^()]{0,40}\)"
     r"|[\[(](?:local_|global_)?(?:rank|default|gpu|node|worker|process)[ :=_-]{0,2}"
@@ -19,7 +20,7 @@ _RANK = sifted_pattern(
     r"|\brank[ :=]{0,2}(#|\d+)(?:/#)?(?=[ :|,\]])"
 )
 # ClearML's console puts a time, a host and the stream before each line.
-_CAPTURE = masked_pattern(r"^# \S{1,80} (?:info|error|debug)(?: |$)")
+_CAPTURE = sifted_pattern(r"^# \S{1,80} (?:info|error|debug)(?: |$)")
 # Loguru names the module, the function and the line, and a function may be called `step`.
 _CALLER = sifted_pattern(r"(?<=\| )[\w.]{1,99}:[\w<>]{1,99}:# - ")
 _LEVEL = sifted_pattern(
@@ -31,20 +32,21 @@ _AFTER_LEVEL = masked_pattern(
     r"(?>(?:[ :|\]>-]*+(?:\[?[\w./<>-]++:(?:[\w<>]++:)?#(?::[\w<>]++)?\]?|\[[\w .:-]*+\]"
     r"|[A-Za-z_][\w.]*+(?= +[-|] )|(?<=:)[A-Za-z_][\w.]*+(?=:)))*)[ :|\]>-]*+"
 )
-_SOURCE_HINT = re.compile(r"\.(?:py|cpp|cc|cu|hpp)[:\]]")
-_SOURCE_LINE = masked_pattern(
-    r"(?:# )?\[?[\w/.-]{1,80}\.(?:py|cpp|cc|cu|hpp)(?::#(?::\w+)?\]?"
-    r"|\](?: =>)?)"
+_SOURCE_LINE = sifted_pattern(
+    r"(?:# )?\[?[\w/.-]{1,80}\.(?:py|cpp|cc|cu|hpp)\b(?::#(?::\w+)?\]?|\](?: =>)?)"
 )
 _MESSAGE_WORD = sifted_pattern(rf"(?i)\b(?:loss|{COMMON_COUNTER})\b[ :=]*(?:#|\[)")
 # In `INFO:root:val_acc: 0.5` only the first name is the logger's.
 _NAMED_VALUE = masked_pattern(r"(?<=\w:)([A-Za-z_][\w.]*+): #")
-_CLOCK = masked_pattern("#[:-]#")  # which every stamp has
+_CLOCK = sifted_pattern("#:#|#-#")  # which every stamp has
 _NAME_PART = re.compile(r"[\w.]+")
 _KEYED = re.compile(r"\w['\"]?\s?[:=]\s*['\"]?$|(?i:eta|elapsed|time|took|remaining|in|left) +$")
+_DROPPED = (_CAPTURE, _CALLER)
+_PREFIX_BITS = sum(each.bits for each in (*_DROPPED, _CLOCK, _OPENING_RANK, _RANK, _SOURCE_LINE, _LEVEL))
 
 
-class Prefix(NamedTuple):
+@dataclass(slots=True)
+class Prefix:
     message: str
     fields: tuple[Field, ...] = ()
     level: str = ""
@@ -52,25 +54,26 @@ class Prefix(NamedTuple):
 
 
 def split_prefix(text: str) -> Prefix:
-    fields: list[Field] = []
     # The head is only cut down, so the clues of the whole text serve for it.
-    head, rest = _CAPTURE.sub("", text[:_REACH]), text[_REACH:]
-    if _CALLER.may_match(text):
-        head = _CALLER.pattern.sub("", head)
-    level = ""
-    if _CLOCK.search(head) and (stamp := next(filter(_marks_the_line, STAMP.finditer(head)), None)):
-        fields.append(stamp_field(TIMESTAMP if has_date(stamp) else TIME_OF_DAY, stamp))
+    if not (met := met_in(text) & _PREFIX_BITS):
+        return Prefix(text)
+    fields: list[Field] = []
+    head, rest, level = text[:_REACH], text[_REACH:], ""
+    for dropped in _DROPPED:
+        head = dropped.pattern.sub("", head) if met & dropped.bits else head
+    if met & _CLOCK.bits and (stamp := next(filter(_marks_the_line, STAMP.finditer(head)), None)):
+        fields.append(_stamp_field(stamp[0]))
         level = _GLOG_LEVELS.get(stamp[0][0], "") if stamp["glog"] else ""
         head = f"{head[: stamp.start()]}|{level}{head[stamp.end() :]}"
-    ranks = [opening] if (opening := _OPENING_RANK.match(head)) else []
-    if _RANK.may_match(text):
+    ranks = [opening] if (opening := _OPENING_RANK.pattern.match(head)) else []
+    if met & _RANK.bits:
         ranks += _RANK.pattern.finditer(head, opening.end() if opening else 0)
     if ranks:
-        fields.append(Field(RANK, _rank(ranks)))
+        fields.append(_rank_field(*map(re.Match.groups, ranks[:2])))
         head = _without(ranks, head)
-    if _SOURCE_HINT.search(head):
-        head = _SOURCE_LINE.sub("|", head)
-    found = _LEVEL.pattern.search(head) if level or _LEVEL.may_match(text) else None
+    if met & _SOURCE_LINE.bits:
+        head = _SOURCE_LINE.pattern.sub("|", head)
+    found = _LEVEL.pattern.search(head) if level or met & _LEVEL.bits else None
     has_word = _MESSAGE_WORD.may_match(text) if found else False
     if not found or (has_word and _MESSAGE_WORD.pattern.search(head, 0, found.start())):
         return Prefix(head + rest, tuple(fields))
@@ -105,13 +108,21 @@ def _marks_the_line(found: re.Match[str]) -> bool:
     )
 
 
-def _rank(found: list[re.Match[str]]) -> Formula:
+@lru_cache(maxsize=256)
+def _stamp_field(text: str) -> Field:
+    stamp = STAMP.fullmatch(text)
+    assert stamp
+    return stamp_field(TIMESTAMP if has_date(stamp) else TIME_OF_DAY, stamp)
+
+
+@lru_cache(maxsize=1024)
+def _rank_field(*found: tuple[str | None, ...]) -> Field:
     """Node and local rank together, so that each process has a number of its own."""
     terms, constant = [], 0.0
-    for position, match in enumerate(reversed(found[:2])):
-        number, size = next(filter(None, match.groups()), ""), 1000.0**position
+    for position, groups in enumerate(reversed(found)):
+        number, size = next(filter(None, groups), ""), 1000.0**position
         if number.isdigit():
             constant += int(number) * size
         elif number:
             terms.append((index_of(number), size))
-    return Formula(tuple(terms), constant)
+    return Field(RANK, Formula(tuple(terms), constant))

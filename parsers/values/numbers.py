@@ -7,7 +7,7 @@ a masked copy in which every number is one private-use character that holds its 
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from operator import add, itemgetter
+from operator import itemgetter
 from typing import Protocol
 
 import numpy as np
@@ -49,6 +49,7 @@ def masked_pattern(source: str, flags: int = 0) -> re.Pattern[str]:
 
 
 _SIEVE = Sieve(masked_pattern, (_MARKS[0], "#"))
+met_in = _SIEVE.met_in
 
 
 def sifted_pattern(source: str) -> Sifted:
@@ -67,8 +68,10 @@ def masked(shape: bytes) -> str:
         text = _STRAY_MARK.sub("?", text.replace("\xa0", " "))
     if "\0" not in text:
         return text
-    first, *others = text.split("\0", MOST_NUMBERS)
-    return first + "".join(map(add, _MARKS, others))
+    texts = text.split("\0", MOST_NUMBERS)
+    parts = texts + texts[1:]
+    parts[::2], parts[1::2] = texts, _MARKS[: len(texts) - 1]
+    return "".join(parts)
 
 
 def index_of(mark: str) -> int:

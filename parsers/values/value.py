@@ -1,7 +1,7 @@
 """One value in masked text: `0.5`, `nan`, `11/369`, `24m 11s`, `2.98%`, `61GiB(77%)`."""
 
 import re
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from runwatch.core.names.made_up_keys import share_key, total_key
 from runwatch.core.names.patterns import meaning_of
@@ -20,7 +20,8 @@ _UNIT = (
 )
 _PLAIN = masked_pattern(rf"(?:(?P<number>#)\.?|(?P<word>{NOT_FINITE})){_UNIT}(?![^\W_]|\.#|_)")
 # Most numbers have nothing after them that could belong to them.
-_ALONE = masked_pattern(r"""# *+(?:[,;)\]}|'"]|$)""")
+END_OF_VALUE = r""" *+(?:[,;)\]}|'"]|$)"""
+_ALONE = masked_pattern("#" + END_OF_VALUE)
 _TOTAL = masked_pattern(rf"(?: *+/ *+| of | out of | +over +)(?P<number>#){_UNIT}(?!\w|/#)")
 _ASIDE = masked_pattern(r" *+\( *+(#) ?(%?)[a-z]{0,2}\)| = (#)| ?(?:±|\+/?-) ?#")
 _SCALE = masked_pattern(r"×(#)")
@@ -31,7 +32,8 @@ _MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9, "B": 1e9, "T": 1e12}
 _MEMORIES = (Quantity.MEMORY, Quantity.FREE_MEMORY, Quantity.CAPACITY)
 
 
-class Value(NamedTuple):
+@dataclass(slots=True)
+class Value:
     end: int
     formula: Formula
     unit: str | None = None
@@ -78,16 +80,14 @@ def value_at(text: str, start: int, key: str) -> Value | None:
     if scale := _SCALE.match(text, value.end):
         return Value(scale.end(), value.formula._replace(multiplier=index_of(scale[1])))
     if found["number"] and (total := _TOTAL.match(text, value.end)):
-        formula, unit = _amount(total, quantity)
-        value = value._replace(end=total.end(), total=formula, total_unit=unit)
+        value.end, (value.total, value.total_unit) = total.end(), _amount(total, quantity)
     if aside := _ASIDE.match(text, value.end):
-        if not (aside[1] or aside[3]):  # a deviation
-            return value._replace(end=aside.end())
-        formula = Formula.of(aside[1] or aside[3])
-        if aside[2]:
-            return value._replace(end=aside.end(), percentage=formula)
-        if aside[1] or value.total:
-            return value._replace(end=aside.end(), average=formula)
+        if not (mark := aside[1] or aside[3]):  # a deviation
+            value.end = aside.end()
+        elif aside[2]:
+            value.end, value.percentage = aside.end(), Formula.of(mark)
+        elif aside[1] or value.total:
+            value.end, value.average = aside.end(), Formula.of(mark)
     return value
 
 

@@ -69,7 +69,8 @@ class Sieve:
         """The alternatives that have all their clues in it."""
         plain = self._simplified(text.casefold())
         both = plain.translate(_ONLY_LETTERS) + b" " + plain.translate(_WITHOUT_LETTERS)
-        clues = reduce(or_, map(self._pieces.__getitem__, both.decode("latin-1").split()), 0)
+        pieces = both.decode("latin-1").split()
+        clues = reduce(or_, filter(None, map(self._pieces.__getitem__, {*pieces})), 0)
         return (clues + self._ones) & self._carries
 
     def _simplified(self, text: str) -> bytes:
@@ -126,15 +127,15 @@ class Rules(Generic[Answer]):
     def __init__(self, sieve: Sieve, rules: Iterable[tuple[str, Answer]]) -> None:
         self._met_in = sieve.met_in
         self._rules = [(Sifted(sieve, source), answer) for source, answer in rules]
-        self._bits = sum(rule.bits for rule, _ in self._rules)
+        self.bits = sum(rule.bits for rule, _ in self._rules)
         self._chosen = lru_cache(_MOST_CHOICES)(self._choose)
 
     def candidates(self, text: str) -> tuple[tuple[int, re.Pattern[str], Answer], ...]:
         """The rules that may match, each with its position."""
-        return self._chosen(self._met_in(text) & self._bits)
+        return self._chosen(self._met_in(text) & self.bits)
 
     def first(self, text: str, in_lower_case: bool = False) -> Answer | None:
-        for _, pattern, answer in self._chosen(self._met_in(text) & self._bits):
+        for _, pattern, answer in self._chosen(self._met_in(text) & self.bits):
             if pattern.search(text.lower() if in_lower_case else text):
                 return answer
         return None
