@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import NamedTuple
+from functools import cached_property, partial
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -49,6 +49,19 @@ class Skipped(NamedTuple):
     line: int
     reason: str
     text: str
+
+
+Placed = TypeVar("Placed", RawNote, Fact, Label)
+
+
+def made_of(kind: type[Placed], *columns: Iterable[object]) -> list[Placed]:
+    """Five times as fast as to call a named tuple for each."""
+    return list(map(partial(tuple.__new__, kind), zip(*columns, strict=True)))
+
+
+def at_rows(placed: Sequence[Placed], rows: Iterable[int]) -> list[Placed]:
+    _, *others = zip(*placed, strict=True)
+    return made_of(type(placed[0]), rows, *others)
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,7 +20,7 @@ from runwatch.core.secrets import MASK, is_secret, masked
 from runwatch.core.series import Positions
 from runwatch.core.text import printable, shortened
 from runwatch.core.units import conversion
-from runwatch.parsers.batch import Batch, Fact, Label, RawNote, Skipped, Values
+from runwatch.parsers.batch import Batch, Fact, Label, RawNote, Skipped, Values, made_of
 from runwatch.parsers.lines import PLACE_SHIFT, Places
 from runwatch.parsers.values.calendar import NO_DATE, Calendar
 
@@ -183,7 +183,7 @@ class Collector:
         at, kinds, texts = zip(*sorted(self._notes, key=itemgetter(0)), strict=True)
         rows = places.searchsorted(at, "right").tolist()
         lines = self._line_numbers[np.array(at) >> PLACE_SHIFT].tolist()
-        return list(map(RawNote, rows, lines, kinds, texts))
+        return made_of(RawNote, rows, lines, kinds, texts)
 
     def _sorted_facts(self, places: Places) -> list[Fact]:
         if not self._facts:
@@ -191,7 +191,7 @@ class Collector:
         at, keys, texts = zip(*sorted(self._facts, key=itemgetter(0)), strict=True)
         safe = {text: _safe(text) for text in set(texts)}
         rows = places.searchsorted(at, "right").tolist()
-        return list(map(Fact, rows, keys, map(safe.__getitem__, texts)))
+        return made_of(Fact, rows, keys, map(safe.__getitem__, texts))
 
     def _note_key(self, key: str, place: int) -> None:
         if place <= self._key_order.get(key, place):

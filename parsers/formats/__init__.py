@@ -20,6 +20,9 @@ def all_formats() -> tuple[Format, ...]:
 
 
 _BY_LINE = masked_rules((each.line, each) for each in all_formats() if each.line)
+DECIMAL_BANNERS = re.compile(
+    "|".join(filter(None, (each.decimal_banner for each in all_formats()))).encode()
+)
 
 
 def format_named(name: str | None) -> Format | None:
@@ -34,8 +37,3 @@ def format_of_keys(keys: Collection[str]) -> Format | None:
     """Of those that fit, the one that asks for most."""
     fitting = (each for each in all_formats() if each.keys and all(k in keys for k in each.keys))
     return max(fitting, key=lambda each: len(each.keys), default=None)
-
-
-@cache
-def decimal_banners() -> re.Pattern[str]:
-    return re.compile("|".join(filter(None, (each.decimal_banner for each in all_formats()))))

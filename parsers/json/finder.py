@@ -2,7 +2,9 @@
 
 import json
 import re
+from bisect import bisect_left
 from collections.abc import Collection, Iterator
+from functools import cached_property
 
 import orjson
 
@@ -17,6 +19,7 @@ JSON_LINES, JSON_DOCUMENT = "jsonl", "json"
 LARGEST_DOCUMENT_BYTES = LONGEST_LINE_BYTES
 
 _START = re.compile(rb'(?m)\{[ \t]*+(?:"|\|?[ \t]*+$)')
+_LAST_BRACKET = re.compile(rb"(?m)\[[ \t|]*+$")
 _STRING = rb'"(?>(?:[^"\\]++|\\.)*)"'
 _BRACE = re.compile(rb'(?>(?:[^{}"]++|' + _STRING + rb"?)*)([{}])")
 _ONLY_JSON = re.compile(
@@ -28,7 +31,7 @@ _ONLY_JSON = re.compile(
 _LAST_COMMA = re.compile(rb",(?=\s*+[}\]])")
 _PASTE = b" \t|"  # the bars of a table that the log was pasted from
 # `in` finds a number in bytes several times as fast as it finds bytes.
-_OPENING_BRACE, _CLOSING_BRACE, _OPENING_BRACKET = b"{}["
+_OPENING_BRACE, _CLOSING_BRACE = b"{}"
 _FRAME = _PASTE + b",[]"
 _LONGEST_PREFIX = 400
 _MOST_SALVAGED = 1000
@@ -93,10 +96,10 @@ class ObjectReader:
         if not self._may_hold_json(lines):
             return lines
         index, texts, places = 0, lines.texts, lines.places
-        left: list[Lines] = []
+        left, openings = list[Lines](), _Openings(lines)
         while index < len(texts):
             if not self.is_mid_document:
-                stop = _next_opening(texts, index)
+                stop = openings.next_from(index)
                 if stop - index < _FEWEST_PASSED_ON:
                     trees.texts += zip(places[index:stop].tolist(), texts[index:stop], strict=True)
                 else:
@@ -192,13 +195,21 @@ class ObjectReader:
                 out.facts(place, settings_in(decoded(piece[:_MOST_SALVAGED])))
 
 
-def _next_opening(texts: list[bytes], start: int) -> int:
-    """The first line from `start` on that may open an object or an array."""
-    for index in range(start, len(texts)):
-        text = texts[index]
-        if _OPENING_BRACE in text or (_OPENING_BRACKET in text and text.strip(_PASTE) == b"["):
-            return index
-    return len(texts)
+class _Openings:
+    """The lines that may open an object or an array."""
+
+    def __init__(self, lines: Lines) -> None:
+        self._lines = lines
+
+    def next_from(self, start: int) -> int:
+        if _START.match(self._lines.texts[start]):  # so JSON Lines need no search
+            return start
+        return self._all[bisect_left(self._all, start)]
+
+    @cached_property
+    def _all(self) -> list[int]:
+        lines = self._lines
+        return sorted([*lines.holding(_START), *lines.holding(_LAST_BRACKET), len(lines)])
 
 
 def _parsed(text: bytes) -> object:

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from runwatch.core.encoding import decoded
 from runwatch.parsers.config_lines import DECIMAL_MEMORY, hardware_in, settings_in
-from runwatch.parsers.formats import decimal_banners
+from runwatch.parsers.formats import DECIMAL_BANNERS
 from runwatch.parsers.values.numbers import DIGITS_AS_ZERO
 
 Facts = tuple[tuple[str, str], ...]
@@ -16,26 +16,25 @@ _silent: set[tuple[bytes, bool]] = set()
 
 
 def facts_in(line: bytes, with_settings: bool) -> Facts:
-    if len(line) <= _LONGEST_REMEMBERED:
-        return _remembered(line, with_settings)
-    return _facts_in(decoded(line), with_settings)
-
-
-@lru_cache(_MOST_REMEMBERED)  # as each rank and each launch prints the same settings
-def _remembered(line: bytes, with_settings: bool) -> Facts:
-    text, outline = decoded(line), (line.translate(DIGITS_AS_ZERO), with_settings)
+    if len(line) > _LONGEST_REMEMBERED:
+        return _facts_in(line, with_settings)
+    outline = line.translate(DIGITS_AS_ZERO), with_settings
     # Only in a banner's version does it matter which the digits are.
-    if outline in _silent and not decimal_banners().match(text):
+    if outline in _silent and not DECIMAL_BANNERS.match(line):
         return ()
-    if not (facts := _facts_in(text, with_settings)):
+    if not (facts := _remembered(line, with_settings)):
         if len(_silent) >= _MOST_REMEMBERED:
             _silent.clear()
         _silent.add(outline)
     return facts
 
 
-def _facts_in(text: str, with_settings: bool) -> Facts:
-    facts = hardware_in(text)
-    if decimal_banners().match(text):
+def _facts_in(line: bytes, with_settings: bool) -> Facts:
+    facts = hardware_in(text := decoded(line))
+    if DECIMAL_BANNERS.match(line):
         facts.append((DECIMAL_MEMORY, ""))
     return tuple(facts + settings_in(text) if with_settings else facts)
+
+
+# Each rank and each launch prints the same settings.
+_remembered = lru_cache(_MOST_REMEMBERED)(_facts_in)

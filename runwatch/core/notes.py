@@ -1,8 +1,8 @@
 """Lines that hold no metric but say what the job is doing."""
 
 import re
-from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from runwatch.core.axes import Place
 
@@ -80,8 +80,7 @@ SIGNS = frozenset(
 TROUBLES = FATAL | {NoteKind.CAUGHT_OOM, NoteKind.NAN}
 
 
-@dataclass(frozen=True)
-class Note:
+class Note(NamedTuple):
     """`row` is the number of records read before it, and `step` is where the run then stood."""
 
     kind: NoteKind

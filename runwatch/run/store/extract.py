@@ -15,10 +15,10 @@ from runwatch.core.names.made_up_keys import BARE_COUNT, KIND, is_of_a_kind, spa
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import RESULTS, Quantity
 from runwatch.core.samples import is_sentence
-from runwatch.parsers.batch import Values
+from runwatch.parsers.batch import Placed, Values, at_rows
 from runwatch.run.store.column import RawColumn
 from runwatch.run.store.config import LoggedConfig
-from runwatch.run.store.table import MOST_FACTS, Cut, Placed, Stamp, Table, at_rows
+from runwatch.run.store.table import MOST_FACTS, Cut, Stamp, Table
 
 # Rows are copied this many at a time, which bounds the memory of a cold read.
 _SLICE_ROWS = 2**16

@@ -2,9 +2,9 @@
 
 from bisect import bisect_left
 from collections import Counter, deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from runwatch.core.names.made_up_keys import TIMESTAMP
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import Quantity, Variant
 from runwatch.core.notes import NoteKind
-from runwatch.parsers.batch import Batch, Fact, Label, RawNote
+from runwatch.parsers.batch import Batch, Fact, Label, Placed, RawNote, at_rows
 from runwatch.run.store.column import RawColumn
 from runwatch.run.store.config import LoggedConfig
 
@@ -32,15 +32,8 @@ _MOST_NOTES_IN_A_ROW = 256
 MOST_FACTS = 50_000
 
 
-Placed = TypeVar("Placed", RawNote, Fact, Label)
-
-
-def at_rows(placed: Sequence[Placed], rows: Iterable[int]) -> list[Placed]:
-    return [type(each)(row, *each[1:]) for each, row in zip(placed, rows, strict=True)]
-
-
 def _moved(placed: Sequence[Placed], rows: int) -> Sequence[Placed]:
-    return at_rows(placed, [each.row + rows for each in placed]) if rows else placed
+    return at_rows(placed, [each.row + rows for each in placed]) if rows and placed else placed
 
 
 class Cut(NamedTuple):
