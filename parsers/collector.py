@@ -55,7 +55,7 @@ class Collector:
         self._record_count = 0
         self._first_firm_line = math.inf
         self._is_full = False
-        self._known_kinds: set[LineKind] = set()
+        self._doubted_codes: set[float] = set()
         self.begin(np.empty(0, np.int32))
 
     def begin(self, line_numbers: Indices) -> None:
@@ -96,22 +96,20 @@ class Collector:
             self._records.append(places)
             self._formats[format_name] += len(places)
 
-    def admits(self, kind: LineKind) -> bool:
-        """Whether there is room for a doubted kind. One that names a result has room of its own."""
-        if kind not in self._known_kinds:
-            if (count := len(self._known_kinds)) >= MOST_DOUBTED_KINDS:
+    def admits(self, code: float, kind: LineKind) -> bool:
+        """Notes a kind if there is room. A doubted one that names a result has room of its own."""
+        if kind.doubt and code not in self._doubted_codes:
+            if (count := len(self._doubted_codes)) >= MOST_DOUBTED_KINDS:
                 has_result = any(meaning_of(key).quantity in RESULTS for key, _ in kind.spare)
                 if not has_result or count >= 2 * MOST_DOUBTED_KINDS:
                     return False
-            self._known_kinds.add(kind)
-        return True
-
-    def describe(self, code: float, kind: LineKind) -> None:
+            self._doubted_codes.add(code)
         if self.takes_records:
             self._kinds[code] = kind
+        return True
 
     def kinds(self, places: Places, codes: Floats) -> None:
-        """Each line's kind, which is to be described. Doubted lines get rows, as records do."""
+        """Each line's kind, which has been admitted. Doubted lines get rows, as records do."""
         if self.takes_records and np.count_nonzero(is_doubted := codes < 0):
             self._records.append(places[is_doubted])
         self.values(KIND, places, codes)

@@ -70,8 +70,12 @@ class Lines:
 
     def holding(self, pattern: re.Pattern[bytes]) -> list[int]:
         """The indices of the lines in which a match ends. One may start with the break before."""
-        found = [each.end() for each in pattern.finditer(self.joined)]
+        found = list(map(re.Match.end, pattern.finditer(self.joined)))
         return list(dict.fromkeys(self.ends.searchsorted(found).tolist())) if found else []
+
+    def starting(self, pattern: re.Pattern[bytes]) -> list[int]:
+        """The same for a pattern that starts with a break, which the first line lacks."""
+        return [0] * bool(pattern.match(b"\n" + self.texts[0])) + self.holding(pattern)
 
     def between(self, start: int, stop: int) -> Lines:
         is_all = stop - start == len(self)

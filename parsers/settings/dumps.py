@@ -22,7 +22,7 @@ _PYTHON_START = re.compile(
 # These are found far faster, as each starts with one certain character.
 _PYTHON_HINTS = (re.compile(rb"\{'"), re.compile(rb"\((?<=(?:ace|fig|rgs|nts|ons|ams)\()"))
 _RECORD = re.compile(rb"\{'(?:train_|eval_|val_)?loss': '?\d")
-_YAML_LINE = re.compile(rb" *+(?:- |[A-Za-z_][\w.@-]{0,80}+:(?: |$))")
+_YAML_LINE = re.compile(rb"(?m)\n *+(?:-|[A-Za-z_][\w.@-]{0,80}+:)(?:(?<=:)$|(?= ))")
 _YAML_AFTER_PREFIX = re.compile(rb"(?<=\s)[A-Za-z_][\w.-]{0,80}+:(?: \S+)?$")
 _STRING = re.compile(rb"""'[^']*'|"[^"]*\"""")
 
@@ -50,8 +50,9 @@ class DumpReader:
 
     def _read(self, lines: Lines, out: Collector) -> None:
         hinted = {index for hint in _PYTHON_HINTS for index in lines.holding(hint)}
-        texts, places = lines.texts, lines.places
-        for index, is_yaml in enumerate(map(_YAML_LINE.match, texts)):
+        texts, places, in_yaml = lines.texts, lines.places, set(lines.starting(_YAML_LINE))
+        for index in range(len(texts)):
+            is_yaml = index in in_yaml
             if not (is_yaml or self._yaml or self._python or index in hinted):
                 continue
             if self._dumps_left > 0 and len(text := texts[index]) < _LARGEST_DUMP_BYTES:

@@ -126,9 +126,7 @@ class DelimitedReader:
 
     def _possible_headers(self, lines: Lines) -> list[int]:
         top = range(min(len(lines), _TOP_LINES - self._lines_seen))
-        # No line break leads up to the first line.
-        first = [0] if _NUMBERLESS.match(b"\n" + lines.texts[0]) else []
-        return sorted({*top, *first, *lines.holding(_NUMBERLESS)})
+        return sorted({*top, *lines.starting(_NUMBERLESS)})
 
     def _read_rows(self, lines: Lines, span: range, taken: Flags, out: Collector) -> None:
         if self._proposed:

@@ -56,8 +56,10 @@ class Gist:
     @property
     def is_point(self) -> bool:
         """Whether it gives a result, and says where in training that stands."""
-        return not self.doubt and self.use is Use.COUNTED and any(
-            meaning_of(f.key).quantity in RESULTS for f in self.fields
+        return (
+            not self.doubt
+            and self.use is Use.COUNTED
+            and any(meaning_of(f.key).quantity in RESULTS for f in self.fields)
         )
 
     @property

@@ -44,8 +44,8 @@ _LOADING = re.compile(
     r"\b(?:(?:down|up)?load|fetch|tokeniz|split|data|map\b|filter|shard|resolving|captur|pack)"
 )
 _BEST_HEADING = sifted_pattern(r"(?i)^\W*best[ _](?:metrics|results|scores)(?: so far)?\W*$")
-# The 3 and the 12 of `layer3.blocks.12.weight`.
-_LAYER_NUMBER = re.compile(rb"\d(?<=[a-z.]\d)\d*+(?=\.[a-zA-Z_\d\0])")
+# The 3 and the 12 of `layer3.blocks.12.weight`, the 2 of `(conv2):`, the 7 of `part_7.bin`.
+_LAYER_NUMBER = re.compile(rb"\d(?<=\S[A-Za-z._-]\d)\d*+(?=[\d_]*+(?:\.[\w\0]|/[A-Za-z]|\):))")
 # Spaces beyond those that make a wide gap, or that part the numbers of a list.
 _PADDING = re.compile(rb" (?:(?<=   )|(?<=\0,  )(?= *+\0)) *+")
 _PROSE_WORDS = 9
@@ -109,7 +109,7 @@ _plan_of_words = lru_cache(maxsize=1024)(Plan)
 def _serves_its_twins(gist: Gist) -> bool:
     """A list of a model's layers has thousands of shapes, and no value that a layer names."""
     keys = [each.key for each in gist.fields]
-    return bool(gist.doubt) and not any(
+    return bool(gist.doubt and not gist.header) and not any(
         "0" in key or meaning_of(key).quantity in RESULTS for key in keys
     )
 

@@ -42,7 +42,9 @@ _CLOCK = sifted_pattern("#:#|#-#")  # which every stamp has
 _NAME_PART = re.compile(r"[\w.]+")
 _KEYED = re.compile(r"\w['\"]?\s?[:=]\s*['\"]?$|(?i:eta|elapsed|time|took|remaining|in|left) +$")
 _DROPPED = (_CAPTURE, _CALLER)
-_PREFIX_BITS = sum(each.bits for each in (*_DROPPED, _CLOCK, _OPENING_RANK, _RANK, _SOURCE_LINE, _LEVEL))
+_PREFIX_BITS = sum(
+    each.bits for each in (*_DROPPED, _CLOCK, _OPENING_RANK, _RANK, _SOURCE_LINE, _LEVEL)
+)
 
 
 @dataclass(slots=True)

@@ -3,11 +3,9 @@
 import re
 from collections import defaultdict
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
-from runwatch.core.arrays import Floats
 from runwatch.core.encoding import decoded
 from runwatch.core.line_kinds import Doubt
 from runwatch.core.names.patterns import meaning_of
@@ -36,12 +34,8 @@ _BAR_FILL = re.compile(rb"%\|[ #\d\x80-\xff]{1,900}+\|")
 _SHORTENED_BYTES = 2000
 
 
-class _Reading(NamedTuple):
-    """Lines of one group that are read by one plan."""
-
-    group: int
-    plan: Plan
-    members: Members
+# Lines of one group that are read by one plan.
+_Readings = dict[tuple[int, Plan], Members]
 
 
 class TextReader:
@@ -74,33 +68,31 @@ class TextReader:
     def _read_lines(self, lines: Lines, out: Collector) -> None:
         shaped = Shaped(lines.texts, lines.joined)
         plans = list(map(self._planner.plan, shaped.shapes))
-        readings = [
-            _Reading(group, plans[group], members)
-            for group, members in shaped.members([plan.stands_alone for plan in plans])
-        ]
-        readings += self._read_in_context(lines, shaped, plans, out)
-        readings.sort(key=lambda each: each.members[0])
-        if kept := [each for each in readings if _is_kept(each.plan, out)]:
-            self._store(kept, shaped, lines.places, out)
+        alone = shaped.members([plan.stands_alone for plan in plans])
+        readings: _Readings = {(group, plans[group]): members for group, members in alone}
+        readings |= self._read_in_context(lines, shaped, plans, out)
+        if readings:
+            self._store(readings, shaped, lines.places, out)
 
     def _read_in_context(
         self, lines: Lines, shaped: Shaped, plans: list[Plan], out: Collector
-    ) -> list[_Reading]:
+    ) -> dict[tuple[int, Plan], list[int]]:
         """Goes through the lines that do not stand alone."""
         group_of = shaped.group_of
         indices = np.flatnonzero(np.array([not plan.stands_alone for plan in plans])[group_of])
         chosen: defaultdict[tuple[int, Plan], list[int]] = defaultdict(list)
         last, texts = -1, lines.texts
-        for index, group, place in zip(
+        for index, group, group_before, place in zip(
             indices.tolist(),
             group_of[indices].tolist(),
+            group_of[indices - 1].tolist(),
             lines.places[indices].tolist(),
             strict=True,
         ):
             if index > last + 1:
-                self._follow(plans[group_of[index - 1]])
+                self._follow(plans[group_before])
             last, plan = index, plans[group]
-            if self._evaluation or self._header:
+            if (self._evaluation and plan.takes_phase) or (self._header and plan.gist.has_unnamed):
                 plan = self._in_context(plan, shaped.shapes[group])
             read = self._with_doubts(plan) if plan.is_placed_by_others else plan
             gist = plan.gist
@@ -117,12 +109,12 @@ class TextReader:
                 chosen[group, read].append(index)
         if len(lines) > last + 1:
             self._follow(plans[group_of[-1]])
-        return [_Reading(group, plan, members) for (group, plan), members in chosen.items()]
+        return chosen
 
     def _in_context(self, plan: Plan, shape: bytes) -> Plan:
         evaluation = self._evaluation if plan.takes_phase else None
         header = (self._header or None) if plan.gist.has_unnamed else None
-        return self._planner.plan(shape, evaluation, header) if evaluation or header else plan
+        return self._planner.plan(shape, evaluation, header)
 
     def _with_doubts(self, plan: Plan) -> Plan:
         """Those that come from a line's neighbours."""
@@ -169,17 +161,16 @@ class TextReader:
             if self._header_lines_left <= 0:
                 self._header, self._header_lines_left = self._confirmed, None
 
-    def _store(
-        self, readings: list[_Reading], shaped: Shaped, places: Places, out: Collector
-    ) -> None:
+    def _store(self, readings: _Readings, shaped: Shaped, places: Places, out: Collector) -> None:
         tally = Tally(shaped, places)
-        kinds: list[tuple[Members, float]] = []
         records: defaultdict[tuple[str, bool], list[Members]] = defaultdict(list)
-        for group, plan, members in readings:
+        codes = np.zeros(len(places))
+        for (group, plan), members in sorted(readings.items(), key=lambda each: each[1][0]):
+            if kind := plan.kind:
+                if not out.admits(plan.code, kind):
+                    continue
+                codes[members[0] if len(members) == 1 else members] = plan.code
             tally.add(group, members, plan.stored)
-            if plan.kind:
-                out.describe(plan.code, plan.kind)
-                kinds.append((members, plan.code))
             if plan.is_record:
                 name = plan.gist.format.name if plan.gist.format else FORMAT_NAME
                 records[name, plan.is_firm].append(members)
@@ -188,7 +179,6 @@ class TextReader:
         for (name, is_firm), parts in records.items():
             merged = parts[0] if len(parts) == 1 else np.sort(np.concatenate(parts), kind="stable")
             out.records(places[merged], name, is_firm)
-        codes = _spread(kinds, len(places))
         (indices,) = codes.nonzero()
         out.kinds(places[indices], codes[indices])
         tally.hand_over(out)
@@ -197,18 +187,6 @@ class TextReader:
 @lru_cache(maxsize=1024)  # as each rank prints the same
 def _numeric_settings(plan: Plan, row: tuple[bytes, ...]) -> list[tuple[str, str]]:
     return [(each.key, f"{each.formula.value(row):.12g}") for each in plan.settings]
-
-
-def _is_kept(plan: Plan, out: Collector) -> bool:
-    return not (plan.kind and plan.kind.doubt) or out.admits(plan.kind)
-
-
-def _spread(kinds: list[tuple[Members, float]], length: int) -> Floats:
-    """The code of each line, or 0."""
-    codes = np.zeros(length)
-    for members, code in kinds:
-        codes[members[0] if len(members) == 1 else members] = code
-    return codes
 
 
 def _with_empty_bars(lines: Lines) -> Lines:

@@ -1,6 +1,7 @@
 """The modes that read once and exit."""
 
 import argparse
+import gc
 import time
 from collections.abc import Sequence
 from contextlib import closing
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from runwatch.cli.arguments import writes_a_file
 from runwatch.cli.output import EXIT_TROUBLE, EXIT_USAGE, as_json, complain, silence_stdout
+from runwatch.cli.startup import ONE_READING_THRESHOLD
 from runwatch.core.snapshot import RunSnapshot, State
 from runwatch.engine.build import Request, assemble
 from runwatch.engine.once import Outcome, read_once
@@ -19,6 +21,7 @@ MOST_NAMED = 20
 
 
 def report_once(request: Request, arguments: argparse.Namespace) -> int:
+    gc.set_threshold(ONE_READING_THRESHOLD)
     with closing(assemble(request).engine) as engine:
         # A page quotes lines of pipes and gzip files, whose text goes with the engine.
         return report(read_once(engine), arguments, arguments.check)

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 
 # Parsers make and drop millions of small containers and no cycles, so the collector can idle.
 YOUNG_COLLECTION_THRESHOLD = 50_000
+# With no screen to keep waiting, it may let more gather, and most readings end before it runs.
+ONE_READING_THRESHOLD = 1_000_000
 
 
 @contextmanager

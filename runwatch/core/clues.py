@@ -11,7 +11,7 @@ Clue = frozenset[str]
 
 _TOKEN = re.compile(
     r"(?:(?P<open>\((?:\?(?:P<\w+>|<?[=!]|[:>]|[a-z-]+:?|\(\w+\)|P=\w+))?)|(?P<close>\))|(?P<bar>\|)"
-    r"|\[(?P<members>\^?\]?(?:\\.|[^\]\\])*)\]|\\(?P<escaped>\W)|(?P<edge>[$^]|\\[bs])"
+    r"|\[(?P<members>\^?\]?(?:\\.|[^\]\\])*)\]|\\(?P<escaped>\W)|(?P<edge>[$^]|\\[bsWd])"
     r"|(?P<literal>[^][(){}|\\.^$?*+]+(?![?*+{])|[^][(){}|\\.^$?*+])"
     r"|\\(?:x..|u.{4}|U.{8}|N\{.*?\}|\d+|.)|.)"
     r"(?P<repeat>(?:[?*+]|\{\d*,?\d*\})[?+]?)?",
@@ -56,19 +56,20 @@ def _branches(tokens: Iterator[re.Match[str]]) -> tuple[list[list[_Part]], str]:
             inner, repeat = _branches(tokens)
             parts = _group(opening, inner)
         else:
-            parts = [_single(token)]
+            parts = _single(token)
         if _OPTIONAL.match(repeat):
             parts = [_ANY]
-        elif repeat and parts != [_EDGE]:
+        elif repeat and not parts[:1] == parts[-1:] == [_EDGE]:
             parts = [_ANY, *parts, _ANY]
         branches[-1] += parts
     return branches, ""
 
 
-def _single(token: re.Match[str]) -> _Part:
+def _single(token: re.Match[str]) -> list[_Part]:
     if (members := token["members"]) and _LISTED_MEMBERS.fullmatch(members):
-        return _Either([[member.casefold()] for member in members])
-    return (token["literal"] or token["escaped"] or (_EDGE if token["edge"] else _ANY)).casefold()
+        either = _Either([[member.casefold()] for member in members])
+        return [either] if any(map(str.isalpha, members)) else [_EDGE, either, _EDGE]
+    return [(token["literal"] or token["escaped"] or (_EDGE if token["edge"] else _ANY)).casefold()]
 
 
 def _group(opening: str, branches: list[list[_Part]]) -> list[_Part]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from runwatch.core.cause import Cause, CauseKind
 from runwatch.core.formatting import count, duration, plural
 from runwatch.core.history import History
-from runwatch.core.notes import EARLY_ENDS, SIGNS, NoteKind
+from runwatch.core.notes import EARLY_ENDS, NoteKind
 from runwatch.core.options import Options
 from runwatch.core.outside import Outside
 from runwatch.core.roles import Role
@@ -33,7 +33,6 @@ EVENT_FILE_STALL_SECONDS = 300
 _NEARLY_DONE = 0.9
 _HARDLY_BEGUN = 0.02
 _MANY_CLOSING_LINES = 4
-_NOTES_SEARCHED = 16
 _BUSY = (NoteKind.EVALUATION, NoteKind.CHECKPOINT, NoteKind.LAUNCH, NoteKind.RESUME)
 _UNBUFFER = "output may be held in a buffer; run the job with `python -u` to see each line"
 _IN_BLOCKS = "W&B writes in blocks of 32 KiB, so the latest steps are not in its file yet"
@@ -258,10 +257,7 @@ def _stall_limit(signs: Signs) -> float:
     limits = [LEAST_STALL_SECONDS, GAPS_TO_A_STALL * usual]
     if any(source.is_binary for source in snapshot.sources):
         limits.append(EVENT_FILE_STALL_SECONDS)
-    said = next(
-        (note for note in reversed(notes[-_NOTES_SEARCHED:]) if note.kind not in SIGNS), None
-    )
-    if said and said.kind in _BUSY and said.row >= signs.history.row_count:
+    if notes and notes[-1].kind in _BUSY and notes[-1].row >= signs.history.row_count:
         limits.append(BUSY_STALL_SECONDS)
     return max(limits)
 

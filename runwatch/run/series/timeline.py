@@ -13,7 +13,7 @@ from runwatch.core.axes import Axes, Axis
 from runwatch.core.history import Restart
 from runwatch.core.names.made_up_keys import BAR, BAR_ELAPSED, is_bookkeeping
 from runwatch.core.names.patterns import meaning_of
-from runwatch.core.notes import Note
+from runwatch.core.notes import SIGNS, Note
 from runwatch.core.series import Series, SeriesBuilder
 from runwatch.run.decide.clock import ClockKind
 from runwatch.run.decide.counter import Mode
@@ -44,6 +44,7 @@ class Timeline:
         self.revision = revision
         self._table_revision = table.revision
         self._notes: list[Note] = []
+        self._notes_read = 0
         self.restarts: list[Restart] = []
         self.breaks: list[int] = []
         self.position: float | None = None
@@ -83,14 +84,17 @@ class Timeline:
             self._add(self._placer.place(start, stop))
 
     def notes(self) -> list[Note]:
-        """Those that come before a row that is placed, or just after the last."""
+        """Those that come before a row that is placed, or just after the last. None is a sign."""
         table, steps = self._table, self._axes[Axis.STEP].view()
         began = math.inf if self.first_progress_row is None else self.first_progress_row
-        for note, stretch in table.notes[len(self._notes) :]:
-            if (row := note.row) > len(steps):
+        for note, stretch in table.notes[self._notes_read :]:
+            row, _, kind, text = note
+            if row > len(steps):
                 break
-            step = steps.item(row - 1) if began < row else None
-            self._notes.append(Note(note.kind, note.text, table.place(note, stretch), row, step))
+            self._notes_read += 1
+            if kind not in SIGNS:
+                step = steps.item(row - 1) if began < row else None
+                self._notes.append(Note(kind, text, table.place(note, stretch), row, step))
         return self._notes
 
     def axes(self) -> Axes:

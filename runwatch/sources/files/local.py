@@ -96,7 +96,9 @@ class LocalDisk:
         return os.path.join(self._working_folder, path)
 
     def first_place(self, path: str) -> str:
-        return self.full_name(path)
+        """A link may lead to a network mount that hangs, so then each path has a reader."""
+        name = self.full_name(path)
+        return self._mounts.holding(name).folder if self._mounts.are_all_local else name
 
     def place(self, path: str) -> str:
         return self._mounts.holding(os.path.realpath(self.local_path(path))).folder

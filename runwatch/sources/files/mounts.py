@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +25,10 @@ class Mounts:
             _, spelled, kind, *_ = map(os.fsdecode, line.split())
             folder = re.sub(r"\\([0-7]{3})", lambda code: chr(int(code[1], 8)), spelled)
             self._mounts[folder] = Mount(folder, kind.startswith((*_SHARED_KINDS, "autofs")))
+
+    @cached_property
+    def are_all_local(self) -> bool:
+        return bool(self._mounts) and not any(each.is_shared for each in self._mounts.values())
 
     def holding(self, real_path: str) -> Mount:
         folder = real_path
