@@ -5,24 +5,22 @@ from functools import lru_cache
 from runwatch.core.encoding import decoded
 from runwatch.parsers.config_lines import DECIMAL_MEMORY, hardware_in, settings_in
 from runwatch.parsers.formats import DECIMAL_BANNERS
-from runwatch.parsers.values.numbers import DIGITS_AS_ZERO
 
 Facts = tuple[tuple[str, str], ...]
 
 _LONGEST_REMEMBERED = 400
 _MOST_REMEMBERED = 8192
 # Outlines of lines that state nothing. A timestamp makes each line new, but not its outline.
-_silent: set[tuple[bytes, bool]] = set()
+_silent: set[bytes] = set()
 
 
-def facts_in(line: bytes, with_settings: bool) -> Facts:
-    if len(line) > _LONGEST_REMEMBERED:
-        return _facts_in(line, with_settings)
-    outline = line.translate(DIGITS_AS_ZERO), with_settings
+def facts_in(line: bytes, outline: bytes, with_settings: bool) -> Facts:
     # Only in a banner's version does it matter which the digits are.
     if outline in _silent and not DECIMAL_BANNERS.match(line):
         return ()
-    if not (facts := _remembered(line, with_settings)):
+    if len(line) > _LONGEST_REMEMBERED:
+        return _facts_in(line, with_settings)
+    if not (facts := _remembered(line, with_settings)) and with_settings:
         if len(_silent) >= _MOST_REMEMBERED:
             _silent.clear()
         _silent.add(outline)

@@ -72,12 +72,6 @@ class Gist:
 class Plan:
     """What follows from a gist, worked out once as it is asked of every line."""
 
-    __slots__ = (
-        *("_doubted", "code", "finishes", "gist", "is_firm", "is_loose", "is_placed_by_others"),
-        *("is_record", "is_settings", "kind", "leaves_records", "settings", "stands_alone"),
-        *("stored", "takes_phase"),
-    )
-
     def __init__(self, gist: Gist, doubt: Doubt | None = None) -> None:
         use, note, doubt = gist.use, gist.note, doubt or gist.doubt
         self.gist = gist
@@ -92,6 +86,10 @@ class Plan:
         self.leaves_records = self.is_settings or note not in _SAID_AMONG_RECORDS
         # Whether the training is over after it; None if that stays as it was.
         self.finishes = note in ENDS if is_counted or note in ENDS else None
+        self.has_notes = bool(note or gist.signs or gist.ignores_error)
+        self.moves_context = bool(
+            self.is_firm or self.leaves_records or gist.sets_phase or gist.header or gist.is_row
+        )
         self.settings = _numeric_settings(gist.fields) if self.is_settings else ()
         self.stored, self.kind = _storage(gist, doubt)
         self.is_record = bool(self.kind) and not doubt
@@ -109,7 +107,7 @@ def _storage(gist: Gist, doubt: Doubt | None) -> tuple[tuple[Field, ...], LineKi
     """The values to keep of a line, and its kind if it gets a row."""
     own, spare = gist.fields, gist.nameless
     if doubt and own:
-        own, spare = (), (*[each for each in own if each.date is None], *spare)
+        own, spare = (), (*[each for each in gist.fields if each.date is None], *spare)
     if not (own or spare or gist.prefix) and (doubt or gist.use is Use.DOUBTED):
         return (), None
     stored = gist.prefix

@@ -72,7 +72,8 @@ class Planner:
     def plan(
         self, shape: bytes, evaluation: str | None = None, header: Header | None = None
     ) -> Plan:
-        shape = _PADDING.sub(b"", shape)
+        if b"  " in shape:
+            shape = _PADDING.sub(b"", shape)
         return _plan(shape, evaluation, header, self._reads_prose, self._forced)
 
 

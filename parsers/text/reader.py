@@ -81,7 +81,7 @@ class TextReader:
         group_of = shaped.group_of
         indices = np.flatnonzero(np.array([not plan.stands_alone for plan in plans])[group_of])
         chosen: defaultdict[tuple[int, Plan], list[int]] = defaultdict(list)
-        last, texts = -1, lines.texts
+        last, texts, outlines = -1, lines.texts, shaped.outlines
         for index, group, group_before, place in zip(
             indices.tolist(),
             group_of[indices].tolist(),
@@ -96,15 +96,16 @@ class TextReader:
                 plan = self._in_context(plan, shaped.shapes[group])
             read = self._with_doubts(plan) if plan.is_placed_by_others else plan
             gist = plan.gist
-            if gist.note or gist.signs or gist.ignores_error:
-                self._read_notes(gist, texts[index], place, out)
-            may_state = gist.note or plan.is_settings or not self._is_among_records
-            if may_state and not plan.is_firm and (facts := facts_in(texts[index], not gist.note)):
-                out.facts(place, facts)
+            if plan.has_notes:
+                self._read_notes(gist, texts[index], shaped.shapes[group], place, out)
+            if not plan.is_firm and (not self._is_among_records or plan.is_settings or gist.note):
+                if facts := facts_in(texts[index], outlines[index], not gist.note):
+                    out.facts(place, facts)
             # `Saving checkpoint at 5 epochs` is no plan.
             if read.settings and gist.note is not NoteKind.CHECKPOINT:
                 out.facts(place, _numeric_settings(read, tuple(shaped.row(index))))
-            self._follow(plan)
+            if plan.moves_context or self._header_lines_left is not None:
+                self._follow(plan)
             if read.kind or read.stored:
                 chosen[group, read].append(index)
         if len(lines) > last + 1:
@@ -125,9 +126,11 @@ class TextReader:
             return plan.doubted(Doubt.AFTER_THE_END)
         return plan
 
-    def _read_notes(self, gist: Gist, text: bytes, place: int, out: Collector) -> None:
+    def _read_notes(
+        self, gist: Gist, text: bytes, shape: bytes, place: int, out: Collector
+    ) -> None:
         for sign in gist.signs:
-            out.note(place, sign, decoded(text))
+            out.note(place, sign, _wording(shape) if sign is NoteKind.CLOSING else decoded(text))
         if gist.ignores_error:
             self._ignores_error = True
         elif self._ignores_error and gist.note in ERRORS:
@@ -182,6 +185,12 @@ class TextReader:
         (indices,) = codes.nonzero()
         out.kinds(places[indices], codes[indices])
         tally.hand_over(out)
+
+
+@lru_cache(maxsize=256)
+def _wording(shape: bytes) -> str:
+    """Only the words of a closing line matter, and so thousands of them share one text."""
+    return decoded(shape.replace(b"\0", b"0"))
 
 
 @lru_cache(maxsize=1024)  # as each rank prints the same

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from runwatch.core.series import Positions
 from runwatch.parsers.values.numbers import DIGITS_AS_ZERO, NUMBER, AlignedNumbers
 
-# An address, a hash or a file's name would make a new shape of every line, and its digits are no numbers.
+# An address, a hash or a file's name would make each line a new shape, and holds no numbers.
 _ID = re.compile(
     rb"([=: (])(?:0x[\da-f]{6,}+"
     rb"|(?=[\da-f]{8})(?=\d*+[a-df]|\d*+e\d*+[a-f])(?=[a-f]*+\d)[\da-f-]++(?!\w)"
@@ -50,7 +50,7 @@ class Shaped:
         self._lines = lines
         self._listed_groups: list[int] = []
         joined = joined or b"\n".join(lines)
-        outlines = joined.translate(DIGITS_AS_ZERO).split(b"\n")
+        self.outlines = outlines = joined.translate(DIGITS_AS_ZERO).split(b"\n")
         if len(lines) >= _SMALLEST_MATRIX:
             for matrix in _matrices(lines, joined, outlines):
                 self.group_of[matrix.indices] = len(self.shapes)

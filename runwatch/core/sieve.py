@@ -69,8 +69,7 @@ class Sieve:
         """The alternatives that have all their clues in it."""
         plain = self._simplified(text.casefold())
         both = plain.translate(_ONLY_LETTERS) + b" " + plain.translate(_WITHOUT_LETTERS)
-        pieces = both.decode("latin-1").split()
-        clues = reduce(or_, filter(None, map(self._pieces.__getitem__, {*pieces})), 0)
+        clues = reduce(or_, map(self._pieces.__getitem__, both.decode("latin-1").split()), 0)
         return (clues + self._ones) & self._carries
 
     def _simplified(self, text: str) -> bytes:

@@ -180,13 +180,16 @@ def without_phase(words: tuple[str, ...]) -> str:
 def meaning_of(key: str) -> Meaning:
     if key == "l" or is_nameless(key):  # `l` is a length, and `L` a loss
         return _UNKNOWN
-    words, leaf = words_of(key), words_of(last_part(key))
-    evaluation = evaluation_in(words)
+    words = words_of(key)
+    leaf = words_of(last_part(key)) if "/" in key or "." in key else words
+    has_phase = not TRAINING_OR_EVALUATION.isdisjoint(words)
+    evaluation = evaluation_in(words) if has_phase else None
     if key.endswith(OF):
         return Meaning(Q.OF, evaluation=evaluation)
     if key.endswith(share_key("")) and meaning_of(key[:-4]).quantity is Q.MEMORY:
         return Meaning(Q.OTHER, evaluation=evaluation)
-    name, leaf_name = without_phase(words), without_phase(leaf)
+    name = without_phase(words) if has_phase else " ".join(words)
+    leaf_name = name if leaf is words else without_phase(leaf)
     counter = _COUNTING.first(leaf_name)
     whole = _WHOLE.first(" ".join(leaf))
     found = whole or _SEARCHED.first(name)
@@ -203,7 +206,7 @@ def meaning_of(key: str) -> Meaning:
     if counter and (not found or found.quantity is Q.OTHER):
         found = counter
     found = found or _UNKNOWN
-    return found._replace(evaluation=evaluation) if evaluation else found
+    return Meaning(*found[:3], evaluation) if evaluation else found
 
 
 def is_training_loss(key: str) -> bool:

@@ -27,7 +27,7 @@ _PER = re.compile(r"(?i)\s?/\s?(?=(?:s|sec|second|it|iter|step|batch)\b)")
 _NOT_A_WORD = re.compile(r"[\W_]+")
 # Alone, these may be anything. `v loss` is as often that of a value function.
 _SHORT_PHASE = re.compile(
-    r"^(?:(?P<val>(?:va|vl|vld|hold ?out|held ?out) (?=[a-z])|v ?(?=acc|f1|auc))"
+    r"(?:(?P<val>(?:va|vl|vld|hold ?out|held ?out) (?=[a-z])|v ?(?=acc|f1|auc))"
     r"|(?P<test>(?:te|tst) (?=[a-z])))"
 )
 # Scripts with no spaces between words, or with endings, are searched for these.
@@ -62,7 +62,9 @@ def words_of(key: str) -> tuple[str, ...]:
     for word, english in () if key.isascii() else _IN_ENGLISH.items():
         spaced = spaced.lower().replace(word, f" {english} ")
     plain = _NOT_A_WORD.sub(" ", spaced).lower()
-    return tuple(_SHORT_PHASE.sub(lambda found: f"{found.lastgroup} ", plain).split())
+    if short := _SHORT_PHASE.match(plain):
+        plain = f"{short.lastgroup} {plain[short.end() :]}"
+    return tuple(plain.split())
 
 
 def evaluation_in(words: Iterable[str]) -> str | None:

@@ -62,6 +62,13 @@ def _kinds(evidence: Evidence, fewest: int = 1) -> Iterator[tuple[float, LineKin
             yield code, evidence.kinds[code]
 
 
+def _records(evidence: Evidence, fewest: int = 1) -> Iterator[tuple[float, LineKind]]:
+    """The kinds that are in no doubt, which are few."""
+    for code in filter((0.0).__lt__, evidence.kind_rows):
+        if len(evidence.kind_rows[code]) >= fewest:
+            yield code, evidence.kinds[code]
+
+
 def _as_record(kind: LineKind, *unnamed: str) -> Change:
     return Change((*(key for key, _ in kind.spare if not is_nameless(key)), *unnamed))
 
@@ -145,7 +152,7 @@ def _bare_epochs(evidence: Evidence) -> Iterator[tuple[float, Choice]]:
     counts = evidence.columns.get(BARE_COUNT)
     if not counts or evidence.keys(Quantity.EPOCH):
         return
-    kinds = [(code, kind) for code, kind in _kinds(evidence) if BARE_COUNT in kind.keys]
+    kinds = [(code, kind) for code, kind in _records(evidence) if BARE_COUNT in kind.keys]
     values, rows = counts.values[:_TURNS_COMPARED], counts.rows[:_TURNS_COMPARED]
     rises = np.diff(values)
     if not all(kind.has_bare_count for _, kind in kinds) or set(rises.tolist()) != {1}:
@@ -174,7 +181,7 @@ def _only_the_best(evidence: Evidence) -> Iterator[tuple[float, Choice]]:
 def _parts(evidence: Evidence) -> Iterator[tuple[float, Choice]]:
     """A score for each class or data set, on lines just after that for the whole."""
     groups: dict[tuple[str, ...], list[tuple[float, LineKind]]] = {}
-    for code, kind in _kinds(evidence):
+    for code, kind in _records(evidence):
         if scores := _scores_with_no_counter(kind):
             groups.setdefault(scores, []).append((code, kind))
     for group in (group for group in groups.values() if len(group) > 1):
@@ -205,10 +212,10 @@ def _summaries(evidence: Evidence) -> Iterator[tuple[float, Choice]]:
     counted: Counter[str] = Counter()
     epochs = (evidence.columns[key] for key in evidence.keys(Quantity.EPOCH))
     trainings = 1 + max((len(each.turns()[1]) for each in epochs), default=0)
-    for code, kind in _kinds(evidence, 2):
+    for code, kind in _records(evidence, 2):
         if any(meaning_of(key).quantity is Quantity.EPOCH for key in kind.keys):
             counted.update(dict.fromkeys(kind.keys, len(evidence.kind_rows[code])))
-    for code, kind in _kinds(evidence) if counted else ():
+    for code, kind in _records(evidence) if counted else ():
         keys = _scores_with_no_counter(kind)
         if keys and counted[keys[0]] >= 2 * (count := len(evidence.kind_rows[code])):
             is_marked = meaning_of(keys[0]).evaluation or _speaks_of_training(kind)
@@ -222,7 +229,7 @@ def _speaks_of_training(kind: LineKind) -> bool:
 
 
 def _with_a_loss(evidence: Evidence) -> list[tuple[float, LineKind]]:
-    kinds = _kinds(evidence, 2)
+    kinds = _records(evidence, 2)
     return [(code, kind) for code, kind in kinds if any(map(is_training_loss, kind.keys))]
 
 
