@@ -68,6 +68,10 @@ class Lines:
         (newlines,) = (self.characters == ord("\n")).nonzero()
         return np.concatenate((newlines, [len(self.joined)]))
 
+    @cached_property
+    def starts(self) -> Positions:
+        return np.concatenate(([0], self.ends[:-1] + 1))
+
     def holding(self, pattern: re.Pattern[bytes]) -> list[int]:
         """The indices of the lines in which a match ends. One may start with the break before."""
         found = list(map(re.Match.end, pattern.finditer(self.joined)))

@@ -13,8 +13,7 @@ FORMAT_NAME = "boxed table"
 
 _PAIR = re.compile(rb"\|( ++)(?![^|]* \d++ *+\|)([A-Za-z_][^|]{0,120}+)\| *+([^|]{0,60}+)\| *+")
 _BARS = (b"|", "│".encode())
-_FIRST_BYTES = frozenset(bar[0] for bar in _BARS)
-_BOX_LINE = re.compile(rb"\n(?:\||%b)" % _BARS[1])
+_IS_FIRST_BYTE = np.array([any(byte == bar[0] for bar in _BARS) for byte in range(256)])
 _VALUE = re.compile(rb"[-+]?(?:\.?\d|nan|inf)")
 _MOST_PAIRS = 500
 
@@ -27,13 +26,14 @@ class BoxReader:
         self._section = ""
 
     def take(self, lines: Lines, out: Collector) -> Lines:
-        if not (self._row or _BOX_LINE.search(lines.joined) or lines.texts[0].startswith(_BARS)):
+        (boxed,) = _IS_FIRST_BYTE[lines.characters[lines.starts]].nonzero()
+        if not (self._row or len(boxed)):
             return lines
         taken = np.zeros(len(lines), np.bool_)
-        for index, (place, text) in enumerate(zip(lines.places.tolist(), lines.texts, strict=True)):
-            pair = (
-                _PAIR.fullmatch(text.replace(_BARS[1], b"|")) if text[0] in _FIRST_BYTES else None
-            )
+        # The line after a box closes it.
+        for index in sorted({0, *boxed.tolist(), *(boxed + 1).tolist()} - {len(lines)}):
+            place = lines.places.item(index)
+            pair = _PAIR.fullmatch(lines.texts[index].replace(_BARS[1], b"|"))
             if pair and len(self._row) < _MOST_PAIRS:
                 taken[index] = self._read(pair, out.line_of(place))
             elif self._row:

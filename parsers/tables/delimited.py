@@ -22,7 +22,7 @@ FORMAT_NAMES = {b",": "csv", b";": "csv", b"\t": "tsv", b"|": "table"}
 
 # A line with a delimiter, whose digits are all parts of names.
 _NUMBERLESS = re.compile(
-    rb"(?m)\n(?=[^\d\n]*+(?>(?:(?<=[A-Za-z_@(/])\d[\d.:-]*+[^\d\n]*+)*)$)[^,;\t|\n]*+[^\n]"
+    rb"(?m)\n(?=[^0-9\n={]*+(?>(?:(?<=[A-Za-z_@(/])\d[\d.:-]*+[^0-9\n={]*+)*)$)[^,;\t|\n]*+[^\n]"
 )
 # A quick look for what _PROSE would find in one of the names.
 _NEVER_IN_A_NAME = re.compile(rb"[={}:](?:(?<!:)| \w)")

@@ -77,12 +77,12 @@ def _naming(gap: str) -> Naming:
 
 
 def _name_length(words: list[str], sign: str | None) -> int:
-    lower = [word.lower() for word in words]
+    lower = list(map(str.lower, words))
     previous = lower[-2] if len(words) > 1 else ""
     is_phase = previous in TRAINING_OR_EVALUATION
     if lower[-1] in COUNTER_WORDS and previous != "per":
         return 2 if previous in _COUNTER_QUALIFIERS else 1
-    if sign == "=" or any(mark in words[-1] for mark in "_."):
+    if sign == "=" or "_" in words[-1] or "." in words[-1]:
         spaced = previous in _QUALIFIERS or (previous == "loss" and sign == ":")
         return 2 if is_phase or spaced else 1
     kept = 2 if lower[-1] == "value" and "_" in previous else 1

@@ -14,10 +14,10 @@ from runwatch.parsers.values.timestamps import STAMP, has_date, is_stamp, stamp_
 _REACH = 200
 _OPENING_RANK = sifted_pattern(r" *(#): +(?=\D)")
 _RANK = sifted_pattern(
-    r"(?i)\[(#)\]<std(?:out|err)>:|^\(\w+ pid=#[^()]{0,40}\)"
-    r"|[\[(](?:local_|global_)?(?:rank|default|gpu|node|worker|process)[ :=_-]{0,2}"
+    r"\[(#)\]<std(?:out|err)>:|\((?<=^.)\w+ pid=#[^()]{0,40}\)"
+    r"|[\[(](?i:(?:local_|global_)?(?:rank|default|gpu|node|worker|process))[ :=_-]{0,2}"
     r"(#|\d+)(?:/#)?[\])]:?"
-    r"|\brank[ :=]{0,2}(#|\d+)(?:/#)?(?=[ :|,\]])"
+    r"|[Rr](?<!\w.)(?i:ank)[ :=]{0,2}(#|\d+)(?:/#)?(?=[ :|,\]])"
 )
 # ClearML's console puts a time, a host and the stream before each line.
 _CAPTURE = sifted_pattern(r"^# \S{1,80} (?:info|error|debug)(?: |$)")
@@ -33,7 +33,7 @@ _AFTER_LEVEL = masked_pattern(
     r"|[A-Za-z_][\w.]*+(?= +[-|] )|(?<=:)[A-Za-z_][\w.]*+(?=:)))*)[ :|\]>-]*+"
 )
 _SOURCE_LINE = sifted_pattern(
-    r"(?:# )?\[?[\w/.-]{1,80}\.(?:py|cpp|cc|cu|hpp)\b(?::#(?::\w+)?\]?|\](?: =>)?)"
+    r"(?:# )?\[?(?<![\w/.-])[\w/.-]+\.(?:py|cpp|cc|cu|hpp)\b(?::#(?::\w+)?\]?|\](?: =>)?)"
 )
 _MESSAGE_WORD = sifted_pattern(rf"(?i)\b(?:loss|{COMMON_COUNTER})\b[ :=]*(?:#|\[)")
 # In `INFO:root:val_acc: 0.5` only the first name is the logger's.

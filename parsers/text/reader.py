@@ -52,7 +52,7 @@ class TextReader:
         self._samples = Samples()
 
     def take(self, lines: Lines, out: Collector) -> Lines:
-        lines = _with_empty_bars(_without_overlong(lines, out))
+        lines = _without_overlong(_with_empty_bars(lines), out)
         for piece in self._samples.without_samples(lines, out):
             self._read_lines(piece, out)
         return Lines.of([])
@@ -98,9 +98,9 @@ class TextReader:
             gist = plan.gist
             if plan.has_notes:
                 self._read_notes(gist, texts[index], shaped.shapes[group], place, out)
-            if not plan.is_firm and (not self._is_among_records or plan.is_settings or gist.note):
-                if facts := facts_in(texts[index], outlines[index], not gist.note):
-                    out.facts(place, facts)
+            may_state = not self._is_among_records or plan.is_settings or gist.note
+            if may_state and not plan.is_firm and (facts := facts_in(texts[index], outlines[index], not gist.note)):
+                out.facts(place, facts)
             # `Saving checkpoint at 5 epochs` is no plan.
             if read.settings and gist.note is not NoteKind.CHECKPOINT:
                 out.facts(place, _numeric_settings(read, tuple(shaped.row(index))))
@@ -206,7 +206,7 @@ def _with_empty_bars(lines: Lines) -> Lines:
 
 def _without_overlong(lines: Lines, out: Collector) -> Lines:
     """Of a very long line only the words at its start are read, as it may be an error."""
-    if len(lines.joined) <= LONGEST_TEXT_BYTES or max(map(len, lines.texts)) <= LONGEST_TEXT_BYTES:
+    if len(lines.joined) <= LONGEST_TEXT_BYTES or (lines.ends - lines.starts).max() <= LONGEST_TEXT_BYTES:
         return lines
     texts = []
     for place, text in zip(lines.places.tolist(), lines.texts, strict=True):

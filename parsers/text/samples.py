@@ -13,6 +13,7 @@ from runwatch.parsers.lines import Lines
 
 _LAST_BYTES = frozenset(b".?! " + "…".encode()[-1:])
 _IS_LAST_BYTE = np.array([byte in _LAST_BYTES for byte in range(256)])
+_IS_FIRST_BYTE = np.array([chr(byte).isupper() or chr(byte).isspace() for byte in range(256)])
 _DIGITS = b"0123456789"
 _CODE = re.compile(
     rb" *+(?:(?:def|class|import|from|for|while|if|elif|return|raise) |#+ )| ++\w++ [-+*/]?= "
@@ -45,7 +46,8 @@ class Samples:
 
     def _new_sentences(self, lines: Lines) -> Iterator[int]:
         if self._sentences < FEWEST_SENTENCES:
-            (indices,) = _IS_LAST_BYTE[lines.characters[lines.ends - 1]].nonzero()
+            first, last = lines.characters[lines.starts], lines.characters[lines.ends - 1]
+            (indices,) = (_IS_FIRST_BYTE[first] & _IS_LAST_BYTE[last]).nonzero()
             for index in indices.tolist():
                 if self._is_new(text := lines.texts[index]) and is_sentence(decoded(text)):
                     yield index

@@ -82,8 +82,8 @@ class Shaped:
         before = len(self.shapes)
         for index in indices:
             line, outline = lines[index], outlines[index]
-            if outline in settled:
-                cut, group = settled[outline]
+            if known := settled.get(outline):
+                cut, group = known
                 rows[index] = cut(line)[1::2]
             else:
                 if outline in cutters:
