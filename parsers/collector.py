@@ -2,8 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from itertools import repeat
 from operator import itemgetter
 from typing import NamedTuple, TypeVar
 
@@ -68,14 +69,10 @@ class Collector:
         self._moved: dict[int, int] = {}
         self._labels: list[tuple[int, str, str]] = []
         self._notes: list[tuple[int, NoteKind, str]] = []
-        self._facts: list[tuple[int, str, str]] = []
+        self._facts: list[tuple[int, tuple[str, str]]] = []
         self._skipped: list[Skipped] = []
         self._formats: Counter[str] = Counter()
         self._kinds: dict[float, LineKind] = {}
-
-    @property
-    def takes_labels(self) -> bool:
-        return self.takes_records and self._record_count < MOST_LABELLED_RECORDS
 
     def line_of(self, place: int) -> int:
         return int(self._line_numbers[place >> PLACE_SHIFT])
@@ -130,17 +127,18 @@ class Collector:
             self._note_key(key, places.item(0))
             self._parts.setdefault(key, []).append(_Part(places, values, unit, dates))
 
-    def label(self, place: int, key: str, text: str) -> None:
-        self._note_key(key, place)
-        shown = _remembered_label if len(text) <= _LONGEST_TEXT else _label
-        self._labels.append((place, key, shown(key, text)))
+    def labels(self, key: str, texts: Mapping[int, str]) -> None:
+        """By their places."""
+        if texts and self.takes_records and self._record_count < MOST_LABELLED_RECORDS:
+            self._note_key(key, min(texts))
+            shown = {text: _label(key, text) for text in set(texts.values())}
+            self._labels += zip(texts, repeat(key), map(shown.__getitem__, texts.values()))
 
     def note(self, place: int, kind: NoteKind, text: str) -> None:
         self._notes.append((place, kind, _safe(text)))
 
     def facts(self, place: int, facts: Iterable[tuple[str, str]]) -> None:
-        for key, value in facts:
-            self._facts.append((place, key, value))
+        self._facts += zip(repeat(place), facts)
 
     def skip(self, line: int, reason: str, text: bytes = b"") -> None:
         self._skipped.append(Skipped(line, reason, _safe(decoded(text[: 4 * _LONGEST_TEXT]))))
@@ -186,7 +184,8 @@ class Collector:
     def _sorted_facts(self, places: Places) -> list[Fact]:
         if not self._facts:
             return []
-        at, keys, texts = zip(*sorted(self._facts, key=itemgetter(0)), strict=True)
+        at, pairs = zip(*sorted(self._facts, key=itemgetter(0)), strict=True)
+        keys, texts = zip(*pairs, strict=True)
         safe = {text: _safe(text) for text in set(texts)}
         rows = places.searchsorted(at, "right").tolist()
         return made_of(Fact, rows, keys, map(safe.__getitem__, texts))
@@ -254,9 +253,6 @@ class _RowFinder:
 
 def _label(key: str, text: str) -> str:
     return MASK if is_secret(key, text) else _safe(text)
-
-
-_remembered_label = lru_cache(256)(_label)
 
 
 def _safe(text: str) -> str:

@@ -35,7 +35,7 @@ class DumpReader:
         self._dumps_left = _MOST_DUMPS
         self._python = b""  # whose brackets are still open
         self._depth = 0
-        self._yaml = b""
+        self._yaml = self._before_yaml = b""
         self._last = b""
 
     def take(self, lines: Lines, out: Collector) -> Lines:
@@ -57,9 +57,8 @@ class DumpReader:
                 continue
             if self._dumps_left > 0 and len(text := texts[index]) < _LARGEST_DUMP_BYTES:
                 if is_yaml and len(self._yaml) < _LARGEST_DUMP_BYTES:
-                    self._yaml = self._yaml or _yaml_start(
-                        texts[index - 1] if index else self._last
-                    )
+                    if not self._yaml:
+                        self._before_yaml = texts[index - 1] if index else self._last
                     self._yaml += text + b"\n"
                 elif self._yaml:
                     self._end_yaml(int(places[index]), out)
@@ -87,6 +86,8 @@ class DumpReader:
 
     def _end_yaml(self, place: int, out: Collector) -> None:
         dump, self._yaml = self._yaml, b""
+        if b":\n" in dump or self._before_yaml.endswith(b":"):
+            dump = _yaml_start(self._before_yaml) + dump
         if b":\n " in dump or b":\n- " in dump:
             self._dumps_left -= 1
             with suppress(BrokenSettingsError):

@@ -5,7 +5,7 @@ import struct
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
-from operator import truth
+from operator import itemgetter, truth
 
 import numpy as np
 import orjson
@@ -85,10 +85,10 @@ def _by_json(cells: Sequence[object]) -> Floats | None:
 def _add_worded(
     out: Collector, key: str, places: Places, worded: dict[int, str], comma_is_decimal: bool
 ) -> None:
-    if out.takes_labels:
-        for place, text in zip(places[list(worded)].tolist(), worded.values(), strict=True):
-            if text:
-                out.label(place, key, text)
+    if not worded:
+        return
+    placed = zip(places[list(worded)].tolist(), worded.values(), strict=True)
+    out.labels(key, dict(filter(itemgetter(1), placed)))
     # A column of words repeats a few of them.
     plain = {
         text: _ungrouped(text).encode(errors="replace")

@@ -40,10 +40,10 @@ _NAME_AFTER = masked_pattern(
 )
 _MORE_OF_A_LIST = masked_pattern(rf"(?:[ ,|]++#(?={END_OF_VALUE}))+")
 _COUNTED_NOUN = re.compile(r" ([a-z]{3,20}?)(?:(?<=batch)e)?s(?= *(?:[|,;)\]]|$))")
-_GLUED_HINT = re.compile(r"\d(?i:(?<=[hprne]\d)|(?<=[hprn][-_]\d))")
-_GLUED_COUNTER = masked_pattern(
-    rf"(?i)(?:(?<![\w/.-])(?P<word>{COMMON_COUNTER}|ep)[-_]?|^\W{{0,4}}e(?=.{{0,40}}(?:loss|train)))"
-    r"(?P<count>\d{1,12})(?:/(?P<total>#)|\b)(?![./-])"
+_GLUED_COUNTER = sifted_pattern(
+    rf"(?i)(?:(?<![\w/.-])\b(?P<word>{COMMON_COUNTER}|ep)[-_]?"
+    r"|^\W{0,4}\be(?=\d)(?=.{0,40}(?:loss|train)))"
+    r"(?=[0123456789])(?P<count>\d{1,12})(?:/(?P<total>#)|\b)(?![./-])"
 )
 _VALUE_OR_PHASE = sifted_pattern(
     rf"#|{NOT_FINITE}|(?i:{'|'.join(sorted(TRAINING_OR_EVALUATION))})\b"
@@ -110,7 +110,7 @@ def _words_in(text: str) -> list[str]:
 
 def is_mere_words(text: str) -> bool:
     """Whether it surely has no value and names no phase, so that reading it would tell nothing."""
-    return not (_VALUE_OR_PHASE.may_match(text) or _GLUED_HINT.search(text))
+    return not (_VALUE_OR_PHASE.may_match(text) or _GLUED_COUNTER.search(text))
 
 
 def read_pairs(text: str, evaluation: str | None = None) -> Pairs:
@@ -128,9 +128,7 @@ class _Scan:
         self._last_quantity = Quantity.OTHER
 
     def read(self, text: str) -> Pairs:
-        text = in_plain_spelling(text)
-        if _GLUED_HINT.search(text):
-            text = _GLUED_COUNTER.sub(self._take_glued_counter, text)
+        text = _GLUED_COUNTER.sub(self._take_glued_counter, in_plain_spelling(text))
         used = searched = 0
         starts = _NUMBER_OR_WORD if _MAY_BE_NOT_FINITE.may_match(text) else _NUMBER
         while found := starts.search(text, searched):

@@ -28,7 +28,7 @@ from runwatch.parsers.text.pairs import Pairs, is_mere_words, read_pairs
 from runwatch.parsers.text.plan import Gist, Plan
 from runwatch.parsers.text.prefix import Prefix, split_prefix
 from runwatch.parsers.values.formula import Field
-from runwatch.parsers.values.numbers import masked, masked_pattern, met_in, sifted_pattern
+from runwatch.parsers.values.numbers import DIGITS_AS_ZERO, masked, masked_pattern, met_in, sifted_pattern
 
 # A log of ever new shapes must not fill the memory.
 MOST_PLANS = 20_000
@@ -46,8 +46,7 @@ _LOADING = re.compile(
 _BEST_HEADING = sifted_pattern(r"(?i)^\W*best[ _](?:metrics|results|scores)(?: so far)?\W*$")
 # The 3 and the 12 of `layer3.blocks.12.weight`, the 2 of `(conv2):`, the 7 of `part_7.bin`.
 _LAYER_NUMBER = re.compile(rb"\d(?<=\S[A-Za-z._-]\d)\d*+(?=[\d_]*+(?:\.[\w\0]|/[A-Za-z]|\):))")
-# Spaces beyond those that make a wide gap, or that part the numbers of a list.
-_PADDING = re.compile(rb" (?:(?<=   )|(?<=\0,  )(?= *+\0)) *+")
+_PADDING = re.compile(rb"    *+")  # of which only two spaces matter, or one in a list of numbers
 _PROSE_WORDS = 9
 _WORD = re.compile(r" [A-Za-z]{2}")
 _MAY_HOLD_VALUES = masked_pattern(
@@ -73,7 +72,7 @@ class Planner:
         self, shape: bytes, evaluation: str | None = None, header: Header | None = None
     ) -> Plan:
         if b"  " in shape:
-            shape = _PADDING.sub(b"", shape)
+            shape = _PADDING.sub(b"  ", shape).replace(b",  \0", b", \0")
         return _plan(shape, evaluation, header, self._reads_prose, self._forced)
 
 
@@ -86,7 +85,8 @@ def _plan(
     forced: Format | None,
 ) -> Plan:
     """All files share their plans, as the runs of one project print the same lines."""
-    if not reads_prose and (twin := _LAYER_NUMBER.sub(b"0", shape)) != shape:
+    has_digits = shape.translate(DIGITS_AS_ZERO) != shape
+    if has_digits and not reads_prose and (twin := _LAYER_NUMBER.sub(b"0", shape)) != shape:
         plan = _plan(twin, evaluation, header, reads_prose, forced)
         if _serves_its_twins(plan.gist):
             return plan
@@ -98,9 +98,11 @@ def _plan(
         gist = Gist(Use.DOUBTED, note=note_kind(prefix.message, prefix.level))
     else:
         gist = _gist_of(text, evaluation, header, format_of_line(text, forced))
-    gist.is_sentence = is_sentence(text)
     gist.ignores_error = bool(_GOES_ON.search(text)) and gist.note not in FATAL
-    return Plan(gist) if gist.fields or gist.nameless else _plan_of_words(gist)
+    if not (gist.fields or gist.nameless):
+        return _plan_of_words(gist)
+    gist.is_sentence = is_sentence(text)
+    return Plan(gist)
 
 
 # Most lines with no value of their own say nothing at all, or the same as many others.

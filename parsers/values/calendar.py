@@ -64,7 +64,7 @@ class Calendar:
         with np.errstate(invalid="ignore"):
             fell = times < np.concatenate(([self._time], times[:-1])) - _DAY_SECONDS / 2
         turns = np.flatnonzero(changed | (fell & (dates == 0)))
-        days = [self._day, *(self._turn_to(code) for code in dates[turns].tolist())]
+        days = [self._day, *map(self._turn_to, dates[turns].tolist())]
         self._time = float(times[-1])
         midnights = np.repeat(days, np.diff(turns, prepend=0, append=len(dates))) * _DAY_SECONDS
         return np.where(dates == NO_DATE, times, midnights + times)

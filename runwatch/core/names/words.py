@@ -20,8 +20,8 @@ TRAINING_OR_EVALUATION = TRAINING_WORDS.union(EVALUATION_WORDS)
 
 _IS_EVALUATION = frozenset(EVALUATION_WORDS).__contains__
 _WORD_BREAK = re.compile(
-    r"(?<=[a-z])(?=[A-Z])(?!B\b|U\b)|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?i:(?<=\bval)|(?<=\btrain)"
-    r"|(?<=\btest))(?i:(?=loss|acc))"
+    r"(?=[A-Zal])(?:(?<=[a-z])(?=[A-Z])(?!B\b|U\b)|(?<=[A-Z])(?=[A-Z][a-z]{2})"
+    r"|(?i:(?=loss|acc)(?:(?<=\bval)|(?<=\btrain)|(?<=\btest))))"
 )
 _PER = re.compile(r"(?i)\s?/\s?(?=(?:s|sec|second|it|iter|step|batch)\b)")
 _NOT_A_WORD = re.compile(r"[\W_]+")

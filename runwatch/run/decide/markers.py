@@ -32,8 +32,7 @@ def markers_between(table: Table, start: int, stop: int) -> list[Marker]:
     """Those in these rows, and those said just before one of them."""
     said = (
         marker
-        for note in table.notes_between(start, stop)
-        if note.kind is NoteKind.MARKER
+        for note in table.notes_between(start, stop, NoteKind.MARKER)
         for marker in _said(note.row, note.text.lower())
     )
     return sorted((*said, *_logged(table, start, stop)), key=lambda marker: marker.row)

@@ -108,8 +108,8 @@ class Placer:
 
     def _recollections(self, start: int, stop: int) -> list[int]:
         """Indices of the records that a closing line introduces, as in `best iteration is:`."""
-        notes = self._table.notes_between(start, stop)
-        return [each.row - start for each in notes if each.kind is NoteKind.BEST_FOLLOWS]
+        notes = self._table.notes_between(start, stop, NoteKind.BEST_FOLLOWS)
+        return [each.row - start for each in notes]
 
     def _presence(self, keys: list[str], start: int, stop: int) -> Flags:
         is_present = np.zeros(stop - start, np.bool_)

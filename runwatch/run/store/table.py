@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections import Counter, deque
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +31,7 @@ _MOST_NOTES_IN_A_ROW = 256
 
 # A log that prints ever new settings must not fill the memory.
 MOST_FACTS = 50_000
+_ROW = attrgetter("row")
 
 
 def _moved(placed: Sequence[Placed], rows: int) -> Sequence[Placed]:
@@ -103,15 +105,18 @@ class Table:
         self._notes_sorted = len(self.notes)
         return self._notes_by_kind.get(kind, ())
 
-    def notes_between(self, start: int, stop: int) -> list[RawNote]:
+    def notes_between(self, start: int, stop: int, kind: NoteKind | None = None) -> Sequence[RawNote]:
         """Those that come just before one of these rows."""
+        if kind:
+            notes = self.notes_of(kind)
+            return notes[bisect_left(notes, start, key=_ROW) : bisect_left(notes, stop, key=_ROW)]
         first, last = (
             bisect_left(self.notes, row, key=lambda each: each[0].row) for row in (start, stop)
         )
         return [note for note, _ in self.notes[first:last]]
 
     def follows(self, row: int, kind: NoteKind) -> bool:
-        return any(note.kind is kind for note in self.notes_between(row, row + 1))
+        return bool(self.notes_between(row, row + 1, kind))
 
     def stamp_before(self, row: int) -> Stamp | None:
         stamps = self.columns.get(TIMESTAMP)
