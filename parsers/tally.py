@@ -1,12 +1,13 @@
 """Works out the fields of shaped lines, and hands them to the collector."""
 
 from collections.abc import Iterable, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 from runwatch.parsers.collector import Collector
 from runwatch.parsers.lines import Places
 from runwatch.parsers.values.formula import Field
-from runwatch.parsers.values.numbers import ListedNumbers, Numbers
+from runwatch.parsers.values.numbers import ListedNumbers, Numbers, floats_of
 from runwatch.parsers.values.shapes import Members, Shaped
 
 
@@ -39,16 +40,37 @@ class Tally:
             known[1].extend(sources)
 
     def hand_over(self, out: Collector) -> None:
+        by_key: dict[tuple[str, str | None], list[Field]] = {}
+        for field in self._fields:
+            by_key.setdefault((field.key, field.unit), []).append(field)
         last: Sequence[int] = ()
-        for field, (listed, sources) in self._fields.items():
-            if listed:
-                listed.sort()
-                if listed != last:
-                    rows = list(map(self._shaped.rows.__getitem__, listed))
-                    last, source = listed, _Source(self._places[listed], ListedNumbers(rows))
-                sources.append(source)
-            for places, numbers in sources:
-                _hand_over(field, places, numbers, out)
+        for fields in by_key.values():
+            self._join(fields, out)
+            for field in fields:
+                listed, sources = self._fields[field]
+                if listed:
+                    listed.sort()
+                    if listed != last:
+                        rows = list(map(self._shaped.rows.__getitem__, listed))
+                        last, source = listed, _Source(self._places[listed], ListedNumbers(rows))
+                    sources.append(source)
+                for places, numbers in sources:
+                    _hand_over(field, places, numbers, out)
+
+    def _join(self, fields: list[Field], out: Collector) -> None:
+        """Takes together the listed lines in which a key is one number, wherever that stands."""
+        plain = [each for each in fields if each.is_one_number] if len(fields) > 1 else ()
+        indices: list[int] = []
+        tokens: list[bytes] = []
+        for field in plain:
+            listed = self._fields[field][0]
+            indices += listed
+            tokens += map(itemgetter(field.formula.terms[0][0]), map(self._shaped.rows.__getitem__, listed))
+            listed.clear()
+        if indices:
+            places = self._places[indices]
+            order = places.argsort()
+            out.values(field.key, places[order], floats_of(tokens)[order] + 0.0, field.unit)
 
 
 def _hand_over(field: Field, places: Places, numbers: Numbers, out: Collector) -> None:

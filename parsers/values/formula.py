@@ -73,3 +73,7 @@ class Field(NamedTuple):
     unit: str | None = None
     date: Formula | None = None
     negative_is_missing: bool = False
+
+    @property
+    def is_one_number(self) -> bool:
+        return self.formula.is_one_number and not (self.date or self.negative_is_missing)

@@ -103,7 +103,7 @@ class ListedNumbers:
         return len(self._rows)
 
     def column(self, index: int, comma_is_decimal: bool = False) -> Floats:
-        return _floats(list(map(itemgetter(index), self._rows)), comma_is_decimal)
+        return floats_of(list(map(itemgetter(index), self._rows)), comma_is_decimal)
 
 
 class AlignedNumbers:
@@ -131,7 +131,7 @@ class AlignedNumbers:
             values: Floats = (cells.dot(weights) - of_zeros) / divisor
             return values
         tokens = np.ascontiguousarray(cells).view(f"S{len(outline)}").ravel().tolist()
-        return _floats(tokens, comma_is_decimal)
+        return floats_of(tokens, comma_is_decimal)
 
 
 @lru_cache(maxsize=1024)
@@ -152,7 +152,7 @@ def _place_values(outline: bytes, comma_is_decimal: bool) -> tuple[Floats, float
     return weights, ord("0") * float(weights.sum()), float(sign * 10 ** len(fraction))
 
 
-def _floats(tokens: list[bytes], comma_is_decimal: bool) -> Floats:
+def floats_of(tokens: list[bytes], comma_is_decimal: bool = False) -> Floats:
     try:
         return np.fromiter(map(float, tokens), np.float64, len(tokens))
     except ValueError:  # one has a comma

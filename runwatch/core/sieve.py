@@ -30,6 +30,11 @@ _LETTERS = b"abcdefghijklmnopqrstuvwxyz"
 _NO_LETTERS = bytes(range(256)).translate(None, _LETTERS)
 _ONLY_LETTERS = bytes.maketrans(_NO_LETTERS, b" " * len(_NO_LETTERS))
 _WITHOUT_LETTERS = bytes.maketrans(_LETTERS, b" " * len(_LETTERS))
+# Case does not count, and digits are all alike. Beyond ASCII, a character is only its first byte
+# in UTF-8, and those of two bytes, among which are the other alphabets with a case, are all alike.
+_PLAIN = bytes.maketrans(
+    _LETTERS.upper() + b"123456789" + bytes(range(0xC0, 0xE0)), _LETTERS + b"0" * 9 + b"\xc0" * 32
+)
 _LATER_BYTES = bytes(range(0x80, 0xC0))
 
 
@@ -46,7 +51,7 @@ class Sieve:
     ) -> None:
         self.compiled = compiled
         found, written = (each.encode()[:1] for each in stand_in)
-        self._plain = bytes.maketrans(b"123456789" + found, b"0" * 9 + written)
+        self._plain = _PLAIN.replace(found, written)
         self._pieces = _PieceClues()
         self._width = self._ones = self._carries = 0
         self.met_in = lru_cache(_LATEST_TEXTS)(self._met_in)
@@ -67,13 +72,12 @@ class Sieve:
 
     def _met_in(self, text: str) -> int:
         """The alternatives that have all their clues in it."""
-        plain = self._simplified(text.casefold())
+        plain = self._simplified(text)
         both = plain.translate(_ONLY_LETTERS) + b" " + plain.translate(_WITHOUT_LETTERS)
         clues = reduce(or_, map(self._pieces.__getitem__, both.decode("latin-1").split()), 0)
         return (clues + self._ones) & self._carries
 
     def _simplified(self, text: str) -> bytes:
-        """Digits are all alike, and beyond ASCII a character is only its first byte in UTF-8."""
         return text.encode(errors="replace").translate(self._plain, _LATER_BYTES)
 
 

@@ -20,14 +20,12 @@ def kind_decisions(track: Track) -> tuple[tuple[KindDecision, ...], int]:
     kept = recurring_kinds(evidence)
     axes = Axes({}, evidence.lines.view(), evidence.stretches)
     for code, rows in evidence.kind_rows.items():
-        choice, kind = track.choices.get(code), evidence.kinds[code]
+        choice, kind, count = track.choices.get(code), evidence.kinds[code], len(rows)
         if not (kind.keys or kind.spare):  # kept only for its timestamp
             continue
-        if kept is not None and code > 0 and code not in kept and may_be_a_sample(kind):
-            rare += len(rows)
-            continue
-        if code < 0 and not choice and len(rows) < FEWEST_RECURRENCES:
-            rare += len(rows)
+        is_sample = kept is not None and code > 0 and code not in kept and may_be_a_sample(kind)
+        if is_sample or (code < 0 and not choice and count < FEWEST_RECURRENCES):
+            rare += count
             continue
         names = (*kind.keys, *(name for name, _ in kind.spare))
         reason = choice.reason if choice else kind.doubt or "by its names"
@@ -35,7 +33,7 @@ def kind_decisions(track: Track) -> tuple[tuple[KindDecision, ...], int]:
             KindDecision(
                 kind.label,
                 tuple(name for name in names if not is_bookkeeping(name)),
-                len(rows),
+                count,
                 bool(choice or not kind.doubt),
                 reason,
                 axes.place(int(rows.view()[0])),

@@ -158,12 +158,9 @@ def _failure(columns: Mapping[str, Cells], row: int) -> str | None:
         if (isinstance(cell, str) and _OOM.search(cell)) or (is_true and "oom" in words):
             return "OOM"
         if not _is_verdict(key):
-            is_number = (
-                any(isinstance(other, float) for other in cells.values())
-                if isinstance(cell, str)
-                else False
-            )
-            found = "failed" if is_number and _FAILURE.search(str(cell)) else found
+            is_failure = isinstance(cell, str) and _FAILURE.search(cell)
+            if is_failure and any(isinstance(other, float) for other in cells.values()):
+                found = "failed"
         elif {"success", "ok"} & {*words}:
             found = "failed" if str(cell).lower() == "false" else found
         elif cell is True or (

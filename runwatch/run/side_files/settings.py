@@ -101,9 +101,10 @@ def _overlay(settings: dict[str, str], facts: Iterable[Fact], has_files: bool) -
     # `Num Epochs = 20` is also found as `Epochs = 20`.
     nested |= {(name.rpartition(" ")[2], text) for name, text in found.items() if " " in name}
     for name, text in found.items():
-        is_known = DUMPED in name or name in covered or (name, text) in nested
+        if DUMPED in name or name in covered or (name, text) in nested:
+            continue
         is_doubted = is_structured and name not in settings and not _is_surely_a_setting(name)
-        if not (is_known or is_doubted or _NO_SETTING.search(name)):
+        if not (is_doubted or _NO_SETTING.search(name)):
             settings[name] = text
     settings |= dumped
 

@@ -48,8 +48,10 @@ class LoggedConfig:
         news: list[Fact] = []
         for fact in facts:
             _, key, text = fact
+            if self.settings.get(key) == text:
+                continue
             is_plain = not key.startswith(_NO_SETTINGS)
-            if self.settings.get(key) == text or (not is_plain and self._is_known(key, text)):
+            if not is_plain and self._is_known(key, text):
                 continue
             if not news:  # snapshots hold on to the old mappings
                 self.settings, self.numbers = dict(self.settings), dict(self.numbers)
