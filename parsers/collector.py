@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from itertools import repeat
+from itertools import chain, repeat
 from operator import itemgetter
 from typing import NamedTuple, TypeVar
 
@@ -69,7 +69,7 @@ class Collector:
         self._moved: dict[int, int] = {}
         self._labels: list[tuple[int, str, str]] = []
         self._notes: list[tuple[int, NoteKind, str]] = []
-        self._facts: list[tuple[int, tuple[str, str]]] = []
+        self._facts: list[tuple[int, tuple[tuple[str, str], ...]]] = []
         self._skipped: list[Skipped] = []
         self._formats: Counter[str] = Counter()
         self._kinds: dict[float, LineKind] = {}
@@ -135,13 +135,13 @@ class Collector:
             self._labels += zip(texts, repeat(key), map(shown.__getitem__, texts.values()))
 
     def note(self, place: int, kind: NoteKind, text: str) -> None:
-        self._notes.append((place, kind, _safe(text)))
+        self._notes.append((place, kind, _remembered(text[: 2 * _LONGEST_TEXT])))
 
     def facts(self, place: int, facts: Iterable[tuple[str, str]]) -> None:
-        self._facts += zip(repeat(place), facts)
+        self._facts.append((place, tuple(facts)))
 
     def skip(self, line: int, reason: str, text: bytes = b"") -> None:
-        self._skipped.append(Skipped(line, reason, _safe(decoded(text[: 4 * _LONGEST_TEXT]))))
+        self._skipped.append(Skipped(line, reason, _cleaned(decoded(text[: 4 * _LONGEST_TEXT]))))
 
     def finish(self) -> Batch:
         places = _union(self._records)
@@ -182,12 +182,12 @@ class Collector:
         return made_of(RawNote, rows, lines, kinds, texts)
 
     def _sorted_facts(self, places: Places) -> list[Fact]:
-        if not self._facts:
+        if not (stated := sorted(filter(itemgetter(1), self._facts), key=itemgetter(0))):
             return []
-        at, pairs = zip(*sorted(self._facts, key=itemgetter(0)), strict=True)
-        keys, texts = zip(*pairs, strict=True)
-        safe = {text: _safe(text) for text in set(texts)}
-        rows = places.searchsorted(at, "right").tolist()
+        at, groups = zip(*stated, strict=True)
+        keys, texts = zip(*chain.from_iterable(groups), strict=True)
+        safe = {text: _cleaned(text) for text in set(texts)}
+        rows = places.searchsorted(at, "right").repeat(list(map(len, groups))).tolist()
         return made_of(Fact, rows, keys, map(safe.__getitem__, texts))
 
     def _note_key(self, key: str, place: int) -> None:
@@ -252,16 +252,14 @@ class _RowFinder:
 
 
 def _label(key: str, text: str) -> str:
-    return MASK if is_secret(key, text) else _safe(text)
+    return MASK if is_secret(key, text) else _cleaned(text)
 
 
-def _safe(text: str) -> str:
-    return _cleaned(text[: 2 * _LONGEST_TEXT])
-
-
-@lru_cache(maxsize=4096)
 def _cleaned(text: str) -> str:
-    return shortened(masked(printable(text)).strip(), _LONGEST_TEXT)
+    return shortened(masked(printable(text[: 2 * _LONGEST_TEXT])).strip(), _LONGEST_TEXT)
+
+
+_remembered = lru_cache(maxsize=1024)(_cleaned)
 
 
 def _chained(arrays: list[_Array]) -> _Array:

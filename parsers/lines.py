@@ -162,6 +162,6 @@ def _with_plain_breaks(block: bytes) -> bytes:
         block = _RUBOUT.sub(b"\r", block.replace(b"\0", b"\b"))
     if b"<" in block:
         block = _BAR_END.sub(lambda bar: bar[0] + b"\r", block)
-    if b"*" in block:
+    if b"slurmstepd" in block:
         block = _SCHEDULER.sub(b"\rslurmstepd", block)
     return block.replace(b"\r\n", b"\n") if b"\r" in block else block

@@ -10,27 +10,27 @@ Facts = tuple[tuple[str, str], ...]
 
 _LONGEST_REMEMBERED = 400
 _MOST_REMEMBERED = 8192
-# Outlines of lines that state nothing. A timestamp makes each line new, but not its outline.
-_silent: set[bytes] = set()
+_DIGITS = frozenset("0123456789")
+# Facts with no digit in them. A timestamp or a rank makes each line new, but not its outline.
+_by_outline: dict[bytes, Facts] = {}
 
 
 def facts_in(line: bytes, outline: bytes, with_settings: bool) -> Facts:
-    # Only in a banner's version does it matter which the digits are.
-    if outline in _silent and not DECIMAL_BANNERS.match(line):
-        return ()
-    if len(line) > _LONGEST_REMEMBERED:
+    if DECIMAL_BANNERS.match(line):
+        return ((DECIMAL_MEMORY, ""), *_facts_in(line, with_settings))
+    if not with_settings or len(line) > _LONGEST_REMEMBERED:
         return _facts_in(line, with_settings)
-    if not (facts := _remembered(line, with_settings)) and with_settings:
-        if len(_silent) >= _MOST_REMEMBERED:
-            _silent.clear()
-        _silent.add(outline)
+    if (facts := _by_outline.get(outline)) is None:
+        facts = _remembered(line, with_settings)
+        if _DIGITS.isdisjoint("".join(map("".join, facts))):
+            if len(_by_outline) >= _MOST_REMEMBERED:
+                _by_outline.clear()
+            _by_outline[outline] = facts
     return facts
 
 
 def _facts_in(line: bytes, with_settings: bool) -> Facts:
     facts = hardware_in(text := decoded(line))
-    if DECIMAL_BANNERS.match(line):
-        facts.append((DECIMAL_MEMORY, ""))
     return tuple(facts + settings_in(text) if with_settings else facts)
 
 

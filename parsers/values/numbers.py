@@ -20,7 +20,8 @@ from runwatch.core.sieve import Answer, Rules, Sieve, Sifted
 
 NUMBER = re.compile(
     rb"""( [-.0-9] (?: (?<=[^-.\w@]\d) [0-9]*+ (?:\.[0-9]++|) (?![,.eE])  # most are this plain
-  | (?: (?<=[ =:]\.) \d++                                   # .5
+  | (?: (?<=\d) | (?=\d) )                                  # no row of dots or dashes
+    (?: (?<=[ =:]\.) \d++                                   # .5
       | (?: (?<=-) (?<![\w.)\]-]-) \d                       # a minus sign, not a dash
           | (?<=\d[Tdhms]\d)                                # 1h40m, 2026-01-11T22
           | (?<=\d) (?<![\w@]\d) (?<![A-Za-z][-.]\d)        # not top1, top-1 or layer.0
