@@ -59,7 +59,7 @@ _PHRASES = phrase_rules(
         r"^\W*(?:validation|evaluation|testing|eval|test|val|valid)\b(?![_.])\W*(?:results?\W*)?$",
     )),
 )  # fmt: skip
-_NOTE_BITS = FAULT_BITS | _PHRASES.bits
+NOTE_BITS = FAULT_BITS | _PHRASES.bits
 # What a line says, it says early.
 _REACH = 1000
 _NOT_SO = re.compile(
@@ -74,13 +74,9 @@ _SOURCE_CODE = re.compile(
 )
 
 
-def may_be_a_note(text: str) -> bool:
-    return bool(met_in(text) & _NOTE_BITS)
-
-
 def note_kind(message: str, level: str = "") -> NoteKind | None:
     """What a line reports. `message` is masked, and without its logger's prefix."""
-    if not may_be_a_note(message) or _SOURCE_CODE.match(message.lstrip("|")):
+    if not met_in(message) & NOTE_BITS or _SOURCE_CODE.match(message.lstrip("|")):
         return None
     message = message[:_REACH]
     if fault := fault_kind(message, level):
@@ -98,7 +94,7 @@ _PATIENCE = (
     r"(?:patience|counter|early.?stop\w*)\D{0,24}#(?: ?/ ?| out of | of )#"
     r"|(?:no |not |without )improve\w* (?:\w+ ){0,4}#|bad epochs\D{0,24}#"
 )
-_MARKER = marker_pattern(r"#|\d{1,9}") + "|第 ?# ?折"
+_MARKER = marker_pattern("#|[0123456789]{1,9}") + "|第 ?# ?折"
 _CLOSING = (
     r"\b(?:done|finish(?:ed)?|complet(?:ed?|ion)|best|test(?:ing|ed)?|final|results?|end(?:ed)?"
     r"|elapsed|took|total|overall|saved?|saving|stop\w*|quit\w*|exit\w*|clos(?:ing|ed)"
@@ -115,15 +111,14 @@ _SIGNS = masked_rules(
         (_CLOSING, NoteKind.CLOSING),
     ]
 )
+SIGN_BITS = _SIGNS.bits
 _LONGEST_HEADING = 160
 
 
 def signs_in(message: str, is_record: bool) -> tuple[NoteKind, ...]:
     """What a line may mean in the light of the rest. A record's own numbers say the same better."""
-    if not (candidates := _SIGNS.candidates(message)):
-        return ()
     signs = []
-    for _, pattern, sign in candidates:
+    for _, pattern, sign in _SIGNS.candidates(message):
         lower = message[:_REACH].lower()
         if sign is NoteKind.CLOSING:
             lower = "" if "warn" in lower else lower.replace("_", " ")

@@ -45,9 +45,8 @@ _GLUED_COUNTER = sifted_pattern(
     r"|^\W{0,4}\be(?=\d)(?=.{0,40}(?:loss|train)))"
     r"(?=[0123456789])(?P<count>\d{1,12})(?:/(?P<total>#)|\b)(?![./-])"
 )
-_VALUE_OR_PHASE = sifted_pattern(
-    rf"#|{NOT_FINITE}|(?i:{'|'.join(sorted(TRAINING_OR_EVALUATION))})\b"
-)
+_PHASE = sifted_pattern(rf"(?i:{'|'.join(sorted(TRAINING_OR_EVALUATION))})\b")
+_TELLING_BITS = _PHASE.bits | _MAY_BE_NOT_FINITE.bits | _GLUED_COUNTER.bits
 _PHASE_AND_MORE = re.compile(r"(?i)\b(train|test|val|valid|eval)-(?=(?:log|set)\b)")
 _NESTING = re.compile(r"""['"]([^'"]{1,60})['"]: ?\{|\{|\}""")
 
@@ -108,9 +107,9 @@ def _words_in(text: str) -> list[str]:
     return [word.rstrip(".").lower() for word in _WORD.findall(text)]
 
 
-def is_mere_words(text: str) -> bool:
+def is_mere_words(text: str, met: int) -> bool:
     """Whether it surely has no value and names no phase, so that reading it would tell nothing."""
-    return not (_VALUE_OR_PHASE.may_match(text) or _GLUED_COUNTER.search(text))
+    return not (met & _TELLING_BITS or _NUMBER.search(text))
 
 
 def read_pairs(text: str, evaluation: str | None = None) -> Pairs:

@@ -22,8 +22,8 @@ from runwatch.parsers.framework import Format
 from runwatch.parsers.json.objects import OBJECT_MARK
 from runwatch.parsers.text.bars import BAR_BITS, Bar, split_bar, without_keras_bar
 from runwatch.parsers.text.columns import Header, as_pairs, header_of
-from runwatch.parsers.text.doubts import MOST_STRAY_WORDS, Use, use_of
-from runwatch.parsers.text.notes import may_be_a_note, note_kind, signs_in
+from runwatch.parsers.text.doubts import MOST_STRAY_WORDS, Use, is_long_dump, use_of
+from runwatch.parsers.text.notes import NOTE_BITS, SIGN_BITS, note_kind, signs_in
 from runwatch.parsers.text.pairs import Pairs, is_mere_words, read_pairs
 from runwatch.parsers.text.plan import Gist, Plan
 from runwatch.parsers.text.prefix import Prefix, split_prefix
@@ -43,7 +43,7 @@ _TRAINING_BAR_WORDS = TRAINING_WORDS | {
 _LOADING = re.compile(
     r"\b(?:(?:down|up)?load|fetch|tokeniz|split|data|map\b|filter|shard|resolving|captur|pack)"
 )
-_BEST_HEADING = sifted_pattern(r"(?i)^\W*best[ _](?:metrics|results|scores)(?: so far)?\W*$")
+_BEST_HEADING = re.compile(r"(?i)\W*+best[ _](?:metrics|results|scores)(?: so far)?\W*$")
 # The 3 and the 12 of `layer3.blocks.12.weight`, the 2 of `(conv2):`, the 7 of `part_7.bin`.
 _LAYER_NUMBER = re.compile(rb"\d(?<=\S[A-Za-z._-]\d)\d*+(?=[\d_]*+(?:\.[\w\0]|/[A-Za-z]|\):))")
 _PADDING = re.compile(rb"    *+")  # of which only two spaces matter, or one in a list of numbers
@@ -94,7 +94,8 @@ def _plan(
     if own := own_note(text):
         gist = Gist(Use.DOUBTED, note=own)
     elif not reads_prose and _is_prose(text):
-        prefix = split_prefix(text) if may_be_a_note(text) else Prefix("")
+        met = met_in(text)
+        prefix = split_prefix(text, met) if met & NOTE_BITS else Prefix("")
         gist = Gist(Use.DOUBTED, note=note_kind(prefix.message, prefix.level))
     else:
         gist = _gist_of(text, evaluation, header, format_of_line(text, forced))
@@ -120,22 +121,26 @@ def _serves_its_twins(gist: Gist) -> bool:
 def _gist_of(
     text: str, evaluation: str | None, header: Header | None, framework: Format | None
 ) -> Gist:
-    prefix = split_prefix(framework.rewritten(text) if framework else text)
-    message = prefix.message
-    may_be_a_bar = met_in(message) & BAR_BITS
+    text = framework.rewritten(text) if framework else text
+    met = met_in(text)  # what cannot match in the whole cannot in a part
+    prefix = split_prefix(text, met)
+    message, may_be_a_bar = prefix.message, met & BAR_BITS
     if may_be_a_bar:
         message = without_keras_bar(message)
     if message.endswith(OBJECT_MARK):
         found = read_pairs(message).fields
         counters = (f for f in found if meaning_of(f.key).quantity in {*COUNTERS, Quantity.OF})
         return Gist(Use.ANNOTATION, tuple(counters), prefix=prefix.fields)
-    note = note_kind(message, prefix.level)
+    note = note_kind(message, prefix.level) if met & NOTE_BITS else None
+    if is_long_dump(message):
+        note = note if note in TROUBLES else None
+        return Gist(Use.DOUBTED, doubt=Doubt.SETTINGS, prefix=prefix.fields, note=note)
     if bar := may_be_a_bar and split_bar(message):
         gist = _gist_of_bar(bar, header)
     else:
         row = header and as_pairs(message, (*header, framework.columns) if framework else header)
         evaluation = prefix.evaluation or evaluation
-        is_bare = not (row or evaluation) and is_mere_words(message)
+        is_bare = not (row or evaluation) and is_mere_words(message, met)
         pairs = _NO_PAIRS if is_bare else read_pairs(row or message, evaluation)
         use = use_of(pairs, prefix, note)
         if row and use is not Use.COUNTED:
@@ -148,7 +153,7 @@ def _gist_of(
     if framework:
         gist.fields = framework.adjusted(gist.fields)
     gist.prefix, gist.note, gist.format = prefix.fields, note or gist.note, framework
-    if not (bar or settings > MOST_STRAY_WORDS or gist.note in TROUBLES):
+    if met & SIGN_BITS and not (bar or settings > MOST_STRAY_WORDS or gist.note in TROUBLES):
         gist.signs = signs_in(message, gist.is_point)
     return gist
 
@@ -157,8 +162,8 @@ def _is_prose(text: str) -> bool:
     """A long line that names no value. Each has a shape of its own, so it has to be quick."""
     return (
         text.count(" ") > _PROSE_WORDS
-        and len(_WORD.findall(text)) > _PROSE_WORDS
         and not _MAY_HOLD_VALUES.search(text.lower())
+        and len(_WORD.findall(text)) > _PROSE_WORDS
     )
 
 
@@ -173,7 +178,7 @@ def _gist_of_pairs(pairs: Pairs, found: Use | Doubt, message: str, note: NoteKin
     if pairs.unnamed:
         gist.nameless = pairs.nameless_fields
         gist.has_unnamed = not pairs.explicit and not pairs.has_result
-    if _BEST_HEADING.search(message):  # what follows repeats earlier values
+    if _BEST_HEADING.match(message):  # what follows repeats earlier values
         gist.evaluation, gist.sets_phase = "best", True
     elif not gist.doubt:
         is_phased = found is Use.RESULT and pairs.says(TRAINING_OR_EVALUATION)

@@ -7,7 +7,7 @@ from functools import lru_cache
 from runwatch.core.names.made_up_keys import RANK, TIME_OF_DAY, TIMESTAMP
 from runwatch.core.names.words import COMMON_COUNTER, evaluation_in
 from runwatch.parsers.values.formula import Field, Formula
-from runwatch.parsers.values.numbers import index_of, masked_pattern, met_in, sifted_pattern
+from runwatch.parsers.values.numbers import index_of, masked_pattern, sifted_pattern
 from runwatch.parsers.values.timestamps import STAMP, has_date, is_stamp, stamp_field
 
 # A prefix is short; looking no further keeps the cost of a long line linear.
@@ -55,9 +55,8 @@ class Prefix:
     evaluation: str | None = None  # a logger named "valid" marks its lines as evaluation
 
 
-def split_prefix(text: str) -> Prefix:
-    # The head is only cut down, so the clues of the whole text serve for it.
-    if not (met := met_in(text) & _PREFIX_BITS):
+def split_prefix(text: str, met: int) -> Prefix:
+    if not met & _PREFIX_BITS:
         return Prefix(text)
     fields: list[Field] = []
     head, rest, level = text[:_REACH], text[_REACH:], ""
@@ -76,7 +75,7 @@ def split_prefix(text: str) -> Prefix:
     if met & _SOURCE_LINE.bits:
         head = _SOURCE_LINE.pattern.sub("|", head)
     found = _LEVEL.pattern.search(head) if level or met & _LEVEL.bits else None
-    has_word = _MESSAGE_WORD.may_match(text) if found else False
+    has_word = met & _MESSAGE_WORD.bits
     if not found or (has_word and _MESSAGE_WORD.pattern.search(head, 0, found.start())):
         return Prefix(head + rest, tuple(fields))
     end = after.end() if (after := _AFTER_LEVEL.match(head, found.end())) else found.end()
