@@ -24,7 +24,8 @@ class Format:
     step_time_is_mean: bool = False  # of the steps since the last record, and not of the last one
     placeholder: str | None = None  # a key whose negative values stand for none
     first_epoch: int | None = None
-    decimal_banner: str | None = None  # opens the log of a version whose G is 10^9 bytes
+    # One of its lines, with the digits, that opens the log of a version whose G is 10^9 bytes.
+    decimal_banner: str | None = None
 
     def rewritten(self, text: str) -> str:
         for pattern, plain in self.rewrites.items():

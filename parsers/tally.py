@@ -65,7 +65,9 @@ class Tally:
         for field in plain:
             listed = self._fields[field][0]
             indices += listed
-            tokens += map(itemgetter(field.formula.terms[0][0]), map(self._shaped.rows.__getitem__, listed))
+            tokens += map(
+                itemgetter(field.formula.terms[0][0]), map(self._shaped.rows.__getitem__, listed)
+            )
             listed.clear()
         if indices:
             places = self._places[indices]

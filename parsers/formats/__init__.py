@@ -1,7 +1,6 @@
 """One module for each framework. Any module here that has a `FORMAT` is picked up."""
 
 import pkgutil
-import re
 from collections.abc import Collection
 from functools import cache
 from importlib import import_module
@@ -20,9 +19,6 @@ def all_formats() -> tuple[Format, ...]:
 
 
 _BY_LINE = masked_rules((each.line, each) for each in all_formats() if each.line)
-DECIMAL_BANNERS = re.compile(
-    "|".join(filter(None, (each.decimal_banner for each in all_formats()))).encode()
-)
 
 
 def format_named(name: str | None) -> Format | None:

@@ -5,7 +5,7 @@ from runwatch.parsers.framework import Format
 FORMAT = Format(
     name="ultralytics",
     line=r"^ +#/# +#G +(?:#|nan) |^ +Class +Images +(?:Instances|Labels) "
-    r"|^ +Epoch +gpu_mem +box |^ +all +# +# +# +# +# +#$",
+    r"|^ +Epoch +gpu_mem +box |^ +all +# +# +# +# +# +#$|^YOLOv|^Ultralytics ",
     keys=("train/box_loss", "train/cls_loss", "lr/pg0"),
     rewrites={
         # results.txt has no header. Its twelfth column is an F1 or a mAP, by the version.

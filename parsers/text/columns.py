@@ -14,7 +14,7 @@ Header = tuple[tuple[str, ...], ...]
 
 _WIDE_GAP = re.compile(r"\s*[|│┃║\t]\s*|\s{2,}|,(?=[A-Za-z])")
 _NO_NAME = masked_pattern(r"#|[={}]|[:,]$|^\W+$")
-_PLAINLY_NO_NAME = re.compile(r"[=:,.](?:(?<==)|(?<!\.)(?: |$)|(?<= \.)\.* )")
+_PLAINLY_NO_NAME = re.compile(r"[=:,.(](?:(?<==)|(?<!\.)(?: |$)|(?<= \.)\.* )")
 _HAS_VALUE = masked_pattern(rf"#|{NOT_FINITE}")
 _COUNT = masked_pattern(r"#[kKM]?(?: ?/ ?#)?:?")
 _LOOSE_UNIT = masked_pattern(r"(?<=#) +(s|ms|min|%)(?=\s|$)")

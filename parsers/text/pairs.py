@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import count, repeat
 
@@ -53,15 +53,15 @@ _NESTING = re.compile(r"""['"]([^'"]{1,60})['"]: ?\{|\{|\}""")
 
 @dataclass(slots=True)
 class Pairs:
-    fields: list[Field] = field(default_factory=list)
-    quantities: list[Quantity] = field(default_factory=list)  # of the fields
-    explicit: int = 0  # how many values were joined to their names by `:` or `=`
-    unnamed: int = 0  # how many values have no name
-    # As many of those as can be stored, each with its turn: a line may list thousands.
-    nameless: list[tuple[int, Formula, str | None]] = field(default_factory=list)
-    stray_words: list[str] = field(default_factory=list)
-    opening_words: list[str] = field(default_factory=list)  # the stray ones before any field
+    fields: list[Field]
+    quantities: list[Quantity]  # of the fields
+    # As many values with no name as can be stored, each with its turn: a line may list thousands.
+    nameless: list[tuple[int, Formula, str | None]]
+    stray_words: list[str]
+    opening_words: list[str]  # the stray ones before any field
     evaluation: str | None = None  # set where the whole line is about evaluation
+    explicit: int = 0  # how many values were joined to their names by `:` or `=`
+    unnamed: int = 0  # how many have no name
     has_bare_count: bool = False  # its step is an `n/N` that has no name
 
     @property
@@ -118,7 +118,7 @@ def read_pairs(text: str, evaluation: str | None = None) -> Pairs:
 
 class _Scan:
     def __init__(self, evaluation: str | None) -> None:
-        self._pairs = Pairs(evaluation=evaluation)
+        self._pairs = Pairs([], [], [], [], [], evaluation)
         self._evaluation = evaluation
         self._keys: set[str] = set()
         self._sections: list[str] = []
@@ -156,7 +156,7 @@ class _Scan:
         if phase in TRAINING_OR_EVALUATION:
             self._pass_over(f"{name.unused} {phase}")
             key = ""
-        else:
+        elif name.unused:
             self._pass_over(name.unused)
         if not value:
             self._pairs.stray_words += key.lower().split()

@@ -86,11 +86,15 @@ class Plan:
         self.leaves_records = self.is_settings or note not in _SAID_AMONG_RECORDS
         # Whether the training is over after it; None if that stays as it was.
         self.finishes = note in ENDS if is_counted or note in ENDS else None
-        self.has_notes = bool(note or gist.signs or gist.ignores_error)
+        self.banner = None if self.is_firm or not gist.format else gist.format.decimal_banner
+        self.has_notes = bool(note or gist.signs or gist.ignores_error or self.banner)
+        self.may_state = not (self.is_firm or note)
         self.moves_context = bool(
             self.is_firm or self.leaves_records or gist.sets_phase or gist.header or gist.is_row
         )
-        self.settings = _numeric_settings(gist.fields) if self.is_settings else ()
+        # `Saving checkpoint at 5 epochs` is no plan.
+        has_settings = self.is_settings and gist.fields and note is not NoteKind.CHECKPOINT
+        self.settings = _numeric_settings(gist.fields) if has_settings else ()
         self.stored, self.kind = _storage(gist, doubt)
         self.is_record = bool(self.kind) and not doubt
         self._doubted: dict[Doubt, Plan] = {}

@@ -28,7 +28,13 @@ from runwatch.parsers.text.pairs import Pairs, is_mere_words, read_pairs
 from runwatch.parsers.text.plan import Gist, Plan
 from runwatch.parsers.text.prefix import Prefix, split_prefix
 from runwatch.parsers.values.formula import Field
-from runwatch.parsers.values.numbers import DIGITS_AS_ZERO, masked, masked_pattern, met_in, sifted_pattern
+from runwatch.parsers.values.numbers import (
+    DIGITS_AS_ZERO,
+    masked,
+    masked_pattern,
+    met_in,
+    sifted_pattern,
+)
 
 # A log of ever new shapes must not fill the memory.
 MOST_PLANS = 20_000
@@ -57,7 +63,7 @@ _MAY_HOLD_VALUES = masked_pattern(
 _GOES_ON = sifted_pattern(
     r"Exception ignored|(?:ERROR|WARN|[Ff]ailed).{0,200}\b(?:[Cc]ontinuing|[Ii]gnoring)\b"
 )
-_NO_PAIRS = Pairs()
+_NO_PAIRS = Pairs([], [], [], [], [])
 _NOT_OF_A_RECORD = (NoteKind.EVALUATION, NoteKind.LAUNCH, NoteKind.RESUME)
 
 

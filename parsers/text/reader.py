@@ -12,11 +12,12 @@ from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import COUNTERS
 from runwatch.core.notes import ERRORS, NoteKind
 from runwatch.parsers.collector import Collector
+from runwatch.parsers.config_lines import DECIMAL_MEMORY, hardware_in
 from runwatch.parsers.lines import Lines, Places
 from runwatch.parsers.tally import Tally
 from runwatch.parsers.text.columns import Header
 from runwatch.parsers.text.facts import facts_in
-from runwatch.parsers.text.plan import Gist, Plan
+from runwatch.parsers.text.plan import Plan
 from runwatch.parsers.text.planner import MOST_PLANS, Planner
 from runwatch.parsers.text.samples import Samples
 from runwatch.parsers.values.shapes import Members, Shaped, shape_of
@@ -95,14 +96,12 @@ class TextReader:
             if (self._evaluation and plan.takes_phase) or (self._header and plan.gist.has_unnamed):
                 plan = self._in_context(plan, shaped.shapes[group])
             read = self._with_doubts(plan) if plan.is_placed_by_others else plan
-            gist = plan.gist
             if plan.has_notes:
-                self._read_notes(gist, texts[index], shaped.shapes[group], place, out)
-            may_state = not self._is_among_records or plan.is_settings or gist.note
-            if may_state and not plan.is_firm and (facts := facts_in(texts[index], outlines[index], not gist.note)):
+                self._read_notes(plan, texts[index], shaped.shapes[group], place, out)
+            may_state = plan.may_state and (plan.is_settings or not self._is_among_records)
+            if may_state and (facts := facts_in(texts[index], outlines[index])):
                 out.facts(place, facts)
-            # `Saving checkpoint at 5 epochs` is no plan.
-            if read.settings and gist.note is not NoteKind.CHECKPOINT:
+            if read.settings:
                 out.facts(place, _numeric_settings(read, tuple(shaped.row(index))))
             if plan.moves_context or self._header_lines_left is not None:
                 self._follow(plan)
@@ -127,8 +126,13 @@ class TextReader:
         return plan
 
     def _read_notes(
-        self, gist: Gist, text: bytes, shape: bytes, place: int, out: Collector
+        self, plan: Plan, text: bytes, shape: bytes, place: int, out: Collector
     ) -> None:
+        gist = plan.gist
+        if plan.banner and re.match(plan.banner, decoded(text)):
+            out.facts(place, [(DECIMAL_MEMORY, "")])
+        if gist.note and not plan.is_firm and (facts := hardware_in(decoded(text))):
+            out.facts(place, facts)
         for sign in gist.signs:
             out.note(place, sign, _wording(shape) if sign is NoteKind.CLOSING else decoded(text))
         if gist.ignores_error:
@@ -206,7 +210,10 @@ def _with_empty_bars(lines: Lines) -> Lines:
 
 def _without_overlong(lines: Lines, out: Collector) -> Lines:
     """Of a very long line only the words at its start are read, as it may be an error."""
-    if len(lines.joined) <= LONGEST_TEXT_BYTES or (lines.ends - lines.starts).max() <= LONGEST_TEXT_BYTES:
+    if (
+        len(lines.joined) <= LONGEST_TEXT_BYTES
+        or (lines.ends - lines.starts).max() <= LONGEST_TEXT_BYTES
+    ):
         return lines
     texts = []
     for place, text in zip(lines.places.tolist(), lines.texts, strict=True):

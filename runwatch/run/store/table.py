@@ -105,7 +105,9 @@ class Table:
         self._notes_sorted = len(self.notes)
         return self._notes_by_kind.get(kind, ())
 
-    def notes_between(self, start: int, stop: int, kind: NoteKind | None = None) -> Sequence[RawNote]:
+    def notes_between(
+        self, start: int, stop: int, kind: NoteKind | None = None
+    ) -> Sequence[RawNote]:
         """Those that come just before one of these rows."""
         if kind:
             notes = self.notes_of(kind)
