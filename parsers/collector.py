@@ -214,6 +214,8 @@ class Collector:
     def _merged(self, key: str, placed: list[_Placed]) -> Values:
         """Of two values in one row, the one that was handed in first counts."""
         parts = [each.part for each in placed]
+        if len(parts) == 1 and parts[0].dates is None and key not in self._calendars:
+            return Values(placed[0].rows, _in_unit(parts[0], self._units[key]))
         rows = _chained([each.rows for each in placed])
         values = _chained([_in_unit(part, self._units[key]) for part in parts])
         order: Positions | slice = slice(None)

@@ -4,6 +4,7 @@ The reader of text finds their plain pairs too, but not what nests in what, nor 
 """
 
 import re
+from bisect import bisect_right
 from contextlib import suppress
 
 from runwatch.core.encoding import decoded
@@ -51,10 +52,14 @@ class DumpReader:
     def _read(self, lines: Lines, out: Collector) -> None:
         hinted = {index for hint in _PYTHON_HINTS for index in lines.holding(hint)}
         texts, places, in_yaml = lines.texts, lines.places, set(lines.starting(_YAML_LINE))
-        for index in range(len(texts)):
+        starts = sorted({*in_yaml, *hinted, len(texts)})
+        index = -1
+        while True:
+            is_within = self._yaml or self._python
+            index = index + 1 if is_within else starts[bisect_right(starts, index)]
+            if index == len(texts):
+                break
             is_yaml = index in in_yaml
-            if not (is_yaml or self._yaml or self._python or index in hinted):
-                continue
             if self._dumps_left > 0 and len(text := texts[index]) < _LARGEST_DUMP_BYTES:
                 if is_yaml and len(self._yaml) < _LARGEST_DUMP_BYTES:
                     if not self._yaml:

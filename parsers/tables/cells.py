@@ -5,7 +5,8 @@ import struct
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
-from operator import itemgetter, truth
+from itertools import compress, count
+from operator import itemgetter
 
 import numpy as np
 import orjson
@@ -36,20 +37,19 @@ def add_cells(
     comma_is_decimal: bool = False,
 ) -> None:
     """Cells are numbers, strings or bytes. None and empty text are missing values."""
+    if isinstance(cells[0], bytes) and not all(cells):  # a table whose rows fill different cells
+        if indices := list(compress(count(), cells)):
+            add_cells(out, key, places[indices], list(filter(None, cells)), comma_is_decimal)
+        return
     if (numbers := _all_numbers(cells)) is not None:
         out.values(key, places, numbers, FLAG if isinstance(cells[0], bool) else None)
-        return
-    if isinstance(cells[0], bytes) and not all(cells):  # a table whose rows fill different cells
-        if filled := list(filter(None, cells)):
-            is_filled = np.frombuffer(bytes(map(truth, cells)), np.bool_)
-            add_cells(out, key, places[is_filled], filled, comma_is_decimal)
         return
     plain: dict[int, float] = {}
     worded: dict[int, str] = {}
     for index, cell in enumerate(cells):
-        if isinstance(cell, int | float):
+        if isinstance(cell, (int, float)):
             plain[index] = cell
-        elif cell and isinstance(cell, str | bytes):
+        elif cell and isinstance(cell, (str, bytes)):
             try:
                 plain[index] = float(cell)
             except ValueError:

@@ -29,6 +29,7 @@ _DUMP_WORDS = frozenset(
 )
 _WORDY_VALUE = re.compile(r"""[:=] ?(?:(?:None|[Tt]rue|[Ff]alse|null)\b|['"][A-Za-z/.])""")
 _LONG_DUMP_WORDS = 24
+_FLAG = re.compile(r"--(?<=[ '\"]--)[a-z]")
 _NUMBER = masked_pattern("#")
 _USED_MEMORY_WORDS = frozenset({"usage", "used", "allocated", "reserved", "peak"})
 _DOTTED = masked_pattern(r"[^#]{0,80}\.\.")
@@ -73,10 +74,10 @@ def use_of(pairs: Pairs, prefix: Prefix, note: NoteKind | None) -> Use | Doubt:
 
 
 def is_long_dump(message: str) -> bool:
-    """No record has so many words for values, so its hundreds of numbers need not be named."""
+    """No record has so many flags, or words for values, so its hundreds of numbers need not be named."""
     if len(message) < _LONG_DUMP_WORDS * len("a=None"):
         return False
-    words = len(_WORDY_VALUE.findall(message))
+    words = len(_WORDY_VALUE.findall(message)) + len(_FLAG.findall(message))
     return words >= _LONG_DUMP_WORDS and 2 * words >= len(_NUMBER.findall(message))
 
 

@@ -168,8 +168,8 @@ def _is_prose(text: str) -> bool:
     """A long line that names no value. Each has a shape of its own, so it has to be quick."""
     return (
         text.count(" ") > _PROSE_WORDS
-        and not _MAY_HOLD_VALUES.search(text.lower())
         and len(_WORD.findall(text)) > _PROSE_WORDS
+        and not _MAY_HOLD_VALUES.search(text.lower())
     )
 
 

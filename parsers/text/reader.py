@@ -82,7 +82,7 @@ class TextReader:
         group_of = shaped.group_of
         indices = np.flatnonzero(np.array([not plan.stands_alone for plan in plans])[group_of])
         chosen: defaultdict[tuple[int, Plan], list[int]] = defaultdict(list)
-        last, texts, outlines = -1, lines.texts, shaped.outlines
+        last, texts, outlines, first_listed = -1, lines.texts, shaped.outlines, len(shaped.matrices)
         for index, group, group_before, place in zip(
             indices.tolist(),
             group_of[indices].tolist(),
@@ -106,7 +106,8 @@ class TextReader:
             if plan.moves_context or self._header_lines_left is not None:
                 self._follow(plan)
             if read.kind or read.stored:
-                chosen[group, read].append(index)
+                # Listed lines that share a plan are stored together.
+                chosen[group if read.is_firm else min(group, first_listed), read].append(index)
         if len(lines) > last + 1:
             self._follow(plans[group_of[-1]])
         return chosen

@@ -138,7 +138,8 @@ class Rules(Generic[Answer]):
         return self._chosen(self._met_in(text) & self.bits)
 
     def first(self, text: str, in_lower_case: bool = False) -> Answer | None:
-        for _, pattern, answer in self._chosen(self._met_in(text) & self.bits):
+        met = self._met_in(text) & self.bits
+        for _, pattern, answer in self._chosen(met) if met else ():
             if pattern.search(text.lower() if in_lower_case else text):
                 return answer
         return None

@@ -296,7 +296,8 @@ class Timeline:
         return _Points(picked(rows, chosen), chosen, following.item(0))
 
     def _append(self, builder: SeriesBuilder, points: _Points, values: Floats) -> None:
-        self._cut(builder, points.first_position)
+        if builder:
+            self._cut(builder, points.first_position)
         builder.extend(points.rows, picked(values, points.chosen))
 
     def _extend_clock(self, rows: Indices, seconds: Floats) -> None:

@@ -108,8 +108,9 @@ class RawColumn:
     def latest(self, rows: Indices) -> Floats:
         """Its value in each row, or in the last one before that had it. NaN before the first."""
         indices = self.rows.searchsorted(rows, "right") - 1
-        found = self.values[indices]
-        found[indices < 0] = np.nan
+        found = self.values.take(indices)
+        if len(indices) and indices.item(indices.argmin()) < 0:
+            found[indices < 0] = np.nan
         return found
 
     def sampled_rows(self) -> Indices:
