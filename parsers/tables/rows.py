@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from enum import Enum, auto
+from enum import StrEnum, auto
 from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
@@ -47,7 +47,7 @@ _LOGGERS_OWN = frozenset({"lineno", "levelno", "pid", "thread", "process"})
 _NUMERIC_TEXT = re.compile(r"\s*(?:[-+.]?\d|(?i:-?(?:nan|inf)$))")
 
 
-class Standing(Enum):
+class Standing(StrEnum):
     """Where an object stands, which says how likely it is to be a record."""
 
     LISTED = auto()  # a row of a table, or an element of the file's array

@@ -1,7 +1,7 @@
 """What a line of text looks like by itself: a record, or else what speaks against that."""
 
 import re
-from enum import Enum, auto
+from enum import StrEnum, auto
 
 from runwatch.core.line_kinds import Doubt
 from runwatch.core.names.made_up_keys import INDEX
@@ -38,7 +38,7 @@ _OF_A_RECORD = COUNTERS | RESULTS
 _COMPLAINTS = ("WARN", "ERROR")
 
 
-class Use(Enum):
+class Use(StrEnum):
     COUNTED = auto()  # a record that says where in training it stands
     RESULT = auto()  # a record of a loss or a score, which the lines before it place
     PLAIN = auto()  # a record of values that have no known meaning

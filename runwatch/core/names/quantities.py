@@ -1,6 +1,6 @@
 """The things that a key can measure."""
 
-from enum import Enum, IntEnum, auto
+from enum import IntEnum, StrEnum, auto
 from typing import NamedTuple
 
 
@@ -46,7 +46,7 @@ RATES = frozenset({Q.STEP_RATE, Q.TOKEN_RATE, Q.SAMPLE_RATE, Q.RATE})
 MEASURES = TIMES | RATES | {Q.MEMORY}
 
 
-class Variant(Enum):
+class Variant(StrEnum):
     """What sort of its quantity a name stands for, where that changes how it is read."""
 
     PLAIN = auto()
