@@ -74,7 +74,7 @@ def use_of(pairs: Pairs, prefix: Prefix, note: NoteKind | None) -> Use | Doubt:
 
 
 def is_long_dump(message: str) -> bool:
-    """No record has so many flags, or words for values, so its hundreds of numbers need not be named."""
+    """No record has so many flags or words for values, so its numbers need not be named."""
     if len(message) < _LONG_DUMP_WORDS * len("a=None"):
         return False
     words = len(_WORDY_VALUE.findall(message)) + len(_FLAG.findall(message))

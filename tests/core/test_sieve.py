@@ -45,6 +45,7 @@ def test_no_match_is_lost(source, texts):
         (r"(?P<sign>-)?loss(?(sign)ly)", "loss"),
         (r"(?P<word>ab)(?P=word)", "abab"),
         (r"\N{DIGIT ONE}\u0061", "1a"),
+        ("(?i)завершено", "ЗАВЕРШЕНО"),
     ],
 )
 def test_rare_syntax_loses_no_match(source, text):
@@ -57,6 +58,7 @@ def test_rare_syntax_loses_no_match(source, text):
         (r"(?:train|val) loss", "train accuracy"),
         (r"\b(?:inf|nan)\b", "INFO finance"),
         (r"loss[:=]", "loss 1"),
+        (r"\btr[:=]+\d", "trial: 1"),
         (r"step(?= \d+/)", "step 1"),
     ],
 )

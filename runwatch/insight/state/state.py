@@ -211,7 +211,8 @@ def _after_silence(signs: Signs, limit: float, has_ended: bool) -> Judgement:
     if signs.snapshot.kind is Kind.SWEEP:
         return Judgement(State.FINISHED, "no more rows are coming", is_inferred=True)
     if left < counts.stride or (left == counts.stride and may_be_at_end):
-        return Judgement(State.FINISHED, "fell silent just before its end", is_inferred=True)
+        where = "just before" if left > 0 else "at"
+        return Judgement(State.FINISHED, f"fell silent {where} its end", is_inferred=True)
     if signs.closing_lines >= _closing_lines_needed(signs):
         return Judgement(State.FINISHED, "judging by its last lines", is_inferred=True)
     if not has_ended:

@@ -23,6 +23,8 @@ from support.runs import read, values
         ("step:5 - loss:1 - lr(1e-4):0.5", {"step": 5, "loss": 1, "lr": 5e-5}),
         ("step 5 loss 0.5 ± 0.25 acc 1", {"step": 5, "loss": 0.5, "acc": 1}),
         ("Eval | avg_loss: 7.5 (-0.25)", {"eval avg_loss": 7.5}),
+        ("step 5 loss 1 top1 curve: [90.5, 70.5, 40.5]", {"step": 5, "top1 curve": 40.5}),
+        ("step      5 |    loss     1", {"step": 5, "loss": 1}),
         ("test accuracy: 80.5%, (805/1000)", {"test accuracy": 80.5}),
     ],
 )
@@ -37,6 +39,7 @@ def test_pairs(line, wanted):
     [
         "Namespace(lr=0.1, epochs=10, batch_size=8, loss='mse', step=5)",
         "    loss_weight=1.0,",
+        " 12  [-1, 6]  1  0  models.Concat  [1]",
         "so in all the apples cost 8 dollars",
         "Best loss 0.5 at epoch 3",
         "Saving checkpoint at step 500",
@@ -121,6 +124,20 @@ def test_last_line_with_no_newline_counts_only_if_it_looks_whole(last, count):
 def test_hashes_and_file_names_hold_no_values():
     lines = ["step 1 loss 2 id=12d45678 file=/d/7.jpg", "step 2 loss 1 id: 9fa3b2c4-77aa"]
     assert records(lines) == [{"step": 1, "loss": 2}, {"step": 2, "loss": 1}]
+
+
+def test_addresses_hold_no_values():
+    assert records(["step 1 loss 2 stream: 0x7f3a0012"]) == [{"step": 1, "loss": 2}]
+
+
+def test_values_after_a_list_keep_their_names():
+    (record,) = records([f"step 5 | {', '.join(map(str, range(100)))} | loss 2"])
+    assert record == {"step": 5, "loss": 2}
+
+
+def test_a_key_is_read_wherever_it_stands_in_lines_of_rare_shapes():
+    lines = ["step 1 loss 9", "step 2 lr 1 loss 8", "step 3 loss 7", "step 4 a=1 b=2 loss 6"]
+    assert values(read(lines)) == [9, 8, 7, 6]
 
 
 def test_layers_keep_their_numbers_in_the_names_of_values():
