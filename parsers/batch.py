@@ -60,6 +60,8 @@ def made_of(kind: type[Placed], *columns: Iterable[object]) -> list[Placed]:
 
 
 def at_rows(placed: Sequence[Placed], rows: Iterable[int]) -> list[Placed]:
+    if not placed:
+        return []
     _, *others = zip(*placed, strict=True)
     return made_of(type(placed[0]), rows, *others)
 

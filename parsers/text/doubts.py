@@ -28,9 +28,6 @@ _DUMP_WORDS = frozenset(
     {"namespace", "parameter", "params", "args", "arguments", "config", "hyperparameters"}
 )
 _WORDY_VALUE = re.compile(r"""[:=] ?(?:(?:None|[Tt]rue|[Ff]alse|null)\b|['"][A-Za-z/.])""")
-_LONG_DUMP_WORDS = 24
-_FLAG = re.compile(r"--(?<=[ '\"]--)[a-z]")
-_NUMBER = masked_pattern("#")
 _USED_MEMORY_WORDS = frozenset({"usage", "used", "allocated", "reserved", "peak"})
 _DOTTED = masked_pattern(r"[^#]{0,80}\.\.")
 _SUMMING_WORDS = frozenset({"summary", "averaged"})
@@ -71,14 +68,6 @@ def use_of(pairs: Pairs, prefix: Prefix, note: NoteKind | None) -> Use | Doubt:
     if _reports_a_result(pairs, prefix.message):
         return Use.RESULT
     return _use_of_the_rest(pairs, prefix.message)
-
-
-def is_long_dump(message: str) -> bool:
-    """No record has so many flags or words for values, so its numbers need not be named."""
-    if len(message) < _LONG_DUMP_WORDS * len("a=None"):
-        return False
-    words = len(_WORDY_VALUE.findall(message)) + len(_FLAG.findall(message))
-    return words >= _LONG_DUMP_WORDS and 2 * words >= len(_NUMBER.findall(message))
 
 
 def _is_trial(pairs: Pairs) -> bool:

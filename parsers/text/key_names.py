@@ -25,7 +25,7 @@ _WORDS = re.compile(
 _FILLERS = frozenset({"is", "was", "of", "are"})
 _LINKS = _FILLERS | {
     *("a", "an", "the", "and", "at", "by", "for", "from", "in", "on", "than", "to", "with"),
-    *("after", "before", "be", "has", "have", "than", "or", "as", "into", "over", "about"),
+    *("after", "before", "be", "has", "have", "or", "as", "into", "over", "about"),
     *("done", "finished", "completed", "complete", "ended", "none"),
 }
 _COUNTER_QUALIFIERS = frozenset(

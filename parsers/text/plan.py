@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 from operator import attrgetter
@@ -10,6 +11,7 @@ from runwatch.core.line_kinds import MOST_SPARE_NUMBERS, Doubt, LineKind, code_o
 from runwatch.core.names.made_up_keys import OF, spare_key
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import RESULTS, SCORES, Quantity
+from runwatch.core.names.words import EVALUATION_WORDS
 from runwatch.core.notes import ENDS, NoteKind
 from runwatch.parsers.framework import Format
 from runwatch.parsers.text.columns import Header
@@ -21,6 +23,8 @@ _SAID_AMONG_RECORDS = frozenset(
 )
 _FIRM = (Use.COUNTED, Use.RESULT)
 _PLACED_BY_OTHERS = (Use.RESULT, Use.PLAIN, Use.LOOSE)
+# A phase that the line has mentioned goes before an identifier, and is no part of its name.
+_IN_WORDS = re.compile(rf"(?!(?:{'|'.join(EVALUATION_WORDS)}) \S*[_.]\S*$).* ")
 _SETTINGS = Doubt.SETTINGS
 _FORMULA = attrgetter("formula")
 _OUTLAST_THE_END = SCORES | {Quantity.MEMORY}
@@ -119,7 +123,10 @@ def _storage(gist: Gist, doubt: Doubt | None) -> tuple[tuple[Field, ...], LineKi
     names: list[tuple[str, str | None]] = []
     if own:
         keys = tuple([each.key for each in own])
-        stored = (*own, *[each for each in stored if each.key not in keys])
+        firsts: dict[str, Field] = {}
+        for each in (*own, *stored):
+            firsts.setdefault(each.key, each)
+        stored = tuple(firsts.values())
     if spare:
         names = [(each.key, each.unit) for each in spare[:MOST_SPARE_NUMBERS]]
         stored = (*map(_as_spare, range(len(names)), map(_FORMULA, spare)), *stored)
@@ -137,7 +144,7 @@ def _as_spare(slot: int, formula: Formula) -> Field:
 
 
 def _numeric_settings(fields: tuple[Field, ...]) -> tuple[Field, ...]:
-    """The others are read as text, and so is the N of an `n/N`."""
+    """Those of several words. The others are read as text, and so is the N of an `n/N`."""
     if len(fields) < 2:
         return fields
-    return tuple(each for each in fields if " " in each.key and not each.key.endswith(OF))
+    return tuple(each for each in fields if _IN_WORDS.match(each.key) and not each.key.endswith(OF))

@@ -11,6 +11,7 @@ from runwatch.core.names.quantities import COUNTERS, RESULTS, Quantity
 from runwatch.core.names.words import (
     COMMON_COUNTER_WORDS,
     EVALUATION_WORDS,
+    MARKER_WORDS,
     TRAINING_OR_EVALUATION,
     TRAINING_WORDS,
     words_of,
@@ -22,7 +23,7 @@ from runwatch.parsers.framework import Format
 from runwatch.parsers.json.objects import OBJECT_MARK
 from runwatch.parsers.text.bars import BAR_BITS, Bar, split_bar, without_keras_bar
 from runwatch.parsers.text.columns import Header, as_pairs, header_of
-from runwatch.parsers.text.doubts import MOST_STRAY_WORDS, Use, is_long_dump, use_of
+from runwatch.parsers.text.doubts import MOST_STRAY_WORDS, Use, use_of
 from runwatch.parsers.text.notes import NOTE_BITS, SIGN_BITS, note_kind, signs_in
 from runwatch.parsers.text.pairs import Pairs, is_mere_words, read_pairs
 from runwatch.parsers.text.plan import Gist, Plan
@@ -50,8 +51,11 @@ _LOADING = re.compile(
     r"\b(?:(?:down|up)?load|fetch|tokeniz|split|data|map\b|filter|shard|resolving|captur|pack)"
 )
 _BEST_HEADING = re.compile(r"(?i)\W*+best[ _](?:metrics|results|scores)(?: so far)?\W*$")
-# The 3 and the 12 of `layer3.blocks.12.weight`, the 2 of `(conv2):`, the 7 of `part_7.bin`.
-_LAYER_NUMBER = re.compile(rb"\d(?<=\S[A-Za-z._-]\d)\d*+(?=[\d_]*+(?:\.[\w\0]|/[A-Za-z]|\):))")
+# The 3 and the 12 of `layer3.blocks.12.weight`, the 2 of `(fc2): Linear`, the 7 of `a7.pt`.
+_LAYER_NUMBER = re.compile(
+    rb"\d(?<=\S[A-Za-z._-]\d)(?<!rank\d)\d*+(?=[\d_]{0,40}+(?:\.[\w\0]|/[A-Za-z]|\): [A-Z]))"
+)
+_ZEROED_COUNT = re.compile(rf"\b(?:{'|'.join(MARKER_WORDS)})[-_]?0")
 _PADDING = re.compile(rb"    *+")  # of which only two spaces matter, or one in a list of numbers
 _PROSE_WORDS = 9
 _WORD = re.compile(r" [A-Za-z]{2}")
@@ -119,9 +123,9 @@ _plan_of_words = lru_cache(maxsize=1024)(Plan)
 def _serves_its_twins(gist: Gist) -> bool:
     """A list of a model's layers has thousands of shapes, and no value that a layer names."""
     keys = [each.key for each in gist.fields]
-    return bool(gist.doubt and not gist.header) and not any(
-        "0" in key or meaning_of(key).quantity in RESULTS for key in keys
-    )
+    if not gist.doubt or gist.header or _ZEROED_COUNT.search(gist.label):
+        return False
+    return not any("0" in key or meaning_of(key).quantity in RESULTS for key in keys)
 
 
 def _gist_of(
@@ -138,9 +142,6 @@ def _gist_of(
         counters = (f for f in found if meaning_of(f.key).quantity in {*COUNTERS, Quantity.OF})
         return Gist(Use.ANNOTATION, tuple(counters), prefix=prefix.fields)
     note = note_kind(message, prefix.level) if met & NOTE_BITS else None
-    if is_long_dump(message):
-        note = note if note in TROUBLES else None
-        return Gist(Use.DOUBTED, doubt=Doubt.SETTINGS, prefix=prefix.fields, note=note)
     if bar := may_be_a_bar and split_bar(message):
         gist = _gist_of_bar(bar, header)
     else:

@@ -14,7 +14,7 @@ from runwatch.parsers.values.numbers import DIGITS_AS_ZERO, NUMBER, AlignedNumbe
 
 # An address, a hash or a file's name would make each line a new shape, and holds no numbers.
 _ID = re.compile(
-    rb"([=: (])(?:0x[\da-f]{6,}+"
+    rb"([=: (])(?:\dx[\da-f]{6,}+"
     rb"|(?=[\da-f]{8})(?=\d*+[a-df]|\d*+e\d*+[a-f])(?=[a-f]*+\d)[\da-f-]++(?!\w)"
     rb"|(?<==)[\w.-]{0,99}+/[\w./-]{0,200}\.[a-z]{2,5}\b)"
 )

@@ -6,7 +6,7 @@ from runwatch.parsers.values.formula import Field, Formula, terms_of
 from runwatch.parsers.values.numbers import index_of, masked_pattern
 
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
-_MONTH = rf"(?i:{_MONTHS.replace(' ', '|')})[a-z]{{0,6}}\.?"
+_MONTH = rf"(?ai:{_MONTHS.replace(' ', '|')})[a-z]{{0,6}}\.?"
 _TIME = (
     r"(?P<hour>#)(?P<colon>[:-])(?P<minute>#)(?:(?P=colon)(?P<second>#))?"
     r"(?: ?(?P<half>[AaPp])[Mm]\b)?"

@@ -11,7 +11,7 @@ from runwatch.parsers.values.formula import Field, Formula
 from runwatch.parsers.values.numbers import index_of, masked_pattern
 from runwatch.parsers.values.timestamps import STAMP, has_date, is_stamp, stamp_field
 
-NOT_FINITE = r"(?<![\w.-])[-+]?(?i:nan|inf|infinity)\b"
+NOT_FINITE = r"(?<![\w.-])[-+]?(?ai:nan|inf|infinity)\b"
 _TIME_UNIT = "|".join(sorted(SECONDS, key=len, reverse=True))
 _RATE_UNIT = r"[A-Za-z]{0,12}(?:/| / | per )(?:s|sec|second|it|iter|step|batch|epoch)(?:/(?i:gpu))?"
 _UNIT = (

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 # A case-folded text is seen as pieces: runs of letters, and runs of other characters.
-PIECE = re.compile(r"[a-z]+|[^a-z\s]+")
+_PIECE = re.compile(r"[a-z]+|[^a-z\s]+")
 # One of these stands in a piece that has a space put on each side: ` loss` opens a word.
 Clue = frozenset[str]
 
@@ -83,7 +83,7 @@ def _clues_in(parts: list[_Part]) -> list[Clue]:
     """The first and the last part tell what stands around the others."""
     texts = [part if isinstance(part, str) else _ANY for part in parts]
     literal, clues = "".join(texts), []
-    for piece in PIECE.finditer(literal):
+    for piece in _PIECE.finditer(literal):
         text = piece[0]
         if _is_letter(text[0]):
             before, after = _edge(literal[piece.start() - 1]), _edge(literal[piece.end()])
@@ -94,7 +94,7 @@ def _clues_in(parts: list[_Part]) -> list[Clue]:
         if isinstance(part, _Either):
             before, after = _edge(texts[at - 1][-1]), _edge(texts[at + 1][0])
             own = (_clues_in([before, *branch, after]) for branch in part.branches)
-            best = [min(each, key=frequency, default=Clue()) for each in own]
+            best = [min(each, key=_frequency, default=Clue()) for each in own]
             clues += [Clue().union(*best)] if all(best) else []
     return clues
 
@@ -107,6 +107,6 @@ def _edge(neighbour: str) -> str:
     return _ANY if neighbour == _ANY or _is_letter(neighbour) else _EDGE
 
 
-def frequency(clue: Clue) -> float:
+def _frequency(clue: Clue) -> float:
     """A guess: each further character makes a text five times as rare."""
     return sum(0.2 ** len(text) for text in clue)

@@ -92,7 +92,7 @@ class _PieceClues(dict[str, int]):
 
     def __missing__(self, piece: str) -> int:
         clues, spaced = 0, f" {piece} "
-        for start in filter(self._by_start.__contains__, [*piece, *map(add, spaced, spaced[1:])]):
+        for start in self._by_start.keys() & {*piece, *map(add, spaced, spaced[1:])}:
             for text, bits in self._by_start[start].items():
                 if text in spaced:
                     clues |= bits

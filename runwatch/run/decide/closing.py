@@ -10,7 +10,6 @@ from runwatch.core.names.patterns import is_final_result, is_training_loss, mean
 from runwatch.core.names.quantities import COUNTERS, RESULTS, SCORES, Quantity
 from runwatch.core.names.words import TEST_WORDS
 from runwatch.core.notes import ENDS, NoteKind
-from runwatch.parsers.values.numbers import DIGITS_AS_ZERO
 from runwatch.run.store.column import RawColumn
 from runwatch.run.store.table import Table
 
@@ -142,10 +141,9 @@ def count_closing_lines(
 
 
 def _wordings(texts: Iterable[str]) -> set[tuple[str, ...]]:
-    """Most lines differ only in their digits, and so are looked at once."""
-    return {_wording(text.encode(errors="replace").translate(DIGITS_AS_ZERO)) for text in texts}
+    return set(map(_wording, set(texts)))
 
 
 @lru_cache(maxsize=_NOTES_COMPARED)
-def _wording(line: bytes) -> tuple[str, ...]:
-    return tuple(_WORD.findall(_STAMP_WORDS.sub("", _PATH.sub("", line.decode().lower()))))
+def _wording(line: str) -> tuple[str, ...]:
+    return tuple(_WORD.findall(_STAMP_WORDS.sub("", _PATH.sub("", line.lower()))))

@@ -118,8 +118,6 @@ class Extract(Table):
 
     def _moved(self, placed: list[Placed]) -> list[Placed]:
         """From the source's rows to its own."""
-        if not placed:
-            return placed
         rows = np.array([each.row for each in placed], np.int32)
         return at_rows(placed, self.source_rows.view().searchsorted(rows).tolist())
 

@@ -35,7 +35,7 @@ _ROW = attrgetter("row")
 
 
 def _moved(placed: Sequence[Placed], rows: int) -> Sequence[Placed]:
-    return at_rows(placed, [each.row + rows for each in placed]) if rows and placed else placed
+    return at_rows(placed, [each.row + rows for each in placed]) if rows else placed
 
 
 class Cut(NamedTuple):

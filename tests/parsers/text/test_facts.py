@@ -14,13 +14,6 @@ def test_lines_that_differ_only_in_digits_state_their_own_settings():
     assert parse(lines).facts == {"warmup": "70", "layer1_kind": "conv", "layer2_kind": "conv"}
 
 
-def test_long_dump_gives_its_settings_and_no_record():
-    words = ", ".join(f"use_{letter}=True" for letter in "abcdefghijklmnopqrstuvwxyz")
-    found = parse([f"options: step=5, loss=0.5, {words}, early_stop=False"])
-    assert (found.records, found.notes, found.facts["use_z"]) == ([], [], "True")
-
-
-def test_error_that_quotes_a_long_command_line_is_still_an_error():
-    flags = " ".join(f"--{letter}-size 1" for letter in "abcdefghijklmnopqrstuvwxyz")
-    (note,) = parse([f"RuntimeError: could not start train.py {flags}"]).notes
-    assert note.kind == "error"
+def test_a_phase_in_a_dump_is_no_part_of_the_names_after_it():
+    facts = parse(["args: gen_subset='test', max_epoch=1, batch size: 8, fp16=True"]).facts
+    assert (facts["max_epoch"], "test max_epoch" in facts) == ("1", False)

@@ -1,6 +1,8 @@
 import pytest
 
 from runwatch.core.notes import SIGNS, NoteKind
+from runwatch.parsers.text.planner import Planner
+from runwatch.parsers.values.shapes import shape_of
 from support.parsing import parse, records
 from support.runs import read, values
 
@@ -24,6 +26,8 @@ from support.runs import read, values
         ("step 5 loss 0.5 ± 0.25 acc 1", {"step": 5, "loss": 0.5, "acc": 1}),
         ("Eval | avg_loss: 7.5 (-0.25)", {"eval avg_loss": 7.5}),
         ("step 5 loss 1 top1 curve: [90.5, 70.5, 40.5]", {"step": 5, "top1 curve": 40.5}),
+        ("step 5 loss 1 acc: İnf, f1: nan", {"step": 5, "loss": 1, "f1": "nan"}),
+        ("ſep 3 10:00:00 step 5 loss 1", {"step": 5, "loss": 1}),
         ("step      5 |    loss     1", {"step": 5, "loss": 1}),
         ("test accuracy: 80.5%, (805/1000)", {"test accuracy": 80.5}),
     ],
@@ -145,3 +149,23 @@ def test_layers_keep_their_numbers_in_the_names_of_values():
     run = read(["head1.fc.dropout: 0.25", "head2.fc.dropout: 0.5", *lines])
     assert values(run, "block2.layers.5.norm") == [2.5]
     assert (run.config["head1.fc.dropout"], run.config["head2.fc.dropout"]) == ("0.25", "0.5")
+
+
+def test_a_postfix_does_not_replace_the_count_of_its_bar():
+    bars = [f"{n}%|#| {n}/100 [00:0{n}<00:50, 1.00it/s, loss=1.0, bar=77]" for n in (1, 2, 3)]
+    assert [record["bar"] for record in records(bars)] == [1, 2, 3]
+
+
+def test_many_missing_values_leave_a_record_a_record():
+    pairs = [f"acc_{letter}=0.5 iou_{letter}=None" for letter in "abcdefghijklmnopqrstuvwxyz"]
+    assert records([f"step=1 loss=2 {' '.join(pairs)}"])[0]["loss"] == 2
+
+
+def test_an_address_reads_the_same_after_a_line_of_its_outline():
+    lines = [f"step {n} loss 0.5 size: {5 * (2 - n)}x123456 acc 0.{n}" for n in (1, 2)]
+    assert records(lines) == [*records(lines[:1]), *records(lines[1:])]
+
+
+def test_folds_are_not_taken_for_layers():
+    one, other = (Planner().plan(shape_of(b"(fold%d): Took 0.5 0.2" % n)) for n in (1, 2))
+    assert one.kind != other.kind
