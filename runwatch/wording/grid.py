@@ -10,13 +10,12 @@ from statistics import fmean
 
 from runwatch.core import formatting
 from runwatch.core.names.patterns import meaning_of
-from runwatch.core.names.quantities import RATES, Q
+from runwatch.core.names.quantities import BETTER_LOW
 from runwatch.core.snapshot import Sweep, SweepRow
 
 # Up to this many configurations make a grid that can be read, however empty it is.
 _FEW_CONFIGURATIONS = 12
 _MOST_CELLS_PER_CONFIGURATION = 10
-_HIGHEST_FIRST = RATES | {Q.SCORE, Q.REWARD}
 _LONGEST_NUMBER = 8
 
 
@@ -109,7 +108,7 @@ def grid(
 
 def _in_order(sweep: Sweep, measurement: str | None, is_reversed: bool) -> Grid:
     deviation = sweep.deviations.get(measurement or "")
-    sign = -1 if (meaning_of(measurement or "").quantity in _HIGHEST_FIRST) != is_reversed else 1
+    sign = -1 if (meaning_of(measurement or "").quantity in BETTER_LOW) == is_reversed else 1
     outcomes = [(_cell([row], measurement, deviation), row) for row in sweep.rows]
     outcomes.sort(key=lambda pair: math.inf if pair[0].value is None else sign * pair[0].value)
     names = [name for name in sweep.parameters if len(_settings(sweep.rows, [name])) > 1]

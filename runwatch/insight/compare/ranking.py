@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from runwatch.core.names.patterns import meaning_of
-from runwatch.core.names.quantities import TIMES, Quantity
+from runwatch.core.names.quantities import BETTER_LOW
 from runwatch.core.names.words import words_of
 from runwatch.core.roles import Role
 from runwatch.core.series import Series
@@ -17,8 +17,6 @@ from runwatch.core.snapshot import RunSnapshot, State
 from runwatch.insight.compare.differences import series_named
 from runwatch.insight.compare.repeats import Group, Training, grouped, lost_repeats, trainings_of
 from runwatch.insight.compare.settings import varying
-
-_BETTER_LOW = TIMES | {Quantity.LOSS, Quantity.ERROR, Quantity.MEMORY, Quantity.GRAD_NORM}
 
 
 class Measure(NamedTuple):
@@ -146,7 +144,7 @@ def _measure(run: RunSnapshot, series: Series, metric: str | None, is_reversed: 
     key, meaning = metric or series.name, meaning_of(series.name)
     if run.score and run.score.key == series.name:
         return Measure(key, run.score.higher_is_better != is_reversed, True)
-    is_up = meaning.quantity not in _BETTER_LOW
+    is_up = meaning.quantity not in BETTER_LOW
     return Measure(key, is_up != is_reversed, meaning.evaluation is not None)
 
 
