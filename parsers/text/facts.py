@@ -16,9 +16,9 @@ _known: dict[bytes, Facts] = {}
 
 
 def facts_in(line: bytes, outline: bytes) -> Facts:
-    if (facts := _known.get(outline)) is not None or (
-        facts := _known.get(b"\0" + line)
-    ) is not None:
+    if (facts := _known.get(outline)) is not None:
+        return facts
+    if facts := _known.get(b"\0" + line):
         return facts
     text = decoded(line)
     facts = (*hardware_in(text), *settings_in(text))

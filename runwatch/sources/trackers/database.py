@@ -74,7 +74,7 @@ class Database:
                         raise
                 except (sqlite3.Error, UnicodeError, MemoryError) as error:
                     if self.version() == before and not _is_busy(error):
-                        raise bad_content(f"its database cannot be read: {_why(error)}") from None
+                        raise bad_content(f"its database cannot be read: {error}") from None
                 else:
                     if has_log or self.version() == before:
                         self.rows_at_a_time = min(_MOST_ROWS, 2 * self.rows_at_a_time)
@@ -119,14 +119,8 @@ def _unlocked(path: str, version: Version, thread: int) -> Connection:
 def _connect(path: str, option: str) -> Connection:
     address = f"file://{quote(os.fsencode(os.path.abspath(path)))}?mode=ro&{option}"
     connection = sqlite3.connect(address, timeout=0, uri=True)
-    connection.set_authorizer(_refuse_recursion)
     connection.text_factory = lambda text: text.decode(errors="replace")
     return connection
-
-
-def _refuse_recursion(action: int, *_: str | None) -> int:
-    """No tracker has a recursive view, and one may have no end."""
-    return sqlite3.SQLITE_DENY if action == sqlite3.SQLITE_RECURSIVE else sqlite3.SQLITE_OK
 
 
 def _within_limit(ask: Callable[[Connection], _Answer], connection: Connection) -> _Answer:
@@ -144,8 +138,3 @@ def columns_of(connection: Connection, table: str) -> set[str]:
 def _is_busy(error: Exception) -> bool:
     name = getattr(error, "sqlite_errorname", "")
     return name.startswith(("SQLITE_BUSY", "SQLITE_PROTOCOL", "SQLITE_READONLY"))
-
-
-def _why(error: Exception) -> str:
-    is_refused = getattr(error, "sqlite_errorname", "") == "SQLITE_AUTH"
-    return "it has a recursive view" if is_refused else str(error)

@@ -2,8 +2,6 @@
 
 import os
 import random
-import sqlite3
-from contextlib import closing
 
 import pytest
 
@@ -100,15 +98,3 @@ def test_setting_that_json_cannot_hold_costs_no_other(tmp_path):
     stores.write_wandb(tmp_path, stores.wandb_bytes(records + wandb_records()[1:]))
     run = only_run(tmp_path)
     assert (dict(run.config), run.skipped_lines) == ({"lr": "0.1"}, 2)
-
-
-def test_database_with_an_endless_view_is_refused(tmp_path):
-    with closing(sqlite3.connect(tmp_path / "mlflow.db")) as database:
-        database.executescript(
-            "CREATE TABLE metrics (run_uuid, step, is_nan);"
-            "CREATE VIEW runs AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)"
-            " SELECT i AS run_uuid, i AS name, i AS lifecycle_stage, i AS rowid FROM n"
-        )
-    with reading_once(tmp_path / "mlflow.db") as engine:
-        (error,) = read_once(engine).errors
-    assert error.endswith("it has a recursive view")
