@@ -127,16 +127,18 @@ class Search:
 
     def _search(self) -> Generator[float, None, float]:
         """Returns the seconds that its turns took."""
-        busy_seconds, since, trouble = 0.0, time.monotonic(), None
+        # Near by, a wait is only for our other threads or for the job, and makes it no dearer.
+        clock = time.monotonic if self._disk.is_far(self._chore.place) else time.thread_time
+        busy_seconds, since, trouble = 0.0, clock(), None
         try:
             for _ in self._scan():
-                busy_seconds += time.monotonic() - since
+                busy_seconds += clock() - since
                 yield 0
-                since = time.monotonic()
+                since = clock()
         except OSError as error:
             trouble = Trouble.of(self._disk.name(self._argument), error)
         self._publish(trouble)
-        return busy_seconds + time.monotonic() - since
+        return busy_seconds + clock() - since
 
     def _on_silence(self, reason: str) -> None:
         self._publish(Trouble(Fault.DISCONNECTED, reason))

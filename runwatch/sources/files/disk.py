@@ -85,6 +85,9 @@ class Disk(Protocol):
     def place(self, path: str) -> str:
         """The mount or host. All of one place hangs together, so it shares a reader."""
 
+    def is_far(self, place: str) -> bool:
+        """Whether another machine does the work of a look at it."""
+
     def entry(self, path: str) -> Entry: ...
 
     def real_paths(self, paths: Sequence[str]) -> list[str]:

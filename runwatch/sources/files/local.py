@@ -103,6 +103,9 @@ class LocalDisk:
     def place(self, path: str) -> str:
         return self._mounts.holding(os.path.realpath(self.local_path(path))).folder
 
+    def is_far(self, place: str) -> bool:
+        return self._mounts.holding(place).is_shared or not self._mounts.is_known
+
     def entry(self, path: str) -> Entry:
         entry = _ENTRIES.get(stat.S_IFMT(os.stat(path).st_mode))
         if entry is None:

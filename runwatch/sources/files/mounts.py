@@ -26,9 +26,13 @@ class Mounts:
             folder = re.sub(r"\\([0-7]{3})", lambda code: chr(int(code[1], 8)), spelled)
             self._mounts[folder] = Mount(folder, kind.startswith((*_SHARED_KINDS, "autofs")))
 
+    @property
+    def is_known(self) -> bool:
+        return bool(self._mounts)
+
     @cached_property
     def are_all_local(self) -> bool:
-        return bool(self._mounts) and not any(each.is_shared for each in self._mounts.values())
+        return self.is_known and not any(each.is_shared for each in self._mounts.values())
 
     def holding(self, real_path: str) -> Mount:
         folder = real_path

@@ -47,6 +47,9 @@ class RemoteDisk:
     def place(self, path: str) -> str:
         return self._host
 
+    def is_far(self, place: str) -> bool:
+        return True
+
     def entry(self, path: str) -> Entry:
         script = call("survey", operand(path)) + call("part") + call("barred", operand(path))
         survey, barred = self._link.ask(script)
