@@ -55,7 +55,7 @@ Placed = TypeVar("Placed", RawNote, Fact, Label)
 
 
 def made_of(kind: type[Placed], *columns: Iterable[object]) -> list[Placed]:
-    """Five times as fast as to call a named tuple for each."""
+    """A call of the named tuple for each would run Python code."""
     return list(map(partial(tuple.__new__, kind), zip(*columns, strict=True)))
 
 

@@ -227,9 +227,9 @@ def _numeric_keys(row: Row) -> tuple[str, ...]:
 def _keep_in_doubt(out: Collector, place: int, row: Row) -> None:
     numbers = {key: float(cell) for key, cell in row.items() if type(cell) in (int, float)}  # type: ignore[arg-type]
     kind = LineKind("", (), tuple((key, None) for key in numbers), Doubt.SETTINGS)
-    if 0 < len(numbers) <= MOST_SPARE_NUMBERS and out.admits(code_of(kind), kind):
+    if 0 < len(numbers) <= MOST_SPARE_NUMBERS and out.admits(code := code_of(kind), kind):
         places = np.array([place])
-        out.kinds(places, np.array([code_of(kind)]))
+        out.kinds(places, np.array([code]))
         for slot, number in enumerate(numbers.values()):
             out.values(spare_key(slot), places, np.array([number]))
 

@@ -25,7 +25,6 @@ _FIRM = (Use.COUNTED, Use.RESULT)
 _PLACED_BY_OTHERS = (Use.RESULT, Use.PLAIN, Use.LOOSE)
 # A phase that the line has mentioned goes before an identifier, and is no part of its name.
 _IN_WORDS = re.compile(rf"(?!(?:{'|'.join(EVALUATION_WORDS)}) \S*[_.]\S*$).* ")
-_SETTINGS = Doubt.SETTINGS
 _FORMULA = attrgetter("formula")
 _OUTLAST_THE_END = SCORES | {Quantity.MEMORY}
 
@@ -60,10 +59,8 @@ class Gist:
     @property
     def is_point(self) -> bool:
         """Whether it gives a result, and says where in training that stands."""
-        return (
-            not self.doubt
-            and self.use is Use.COUNTED
-            and any(meaning_of(f.key).quantity in RESULTS for f in self.fields)
+        return self.use is Use.COUNTED and any(
+            meaning_of(f.key).quantity in RESULTS for f in self.fields
         )
 
     @property
@@ -79,12 +76,12 @@ class Plan:
     def __init__(self, gist: Gist, doubt: Doubt | None = None) -> None:
         use, note, doubt = gist.use, gist.note, doubt or gist.doubt
         self.gist = gist
-        self.is_firm = use in _FIRM
-        self.is_settings = doubt is _SETTINGS
+        self.is_firm = gist.is_firm
+        self.is_settings = doubt is Doubt.SETTINGS
         self.is_placed_by_others = use in _PLACED_BY_OTHERS
-        self.is_loose = self.is_placed_by_others and use is Use.LOOSE
+        self.is_loose = use is Use.LOOSE
         self.takes_phase = self.is_placed_by_others and not gist.sets_phase
-        is_counted = self.is_firm and not self.is_placed_by_others
+        is_counted = use is Use.COUNTED
         # The lines around it cannot change what it means.
         self.stands_alone = is_counted and not (note or gist.signs or gist.has_unnamed)
         self.leaves_records = self.is_settings or note not in _SAID_AMONG_RECORDS

@@ -154,7 +154,7 @@ def _gist_of(
             use = Use.RESULT if pairs.has_result else Use.PLAIN
         gist = _gist_of_pairs(pairs, use, message, note)
         gist.is_row = bool(row)
-    settings = len(gist.fields) if gist.fields and gist.doubt is Doubt.SETTINGS else 0
+    settings = len(gist.fields) if gist.doubt is Doubt.SETTINGS else 0
     if (note in _NOT_OF_A_RECORD and gist.is_firm) or (settings > 1 and note not in TROUBLES):
         note = None
     if framework:
@@ -191,7 +191,7 @@ def _gist_of_pairs(pairs: Pairs, found: Use | Doubt, message: str, note: NoteKin
         is_phased = found is Use.RESULT and pairs.says(TRAINING_OR_EVALUATION)
         gist.sets_phase = is_phased or found is Use.COUNTED
     elif found is not Doubt.SETTINGS:
-        if note and note is NoteKind.EVALUATION:
+        if note is NoteKind.EVALUATION:
             gist.evaluation, gist.sets_phase = gist.evaluation or "eval", True
         elif gist.evaluation or (pairs is not _NO_PAIRS and pairs.says(TRAINING_WORDS)):
             gist.sets_phase = len(pairs.stray_words) <= MOST_STRAY_WORDS + 2 * pairs.has(COUNTERS)

@@ -35,7 +35,7 @@ _BAR_FILL = re.compile(rb"%\|[ #\d\x80-\xff]{1,900}+\|")
 _SHORTENED_BYTES = 2000
 
 
-# Lines of one group that are read by one plan.
+# The lines that one plan reads, by their group. Listed ones may all stand under the first.
 _Readings = dict[tuple[int, Plan], Members]
 
 

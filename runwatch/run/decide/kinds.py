@@ -64,8 +64,8 @@ def _kinds(evidence: Evidence, fewest: int = 1) -> Iterator[tuple[float, LineKin
 
 def _records(evidence: Evidence, fewest: int = 1) -> Iterator[tuple[float, LineKind]]:
     """The kinds that are in no doubt, which are few."""
-    for code in filter((0.0).__lt__, evidence.kind_rows):
-        if len(evidence.kind_rows[code]) >= fewest:
+    for code, rows in evidence.kind_rows.items():
+        if code > 0 and len(rows) >= fewest:
             yield code, evidence.kinds[code]
 
 

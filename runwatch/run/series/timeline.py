@@ -296,8 +296,7 @@ class Timeline:
         return _Points(picked(rows, chosen), chosen, following.item(0))
 
     def _append(self, builder: SeriesBuilder, points: _Points, values: Floats) -> None:
-        if builder:
-            self._cut(builder, points.first_position)
+        self._cut(builder, points.first_position)
         builder.extend(points.rows, picked(values, points.chosen))
 
     def _extend_clock(self, rows: Indices, seconds: Floats) -> None:

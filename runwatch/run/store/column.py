@@ -109,8 +109,7 @@ class RawColumn:
         """Its value in each row, or in the last one before that had it. NaN before the first."""
         indices = self.rows.searchsorted(rows, "right") - 1
         found = self.values.take(indices)
-        if len(indices) and indices.item(indices.argmin()) < 0:
-            found[indices < 0] = np.nan
+        found[indices < 0] = np.nan
         return found
 
     def sampled_rows(self) -> Indices:
