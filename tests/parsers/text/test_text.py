@@ -28,6 +28,7 @@ from support.runs import read, values
         ("step 5 loss 1 top1 curve: [90.5, 70.5, 40.5]", {"step": 5, "top1 curve": 40.5}),
         ("step 5 loss 1 acc: İnf, f1: nan", {"step": 5, "loss": 1, "f1": "nan"}),
         ("ſep 3 10:00:00 step 5 loss 1", {"step": 5, "loss": 1}),
+        ("step 5 loss 1 acc 0.5 note-*-*-lr 2", {"step": 5, "loss": 1, "lr": 2}),
         ("step      5 |    loss     1", {"step": 5, "loss": 1}),
         ("test accuracy: 80.5%, (805/1000)", {"test accuracy": 80.5}),
     ],
