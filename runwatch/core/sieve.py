@@ -9,11 +9,10 @@ there, so one addition tests every expression.
 """
 
 import re
-from collections import defaultdict
+from bisect import bisect_left
 from collections.abc import Callable, Iterable
-from functools import cached_property, lru_cache, reduce
-from operator import add, or_
-from typing import Generic, TypeVar
+from functools import cached_property, lru_cache
+from typing import Any, Generic, TypeVar
 
 from runwatch.core.clues import clues_of
 
@@ -36,6 +35,9 @@ _PLAIN = bytes.maketrans(
     _LETTERS.upper() + b"123456789" + bytes(range(0xC0, 0xE0)), _LETTERS + b"0" * 9 + b"\xc0" * 32
 )
 _LATER_BYTES = bytes(range(0x80, 0xC0))
+
+# Clues by their characters, one to a level. Under "" stand the bits of the clue that ends there.
+_Tree = dict[str, Any]
 
 
 class Sieve:
@@ -74,7 +76,9 @@ class Sieve:
         """The alternatives that have all their clues in it."""
         plain = self._simplified(text)
         both = plain.translate(_ONLY_LETTERS) + b" " + plain.translate(_WITHOUT_LETTERS)
-        clues = reduce(or_, map(self._pieces.__getitem__, both.decode("latin-1").split()), 0)
+        clues = 0
+        for own in map(self._pieces.__getitem__, both.decode("latin-1").split()):
+            clues |= own
         return (clues + self._ones) & self._carries
 
     def _simplified(self, text: str) -> bytes:
@@ -82,20 +86,30 @@ class Sieve:
 
 
 class _PieceClues(dict[str, int]):
+    __slots__ = ("_longest", "_tree")
+
     def __init__(self) -> None:
-        self._by_start: defaultdict[str, dict[str, int]] = defaultdict(dict)
+        self._tree: _Tree = {}
+        self._longest = 0
 
     def look_for(self, text: str, bit: int) -> None:
-        alike = self._by_start[text[:2]]
-        alike[text] = alike.get(text, 0) | 1 << bit
+        node = self._tree
+        for character in text:
+            node = node.setdefault(character, {})
+        node[""] = node.get("", 0) | 1 << bit
+        self._longest = max(self._longest, len(text))
         self.clear()
 
     def __missing__(self, piece: str) -> int:
         clues, spaced = 0, f" {piece} "
-        for start in self._by_start.keys() & {*piece, *map(add, spaced, spaced[1:])}:
-            for text, bits in self._by_start[start].items():
-                if text in spaced:
-                    clues |= bits
+        for start in range(len(piece) + 1):
+            node = self._tree
+            for character in spaced[start : start + self._longest]:
+                if character not in node:
+                    break
+                node = node[character]
+                if "" in node:
+                    clues |= node[""]
         if len(self) >= _MOST_PIECES:
             self.clear()
         if len(piece) <= _LONGEST_REMEMBERED:
@@ -130,7 +144,8 @@ class Rules(Generic[Answer]):
     def __init__(self, sieve: Sieve, rules: Iterable[tuple[str, Answer]]) -> None:
         self._met_in = sieve.met_in
         self._rules = [(Sifted(sieve, source), answer) for source, answer in rules]
-        self.bits = sum(rule.bits for rule, _ in self._rules)
+        self._bits = [rule.bits for rule, _ in self._rules]
+        self.bits = sum(self._bits)
         self._chosen = lru_cache(_MOST_CHOICES)(self._choose)
 
     def candidates(self, text: str) -> tuple[tuple[int, re.Pattern[str], Answer], ...]:
@@ -145,5 +160,10 @@ class Rules(Generic[Answer]):
         return None
 
     def _choose(self, met: int) -> tuple[tuple[int, re.Pattern[str], Answer], ...]:
-        rules = enumerate(self._rules)
-        return tuple((at, rule.pattern, answer) for at, (rule, answer) in rules if rule.bits & met)
+        chosen = []
+        while met:
+            at = bisect_left(self._bits, met & -met)  # whose is the lowest bit
+            rule, answer = self._rules[at]
+            chosen.append((at, rule.pattern, answer))
+            met &= ~rule.bits
+        return tuple(chosen)
