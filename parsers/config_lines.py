@@ -1,8 +1,6 @@
-"""What a log states about its run: settings, the GPU and its size."""
+"""What a log states about its run: its settings, and the names of other facts."""
 
 import re
-
-from runwatch.core.units import BYTES
 
 # Names of facts that are no settings; no key of a log can equal them.
 GPU_MENTION = "\0gpu"
@@ -32,15 +30,6 @@ _PLAN_IN_WORDS = re.compile(
 )
 _SWITCHED_OFF = re.compile(r"""\{['"]enabled['"]: [Ff]alse""")
 _LEVELS = ("DEBUG", "INFO", "WARNING", "ERROR", "wandb", "Warning", "UserWarning")
-_GPU = re.compile(r"(?i)nvidia|tesla|geforce|radeon|instinct|\b(?:gpu|device|cuda)s?\b")
-_GPU_MODEL = re.compile(r"(?<![\w/])(?:G?[ABHLTV]|MI|RTX ?A?)\d{1,4}[A-Z]?(?![\w/])")
-# This is found far faster than the expressions that it stands guard for.
-_MODEL_HINT = re.compile(r"[ABHLTVIX](?<![\d_].) ?\d")
-_AMOUNT = r"(\d{1,9}(?:\.\d{1,9})?) ?([MG]i?B)"
-_CAPACITY = re.compile(
-    rf"total capaci?ty of {_AMOUNT}|{_AMOUNT} total capaci?ty|total[ _]memory ?[=:] ?{_AMOUNT}"
-    rf"|capacity: .{{1,60}} with {_AMOUNT}|CUDA:\d \(.{{1,60}}, {_AMOUNT}\)"
-)
 
 
 def is_setting(key: str) -> bool:
@@ -68,14 +57,3 @@ def _may_plan(lowered: str) -> bool:
     if " for " in lowered or "max: " in lowered or "maximum of " in lowered:
         return True
     return ("phase " in lowered or "stage " in lowered) and " (" in lowered
-
-
-def hardware_in(text: str) -> list[tuple[str, str]]:
-    facts = []
-    if ("GB" in text or "MB" in text or "iB" in text) and (found := _CAPACITY.search(text)):
-        amount, unit = filter(None, found.groups())
-        facts.append((CAPACITY_BYTES, str(float(amount) * BYTES[unit.lower()])))
-    if _MODEL_HINT.search(text) and (model := _GPU_MODEL.search(text)) and _GPU.search(text):
-        facts.append((GPU_MENTION, text[max(0, model.start() - 30) : model.end() + 40]))
-    # A comment in a printed configuration file describes somebody else's machine.
-    return [] if facts and text.lstrip().startswith("#") else facts

@@ -1,9 +1,11 @@
 """What a line of text states about its run."""
 
 import re
+from itertools import chain
 
 from runwatch.core.encoding import decoded
-from runwatch.parsers.config_lines import hardware_in, settings_in
+from runwatch.parsers.config_lines import settings_in
+from runwatch.parsers.text.hardware import hardware_in
 
 Facts = tuple[tuple[str, str], ...]
 
@@ -15,16 +17,16 @@ _DIGIT = re.compile("[0-9]")
 _known: dict[bytes, Facts] = {}
 
 
-def facts_in(line: bytes, outline: bytes) -> Facts:
+def facts_in(line: bytes, outline: bytes, may_name_hardware: bool) -> Facts:
     if (facts := _known.get(outline)) is not None:
         return facts
     if facts := _known.get(b"\0" + line):
         return facts
     text = decoded(line)
-    facts = (*hardware_in(text), *settings_in(text))
+    facts = tuple(hardware_in(text) + settings_in(text) if may_name_hardware else settings_in(text))
     if len(line) <= _LONGEST_REMEMBERED:
         if len(_known) >= _MOST_REMEMBERED:
             _known.clear()
-        has_digits = facts and _DIGIT.search("".join(map("".join, facts)))
+        has_digits = facts and _DIGIT.search("".join(chain(*facts)))
         _known[b"\0" + line if has_digits else outline] = facts
     return facts

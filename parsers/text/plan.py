@@ -50,6 +50,7 @@ class Gist:
     is_row: bool = False
     is_sentence: bool = False
     has_bare_count: bool = False
+    may_name_hardware: bool = False
     ignores_error: bool = False  # it says that the job has caught the error that follows
 
     @property

@@ -24,6 +24,7 @@ from runwatch.parsers.json.objects import OBJECT_MARK
 from runwatch.parsers.text.bars import BAR_BITS, Bar, split_bar, without_keras_bar
 from runwatch.parsers.text.columns import Header, as_pairs, header_of
 from runwatch.parsers.text.doubts import MOST_STRAY_WORDS, Use, use_of
+from runwatch.parsers.text.hardware import HARDWARE_BITS
 from runwatch.parsers.text.notes import NOTE_BITS, SIGN_BITS, note_kind, signs_in
 from runwatch.parsers.text.pairs import Pairs, is_mere_words, read_pairs
 from runwatch.parsers.text.plan import Gist, Plan
@@ -101,15 +102,17 @@ def _plan(
         if _serves_its_twins(plan.gist):
             return plan
     text = masked(shape)
+    met = met_in(text)
     if own := own_note(text):
         gist = Gist(Use.DOUBTED, note=own)
     elif not reads_prose and _is_prose(text):
-        met = met_in(text)
         prefix = split_prefix(text, met) if met & NOTE_BITS else Prefix("")
         gist = Gist(Use.DOUBTED, note=note_kind(prefix.message, prefix.level))
     else:
         gist = _gist_of(text, evaluation, header, format_of_line(text, forced))
-    gist.ignores_error = bool(_GOES_ON.search(text)) and gist.note not in FATAL
+    gist.may_name_hardware = met & HARDWARE_BITS != 0
+    if met & _GOES_ON.bits and _GOES_ON.search(text):
+        gist.ignores_error = gist.note not in FATAL
     if not (gist.fields or gist.nameless):
         return _plan_of_words(gist)
     gist.is_sentence = is_sentence(text)

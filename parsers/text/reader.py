@@ -12,11 +12,12 @@ from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import COUNTERS
 from runwatch.core.notes import ERRORS, NoteKind
 from runwatch.parsers.collector import Collector
-from runwatch.parsers.config_lines import DECIMAL_MEMORY, hardware_in
+from runwatch.parsers.config_lines import DECIMAL_MEMORY
 from runwatch.parsers.lines import Lines, Places
 from runwatch.parsers.tally import Tally
 from runwatch.parsers.text.columns import Header
 from runwatch.parsers.text.facts import facts_in
+from runwatch.parsers.text.hardware import hardware_in
 from runwatch.parsers.text.plan import Plan
 from runwatch.parsers.text.planner import MOST_PLANS, Planner
 from runwatch.parsers.text.samples import Samples
@@ -98,8 +99,9 @@ class TextReader:
             read = self._with_doubts(plan) if plan.is_placed_by_others else plan
             if plan.has_notes:
                 self._read_notes(plan, texts[index], shaped.shapes[group], place, out)
-            may_state = plan.may_state and (plan.is_settings or not self._is_among_records)
-            if may_state and (facts := facts_in(texts[index], outlines[index])):
+            if (plan.may_state and (plan.is_settings or not self._is_among_records)) and (
+                facts := facts_in(texts[index], outlines[index], plan.gist.may_name_hardware)
+            ):
                 out.facts(place, facts)
             if read.settings:
                 out.facts(place, _numeric_settings(read, tuple(shaped.row(index))))
@@ -107,7 +109,8 @@ class TextReader:
                 self._follow(plan)
             if read.kind or read.stored:
                 # Listed lines that share a plan are stored together.
-                chosen[group if read.is_firm else min(group, first_listed), read].append(index)
+                is_apart = read.is_firm or group < first_listed
+                chosen[group if is_apart else first_listed, read].append(index)
         if len(lines) > last + 1:
             self._follow(plans[group_of[-1]])
         return chosen
@@ -132,8 +135,8 @@ class TextReader:
         gist = plan.gist
         if plan.banner and re.match(plan.banner, decoded(text)):
             out.facts(place, [(DECIMAL_MEMORY, "")])
-        if gist.note and not plan.is_firm and (facts := hardware_in(decoded(text))):
-            out.facts(place, facts)
+        if gist.note and gist.may_name_hardware and not plan.is_firm:
+            out.facts(place, hardware_in(decoded(text)))
         for sign in gist.signs:
             out.note(place, sign, _wording(shape) if sign is NoteKind.CLOSING else decoded(text))
         if gist.ignores_error:
