@@ -9,7 +9,6 @@ from itertools import compress, count
 from operator import itemgetter
 
 import numpy as np
-import orjson
 
 from runwatch.core.arrays import Floats
 from runwatch.core.encoding import decoded
@@ -18,7 +17,7 @@ from runwatch.parsers.collector import Collector
 from runwatch.parsers.lines import Places
 from runwatch.parsers.tally import Tally
 from runwatch.parsers.values.formula import Field
-from runwatch.parsers.values.numbers import masked
+from runwatch.parsers.values.numbers import json_floats, masked
 from runwatch.parsers.values.shapes import Shaped
 from runwatch.parsers.values.value import value_at
 
@@ -72,14 +71,9 @@ def _all_numbers(cells: Sequence[object]) -> Floats | None:
 
 
 def _by_json(cells: Sequence[object]) -> Floats | None:
-    """orjson reads long decimals five times as fast as `float` does."""
-    try:
-        text = b",".join(cells)  # type: ignore[arg-type]
-        if b"r" in text or b"l" in text:  # true and false, which would pass for numbers
-            return None
-        return np.frombuffer(struct.pack(f"{len(cells)}d", *orjson.loads(b"[%b]" % text)))
-    except (struct.error, TypeError, ValueError):
-        return None
+    text = b",".join(cells)  # type: ignore[arg-type]
+    # `true` and `false` would pass for numbers.
+    return None if b"r" in text or b"l" in text else json_floats(text, len(cells))
 
 
 def _add_worded(

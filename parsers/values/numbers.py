@@ -5,12 +5,14 @@ a masked copy in which every number is one private-use character that holds its 
 """
 
 import re
+import struct
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from operator import itemgetter
 from typing import Protocol
 
 import numpy as np
+import orjson
 from numpy.typing import NDArray
 
 from runwatch.core.arrays import Floats
@@ -40,6 +42,7 @@ _COMMA, _POINT = b",."  # as numbers, which `in` finds faster
 _THOUSANDS = re.compile(rb"-?[1-9]\d{0,2}(?:,\d\d\d)+(?:\.\d+)?")
 # A double holds the weighted sum of this many digits' codes, so arithmetic on them is exact.
 _EXACT_DIGITS = 15
+_FEWEST_READ_AS_JSON = 16
 # Where the numbers stand in a line follows from its outline, in which each digit is 0.
 DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 
@@ -154,8 +157,21 @@ def _place_values(outline: bytes, comma_is_decimal: bool) -> tuple[Floats, float
 
 
 def floats_of(tokens: list[bytes], comma_is_decimal: bool = False) -> Floats:
+    if len(tokens) >= _FEWEST_READ_AS_JSON:
+        text = b",".join(tokens)
+        # JSON's whole numbers have no negative zero.
+        if b"-0," not in text + b"," and (floats := json_floats(text, len(tokens))) is not None:
+            return floats
     try:
         return np.fromiter(map(float, tokens), np.float64, len(tokens))
     except ValueError:  # one has a comma
         values = {token: to_float(token, comma_is_decimal) for token in set(tokens)}
         return np.fromiter(map(values.__getitem__, tokens), np.float64, len(tokens))
+
+
+def json_floats(text: bytes, count: int) -> Floats | None:
+    """If it is so many JSON numbers between commas. orjson is several times as fast as `float`."""
+    try:
+        return np.frombuffer(struct.pack(f"{count}d", *orjson.loads(b"[%b]" % text)))
+    except (struct.error, orjson.JSONDecodeError):
+        return None
