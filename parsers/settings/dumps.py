@@ -5,7 +5,8 @@ The reader of text finds their plain pairs too, but not what nests in what, nor 
 
 import re
 from bisect import bisect_right
-from contextlib import suppress
+from collections.abc import Callable
+from functools import lru_cache
 
 from runwatch.core.encoding import decoded
 from runwatch.parsers.collector import Collector
@@ -86,8 +87,7 @@ class DumpReader:
         if self._depth <= 0 or len(self._python) > _LARGEST_DUMP_BYTES:
             dump, self._python = self._python.strip(), b""
             self._dumps_left -= 1
-            with suppress(BrokenSettingsError):
-                _state(out, place, python_tree(decoded(dump)))
+            out.facts(place, _stated(dump, python_tree))
 
     def _end_yaml(self, place: int, out: Collector) -> None:
         dump, self._yaml = self._yaml, b""
@@ -95,8 +95,7 @@ class DumpReader:
             dump = _yaml_start(self._before_yaml) + dump
         if b":\n " in dump or b":\n- " in dump:
             self._dumps_left -= 1
-            with suppress(BrokenSettingsError):
-                _state(out, place - 1, yaml_tree(decoded(dump)))
+            out.facts(place - 1, _stated(dump, yaml_tree))
 
 
 def _yaml_start(line_before: bytes) -> bytes:
@@ -105,10 +104,19 @@ def _yaml_start(line_before: bytes) -> bytes:
     return first[0] + b"\n" if first else b""
 
 
-def _state(out: Collector, place: int, tree: object) -> None:
-    # `Config:` above the whole dump is a heading.
+@lru_cache(maxsize=8)  # as each rank, and each launch, prints the same
+def _stated(dump: bytes, tree_of: Callable[[str], object]) -> tuple[tuple[str, str], ...]:
+    try:
+        settings = flat(_below_heading(tree_of(decoded(dump))))
+    except BrokenSettingsError:
+        return ()
+    return tuple([(DUMPED + name, text) for name, text in settings.items()])
+
+
+def _below_heading(tree: object) -> object:
+    """`Config:` above the whole dump is a heading."""
     if isinstance(tree, dict) and len(tree) == 1:
         ((name, inner),) = tree.items()
         is_heading = re.fullmatch(r"(?i)config\w*|cfg|arg\w*s|\w*param\w*s|settings", str(name))
-        tree = inner if is_heading and isinstance(inner, dict) else tree
-    out.facts(place, ((DUMPED + name, text) for name, text in flat(tree).items()))
+        return inner if is_heading and isinstance(inner, dict) else tree
+    return tree
