@@ -7,7 +7,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, compress
-from operator import truth
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,7 +27,8 @@ _ESCAPE = re.compile(ESCAPE_SEQUENCE.pattern.encode())
 _RUBOUT = re.compile(rb"\x08\x08*+")  # not `+`, as a certain first character is found faster
 # A bar ends with no newline, so whatever is printed next is glued to it.
 _BAR_END = re.compile(
-    rb"\[\d\d?:\d\d(?::\d\d)?<(?![^\]]{0,80}+\][\r\n])"  # most are followed by a break
+    rb"<(?![^\]]{0,80}+\][\r\n])"  # most are followed by a break
+    rb"(?:(?<=\[\d\d:\d\d<)|(?<=\[\d:\d\d:\d\d<)|(?<=\[\d\d:\d\d:\d\d<)|(?<=\[\d:\d\d<))"
     rb"(?>(?:[^\][\r\n]{1,600}+|\[[^\][\r\n]{0,80}+\]){1,9})\](?=[^\r\n])"
 )
 _SCHEDULER = re.compile(rb"slurmstepd(?<=\Sslurmstepd)(?=[^\r\n]{0,80}\*)")
@@ -89,7 +89,7 @@ class Lines:
         if not taken.any():
             return self
         kept = ~taken
-        return Lines(list(compress(self.texts, kept.tolist())), self.places[kept])
+        return Lines(list(compress(self.texts, kept.tobytes())), self.places[kept])
 
 
 @dataclass(frozen=True)
@@ -138,20 +138,21 @@ class Splitter:
 
 def _cut(block: bytes, first_number: int) -> tuple[list[bytes], Indices, int]:
     block = _with_plain_breaks(block)
-    if b"\r" in block:
-        characters = np.frombuffer(block, np.uint8)
-        is_newline = characters[(characters == ord("\n")) | (characters == ord("\r"))] == ord("\n")
-        texts, newlines = block.replace(b"\r", b"\n").split(b"\n")[:-1], int(is_newline.sum())
-        numbers = (first_number + np.cumsum(is_newline) - is_newline).astype(np.int32)
-    else:
-        texts = block.split(b"\n")
-        texts.pop()
-        newlines = len(texts)
-        numbers = np.arange(first_number, first_number + newlines, dtype=np.int32)
-    if all(texts) and not any(map(bytes.isspace, texts)):
-        return texts, numbers, newlines
-    is_filled = bytes(map(truth, map(bytes.lstrip, texts)))
-    return list(compress(texts, is_filled)), numbers[np.frombuffer(is_filled, np.bool_)], newlines
+    evened = block.replace(b"\r", b"\n")
+    texts = evened.split(b"\n")
+    texts.pop()
+    if b"\r" not in block and all(texts) and not any(map(bytes.isspace, texts)):
+        return texts, np.arange(first_number, first_number + len(texts), dtype=np.int32), len(texts)
+    characters = np.frombuffer(evened, np.uint8)
+    (ends,) = (characters == ord("\n")).nonzero()
+    is_newline = np.frombuffer(block, np.uint8)[ends] == ord("\n")
+    numbers = (first_number + is_newline.cumsum() - is_newline).astype(np.int32)
+    last = characters[ends - 1]
+    is_filled = last != ord("\n")
+    (padded,) = (is_filled & (last <= ord(" "))).nonzero()
+    is_filled[padded] = [not texts[index].isspace() for index in padded.tolist()]
+    filled = list(compress(texts, is_filled.tobytes()))
+    return filled, numbers[is_filled], int(np.count_nonzero(is_newline))
 
 
 def _with_plain_breaks(block: bytes) -> bytes:
@@ -162,6 +163,6 @@ def _with_plain_breaks(block: bytes) -> bytes:
         block = _RUBOUT.sub(b"\r", block.replace(b"\0", b"\b"))
     if b"<" in block:
         block = _BAR_END.sub(lambda bar: bar[0] + b"\r", block)
-    if b"slurmstepd" in block:
+    if b"*" in block and b"slurmstepd" in block:  # one character is found far faster
         block = _SCHEDULER.sub(b"\rslurmstepd", block)
-    return block.replace(b"\r\n", b"\n") if b"\r" in block else block
+    return block
