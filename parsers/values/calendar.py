@@ -37,13 +37,18 @@ def _readings(code: float) -> dict[str, list[int]]:
 
 
 @lru_cache(maxsize=256)  # as lines with different clocks may take turns
-def _least_move(old_code: float, new_code: float) -> int | None:
+def _turn(old_code: float, new_code: float) -> tuple[bool, int]:
+    """True and by how many days the date moves, or False and the day at which it starts afresh."""
+    if old_code == new_code == 0:
+        return True, 1
     before, after = _readings(old_code), _readings(new_code)
     moves = [
         new - old for order in before if order in after
         for old in before[order] for new in after[order]
     ]  # fmt: skip
-    return min(moves, key=lambda move: (abs(move), move < 0), default=None)
+    if after and not moves:
+        return False, next(iter(after.values()))[0]
+    return True, min(moves, key=lambda move: (abs(move), move < 0), default=0)
 
 
 def _day(year: int, month: int, day: int) -> int | None:
@@ -63,18 +68,14 @@ class Calendar:
         changed = dates != np.concatenate(([self._code], dates[:-1]))
         with np.errstate(invalid="ignore"):
             fell = times < np.concatenate(([self._time], times[:-1])) - _DAY_SECONDS / 2
-        turns = np.flatnonzero(changed | (fell & (dates == 0)))
-        days = [self._day, *map(self._turn_to, dates[turns].tolist())]
+        (turns,) = (changed | (fell & (dates == 0))).nonzero()
+        days = np.array([self._day, *map(self._turn_to, dates[turns].tolist())])
         self._time = float(times[-1])
-        midnights = np.repeat(days, np.diff(turns, prepend=0, append=len(dates))) * _DAY_SECONDS
+        edges = np.concatenate(([0], turns, [len(dates)]))
+        midnights = (days * _DAY_SECONDS).repeat(edges[1:] - edges[:-1])
         return np.where(dates == NO_DATE, times, midnights + times)
 
     def _turn_to(self, code: float) -> int:
-        if code == self._code == 0:
-            self._day += 1
-        elif (move := _least_move(self._code, code)) is not None:
-            self._day += move
-        elif after := _readings(code):
-            self._day = next(iter(after.values()))[0]
-        self._code = code
+        is_move, days = _turn(self._code, code)
+        self._code, self._day = code, self._day + days if is_move else days
         return self._day
