@@ -132,7 +132,8 @@ class Splitter:
 
     def unfinished(self) -> Block:
         """What would follow if the pending line ended now."""
-        texts, numbers, _ = _cut(bytes(self._pending) + b"\n", self._number)
+        ended = bytes(self._pending) + b"\n" if self._pending else b""
+        texts, numbers, _ = _cut(ended, self._number)
         return Block(texts, numbers)
 
 
@@ -147,9 +148,9 @@ def _cut(block: bytes, first_number: int) -> tuple[list[bytes], Indices, int]:
     (ends,) = (characters == ord("\n")).nonzero()
     is_newline = np.frombuffer(block, np.uint8)[ends] == ord("\n")
     numbers = (first_number + is_newline.cumsum() - is_newline).astype(np.int32)
-    last = characters[ends - 1]
-    is_filled = last != ord("\n")
-    (padded,) = (is_filled & (last <= ord(" "))).nonzero()
+    first, last = characters[np.concatenate(([0], ends[:-1] + 1))], characters[ends - 1]
+    is_filled = first != ord("\n")
+    (padded,) = (is_filled & (np.maximum(first, last) <= ord(" "))).nonzero()
     is_filled[padded] = [not texts[index].isspace() for index in padded.tolist()]
     filled = list(compress(texts, is_filled.tobytes()))
     return filled, numbers[is_filled], int(np.count_nonzero(is_newline))
