@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from operator import methodcaller
 
 import numpy as np
@@ -39,6 +39,7 @@ _SUM = re.compile(rb'(?i)[ "]*+(?:total|sum|mean|average)[ :"]*+[,;\t]')
 _TOP_LINES = 8
 _LONGEST_HEADER = 2**18
 _LONGEST_ROW = 2**20
+_LONGEST_REMEMBERED = 1024
 
 
 @dataclass(frozen=True)
@@ -177,7 +178,11 @@ def _cells_of_plain_rows(header: _Header, texts: list[bytes]) -> list[bytes] | N
         return None
     if (header.delimiter == b";" and b"." in joined) or any(map(_SUM.match, texts)):
         return None
-    return joined.split(header.delimiter) if all(map(header.number_cell.search, texts)) else None
+    cells, width = joined.split(header.delimiter), len(header.keys)
+    # Most tables have a column that counts, and so need no search for a number in each row.
+    counters = (cells[column::width] for column in range(width) if cells[column].isdigit())
+    has_counter = any(all(map(bytes.isdigit, column)) for column in counters)
+    return cells if has_counter or all(map(header.number_cell.search, texts)) else None
 
 
 def _quoted_cells(text: bytes, delimiter: bytes) -> list[str]:
@@ -196,6 +201,10 @@ def _header_of(text: bytes) -> _Header | None:
         or _NEVER_IN_A_NAME.search(text[:200])
     ):
         return None
+    return (_remembered if len(text) <= _LONGEST_REMEMBERED else _read_header)(text)
+
+
+def _read_header(text: bytes) -> _Header | None:
     delimiter = max(FORMAT_NAMES, key=text.count)
     names = [clean_key(name) for name in _quoted_cells(text.lstrip(b"# "), delimiter)]
     fewest = 3 if delimiter == b"|" else 2 - (len(names) == 2)
@@ -208,3 +217,6 @@ def _header_of(text: bytes) -> _Header | None:
         names[index] = f"{name} ({seen[name]})" if name and seen[name] > 1 else name
     # One key too many is kept, so that the limit is reported.
     return _Header(delimiter, (*names[: MOST_KEYS + 1], *[""] * len(names[MOST_KEYS + 1 :])))
+
+
+_remembered = lru_cache(maxsize=256)(_read_header)  # as each rank prints the same sentences
