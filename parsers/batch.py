@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
+from itertools import repeat
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -56,7 +57,7 @@ Placed = TypeVar("Placed", RawNote, Fact, Label)
 
 def made_of(kind: type[Placed], *columns: Iterable[object]) -> list[Placed]:
     """A call of the named tuple for each would run Python code."""
-    return list(map(partial(tuple.__new__, kind), zip(*columns, strict=True)))
+    return list(map(tuple.__new__, repeat(kind), zip(*columns, strict=True)))
 
 
 def at_rows(placed: Sequence[Placed], rows: Iterable[int]) -> list[Placed]:

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from itertools import chain, repeat
+from itertools import repeat
 from operator import itemgetter
 from typing import NamedTuple, TypeVar
 
@@ -182,13 +182,16 @@ class Collector:
         return made_of(RawNote, rows, lines, kinds, texts)
 
     def _sorted_facts(self, places: Places) -> list[Fact]:
-        if not (stated := sorted(filter(itemgetter(1), self._facts), key=itemgetter(0))):
+        if not self._facts:
             return []
-        at, groups = zip(*stated, strict=True)
-        keys, texts = zip(*chain.from_iterable(groups), strict=True)
-        safe = {text: _cleaned(text) for text in set(texts)}
-        rows = places.searchsorted(at, "right").repeat(list(map(len, groups))).tolist()
-        return made_of(Fact, rows, keys, map(safe.__getitem__, texts))
+        self._facts.sort(key=itemgetter(0))
+        rows = places.searchsorted(list(map(itemgetter(0), self._facts)), "right").tolist()
+        made = tuple.__new__  # as in `made_of`
+        return [
+            made(Fact, (row, key, _remembered(text[: 2 * _LONGEST_TEXT])))
+            for row, (_, facts) in zip(rows, self._facts, strict=True)
+            for key, text in facts
+        ]
 
     def _note_key(self, key: str, place: int) -> None:
         if place <= self._key_order.get(key, place):
