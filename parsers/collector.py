@@ -3,10 +3,11 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from functools import lru_cache
-from itertools import repeat
-from operator import itemgetter
-from typing import NamedTuple, TypeVar
+from itertools import compress, repeat
+from operator import attrgetter, itemgetter
+from typing import TypeVar
 
 import numpy as np
 
@@ -34,17 +35,22 @@ _LONGEST_TEXT = 400
 _Array = TypeVar("_Array", Floats, Indices, Places)
 
 
-class _Part(NamedTuple):
+@dataclass(slots=True)
+class _Part:
     places: Places
     values: Floats
     unit: str | None
     dates: Floats | None
 
 
-class _Placed(NamedTuple):
+@dataclass(slots=True)
+class _Placed:
     first_row: int
     rows: Indices
     part: _Part
+
+
+_FIRST_ROW = attrgetter("first_row")
 
 
 class Collector:
@@ -150,7 +156,6 @@ class Collector:
             rows, is_record = _rows_of(np.array(list(self._moved)), places)
             lines[rows] = np.array(list(self._moved.values()))[is_record]
         columns = self._columns(places, lines)
-        row_at = dict(zip(places.tolist(), range(len(places)), strict=True)) if self._labels else {}
         labelled = MOST_LABELLED_RECORDS - self._record_count
         self._record_count += self._formats.total()
         labelled += len(places) - self._formats.total()
@@ -158,11 +163,7 @@ class Collector:
             lines,
             columns,
             {key: self._units[key] for key in columns},
-            [
-                Label(row_at[place], key, text)
-                for place, key, text in sorted(self._labels, key=itemgetter(0))
-                if row_at.get(place, labelled) < labelled
-            ],
+            self._sorted_labels(places, labelled),
             sorted(self._key_order, key=self._key_order.__getitem__) if labelled > 0 else (),
             self._sorted_notes(places),
             self._sorted_facts(places),
@@ -172,6 +173,14 @@ class Collector:
         )
         self.begin(np.empty(0, np.int32))  # lets go of the block
         return batch
+
+    def _sorted_labels(self, places: Places, most_rows: int) -> list[Label]:
+        if not (self._labels and len(places := places[: max(0, most_rows)])):
+            return []
+        at, keys, texts = zip(*sorted(self._labels, key=itemgetter(0)), strict=True)
+        rows, is_record = _rows_of(np.array(at), places)
+        kept = is_record.tobytes()
+        return made_of(Label, rows.tolist(), compress(keys, kept), compress(texts, kept))
 
     def _sorted_notes(self, places: Places) -> list[RawNote]:
         if not self._notes:
@@ -203,7 +212,7 @@ class Collector:
         for key, parts in self._parts.items() if len(places) else ():
             if kept := [each for part in parts if (each := finder.placed(part))]:
                 placed[key] = kept
-        firsts = {key: min(parts, key=itemgetter(0)) for key, parts in placed.items()}
+        firsts = {key: min(parts, key=_FIRST_ROW) for key, parts in placed.items()}
         columns = {}
         for key, first in sorted(firsts.items(), key=lambda each: each[1].first_row):
             if key in self._units or len(self._units) < MOST_KEYS or is_of_a_kind(key):
@@ -222,11 +231,12 @@ class Collector:
         rows = _chained([each.rows for each in placed])
         values = _chained([_in_unit(part, self._units[key]) for part in parts])
         order: Positions | slice = slice(None)
-        if len(parts) > 1 and (rows[1:] <= rows[:-1]).any():
+        if len(parts) > 1 and np.count_nonzero(rows[1:] <= rows[:-1]):
             order = rows.argsort(kind="stable")
             rows = rows[order]
-            is_first = np.concatenate(([True], rows[1:] > rows[:-1]))
-            rows, order = rows[is_first], order[is_first]
+            if np.count_nonzero(is_again := rows[1:] == rows[:-1]):
+                is_first = np.concatenate(([True], ~is_again))
+                rows, order = rows[is_first], order[is_first]
         values = values[order]
         if key in self._calendars or any(part.dates is not None for part in parts):
             dates = _chained(
@@ -252,7 +262,7 @@ class _RowFinder:
         rows, is_record = self._found[id(part.places)]
         if len(rows) < len(part.places):
             dates = None if part.dates is None else part.dates[is_record]
-            part = part._replace(values=part.values[is_record], dates=dates)
+            part = _Part(part.places[is_record], part.values[is_record], part.unit, dates)
         return _Placed(rows.item(0), rows, part) if len(rows) else None
 
 
