@@ -63,10 +63,11 @@ def _objects_in(value: object) -> int:
     count, waiting = 0, [value]
     while waiting:
         each = waiting.pop()
-        if isinstance(each, dict | list):
-            count += isinstance(each, dict)
-            inside = each.values() if isinstance(each, dict) else each
-            waiting += (part for part in inside if isinstance(part, dict | list))
+        if isinstance(each, dict):
+            count, each = count + 1, each.values()
+        elif not isinstance(each, list):
+            continue
+        waiting += [part for part in each if isinstance(part, (dict, list))]
     return count
 
 

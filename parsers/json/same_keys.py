@@ -23,24 +23,25 @@ def read_uniform(
 ) -> tuple[int, int]:
     """Reads what it can from `start`, and gives the span to be read line by line after it."""
     size = max(_FEWEST_LINES, _CHUNK_BYTES // len(lines.texts[start]))
-    objects = _objects(lines.texts[start : start + size])
-    keys = tuple(objects[0]) if objects else ()
-    numeric = tuple(key for key in keys if isinstance(objects[0][key], int | float))
+    first = (
+        _objects(lines.texts[start : start + 1], 1) if len(lines) - start >= _FEWEST_LINES else []
+    )
+    keys = tuple(first[0]) if first else ()
+    numeric = tuple([key for key in keys if isinstance(first[0][key], (int, float))])
     if len(numeric) < 2 or not _is_plain(keys, numeric):
         return start, start + size
-    columns = _Columns(keys, numeric, objects[0])
+    columns = _Columns(keys, numeric, first[0])
     stop = start
-    while objects and columns.extend(objects):
+    while (objects := _objects(lines.texts[stop : stop + size])) and columns.extend(objects):
         stop += len(objects)
-        objects = _objects(lines.texts[stop : stop + size])
     if stop > start:
         columns.hand_over(lines, start, stop, out, format_name)
         rows.last_keys = keys
     return stop, stop + size
 
 
-def _objects(texts: list[bytes]) -> list[dict[str, object]]:
-    if len(texts) < _FEWEST_LINES or not texts[0].startswith(b"{"):
+def _objects(texts: list[bytes], fewest: int = _FEWEST_LINES) -> list[dict[str, object]]:
+    if len(texts) < fewest or not texts[0].startswith(b"{"):
         return []
     try:
         objects = orjson.loads(b"[%b]" % b",".join(texts))
