@@ -56,7 +56,7 @@ _BEST_HEADING = re.compile(r"(?i)\W*+best[ _](?:metrics|results|scores)(?: so fa
 _LAYER_NUMBER = re.compile(
     rb"\d(?<=\S[A-Za-z._-]\d)(?<!rank\d)\d*+(?=[\d_]{0,40}+(?:\.[\w\0]|/[A-Za-z]|\): [A-Z]))"
 )
-_ZEROED_COUNT = re.compile(rf"\b(?:{'|'.join(MARKER_WORDS)})[-_]?0")
+_ZEROED_COUNT = re.compile(rf"(?<![\w.])(?:{'|'.join(MARKER_WORDS)})[-_]?0")
 _PADDING = re.compile(rb"    *+")  # of which only two spaces matter, or one in a list of numbers
 _PROSE_WORDS = 9
 _WORD = re.compile(r" [A-Za-z]{2}")

@@ -26,6 +26,7 @@ NUMBER = re.compile(
     (?: (?<=[ =:]\.) \d++                                   # .5
       | (?: (?<=-) (?<![\w.)\]-]-) \d                       # a minus sign, not a dash
           | (?<=\d[Tdhms]\d)                                # 1h40m, 2026-01-11T22
+          | (?<=^\[rank\d) (?=\d*+\])                       # so that ranks share their shapes
           | (?<=\d) (?<![\w@]\d) (?<![A-Za-z][-.]\d)        # not top1, top-1 or layer.0
             (?<![A-Za-z_@]\d[-.]\d) (?<![A-Za-z_@]\d\d[-.]\d) )
         (?: (?<=\d\.\d) \d*+                                # the rest of 04.03.2026

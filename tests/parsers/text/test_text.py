@@ -1,5 +1,6 @@
 import pytest
 
+from runwatch.core.names.made_up_keys import RANK
 from runwatch.core.notes import SIGNS, NoteKind
 from runwatch.parsers.text.planner import Planner
 from runwatch.parsers.values.shapes import shape_of
@@ -165,6 +166,12 @@ def test_many_missing_values_leave_a_record_a_record():
 def test_an_address_reads_the_same_after_a_line_of_its_outline():
     lines = [f"step {n} loss 0.5 size: {5 * (2 - n)}x123456 acc 0.{n}" for n in (1, 2)]
     assert records(lines) == [*records(lines[:1]), *records(lines[1:])]
+
+
+def test_all_ranks_share_one_shape_and_keep_their_numbers():
+    lines = [f"[rank{rank}]: step 1 loss 0.5" for rank in (0, 7, 13)]
+    assert len({shape_of(line.encode()) for line in lines}) == 1
+    assert [record[RANK] for record in records(lines)] == [0, 7, 13]
 
 
 def test_folds_are_not_taken_for_layers():
