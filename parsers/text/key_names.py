@@ -2,7 +2,6 @@
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
 
 from runwatch.core.names.words import COUNTER_WORDS, TRAINING_OR_EVALUATION
 from runwatch.core.text import printable
@@ -37,10 +36,8 @@ _QUALIFIERS = frozenset(
 _IN_UNIT = re.compile(r" in (s|ms|sec|seconds)$")
 
 
-class Naming(NamedTuple):
-    key: str | None
-    is_explicit: bool  # joined to its value by `:` or `=`
-    unused: str  # the text before the key
+# The key or "", whether `:` or `=` joins it to its value, and the text before it.
+Naming = tuple[str, bool, str]
 
 
 def naming(gap: str) -> Naming:
@@ -48,7 +45,7 @@ def naming(gap: str) -> Naming:
     if len(gap) <= _REACH:
         return _naming(gap)
     key, is_explicit, unused = _naming(gap[-_REACH:])
-    return Naming(key, is_explicit, gap[:-_REACH] + unused)
+    return key, is_explicit, gap[:-_REACH] + unused
 
 
 @lru_cache(maxsize=8192)
@@ -57,23 +54,25 @@ def _naming(gap: str) -> Naming:
     start = len(gap.rstrip(_JOINING)) if gap.isascii() and "(" not in gap else 0
     joint = _JOINT.search(gap, start)
     if not joint:
-        return Naming(None, False, gap)
+        return "", False, gap
     before, sign = gap[: joint.start()], joint["sign"]
     if sign and joint[0][0] in "'\"" and (quoted := _QUOTED.search(before)):
-        return Naming(printable(quoted[2]), True, before[: quoted.start()])
+        return printable(quoted[2]), True, before[: quoted.start()]
     before = _IN_UNIT.sub(r" (\1)", before) if " in " in before else before
+    if (name := before.lstrip(" |,")).isascii() and name.isidentifier():  # as most are
+        return ("", False, gap) if name.lower() in _LINKS else (name, bool(sign), before[: -len(name)])
     found = _WORDS.search(before)
     if not found:
-        return Naming(None, False, gap)
+        return "", False, gap
     aside = found["aside"] or ""
     words = found[0].removesuffix(aside).split(" ")
     if not sign and words[-1] in _FILLERS and len(words) > 1:
         words.pop()
     if words[-1].lower() in _LINKS or words[-1].endswith(".") or words[-1].count("/") > 3:
-        return Naming(None, False, gap)
+        return "", False, gap
     kept = _name_length(words, sign)
     unused = before[: found.start()] + " ".join(words[:-kept])
-    return Naming(" ".join(words[-kept:]) + aside, bool(sign), unused)
+    return " ".join(words[-kept:]) + aside, bool(sign), unused
 
 
 def _name_length(words: list[str], sign: str | None) -> int:

@@ -14,7 +14,7 @@ from runwatch.core.names.made_up_keys import (
     nameless_key,
     total_key,
 )
-from runwatch.core.names.patterns import meaning_of
+from runwatch.core.names.patterns import is_marked_training, meaning_of
 from runwatch.core.names.quantities import COUNTERS, RESULTS, SCORES, Quantity
 from runwatch.core.names.words import (
     COMMON_COUNTER,
@@ -31,6 +31,7 @@ from runwatch.parsers.values.numbers import masked_pattern, sifted_pattern
 from runwatch.parsers.values.value import END_OF_VALUE, NOT_FINITE, Value, value_at
 
 _LABEL_WORDS = 4
+_SEPARATORS = " \t|,;()[]"
 _NUMBER = masked_pattern("#")
 _NUMBER_OR_WORD = masked_pattern(rf"#|{NOT_FINITE}")
 _MAY_BE_NOT_FINITE = sifted_pattern(NOT_FINITE)
@@ -90,9 +91,8 @@ class Pairs:
 
     def says(self, words: Set[str]) -> bool:
         """Whether one of these stands among its stray words or in a name."""
-        return not words.isdisjoint(self.stray_words) or any(
-            not words.isdisjoint(words_of(each.key)) for each in self.fields
-        )
+        in_names = (word for each in self.fields for word in words_of(each.key))
+        return not (words.isdisjoint(self.stray_words) and words.isdisjoint(in_names))
 
 
 @lru_cache(maxsize=4096)
@@ -109,7 +109,7 @@ def _words_in(text: str) -> list[str]:
 
 def is_mere_words(text: str, met: int) -> bool:
     """Whether it surely has no value and names no phase, so that reading it would tell nothing."""
-    return not (met & _TELLING_BITS or _NUMBER.search(text))
+    return not met & _TELLING_BITS and (text.isascii() or not _NUMBER.search(text))
 
 
 def read_pairs(text: str, evaluation: str | None = None) -> Pairs:
@@ -133,7 +133,8 @@ class _Scan:
         while found := starts.search(text, searched):
             end = self._read_value(text, used, found)
             used, searched = (used, found.end()) if end is None else (end, end)
-        self._pass_over(text[used:])
+        if rest := text[used:].strip(_SEPARATORS):
+            self._pass_over(rest)
         if self._pairs.has_failed and self._pairs.fields:
             self._add([Field("oom", Formula(constant=1), FLAG)])
         return self._pairs
@@ -146,25 +147,25 @@ class _Scan:
 
     def _read_value(self, text: str, used: int, found: re.Match[str]) -> int | None:
         """Takes in one value, and says where it ends; None where it is only a word."""
-        name = naming(text[used : found.start()])
-        key = name.key or ""
-        is_word = len(found[0]) > 1
-        if is_word and not name.is_explicit and meaning_of(key).quantity is Quantity.OTHER:
+        start, end = found.span()
+        key, is_explicit, unused = naming(text[used:start])
+        is_word = end - start > 1
+        if is_word and not is_explicit and meaning_of(key).quantity is Quantity.OTHER:
             return None
-        value = value_at(text, found.start(), key)
+        value = value_at(text, start, key)
         phase = _PHASE_AND_MORE.split(key.lower())[:2][-1] if "-" in key else key.lower()
         if phase in TRAINING_OR_EVALUATION:
-            self._pass_over(f"{name.unused} {phase}")
+            self._pass_over(f"{unused} {phase}")
             key = ""
-        elif name.unused:
-            self._pass_over(name.unused)
+        elif unused.strip(_SEPARATORS):
+            self._pass_over(unused)
         if not value:
             self._pairs.stray_words += key.lower().split()
-            return found.end()
+            return end
         self._count += 1
         if not key:
-            return self._read_unnamed(text, found.start(), value)
-        self._pairs.explicit += name.is_explicit
+            return self._read_unnamed(text, start, value)
+        self._pairs.explicit += is_explicit
         self._name(value, ".".join([*filter(None, self._sections), key]) if self._sections else key)
         return value.end
 
@@ -206,15 +207,14 @@ class _Scan:
 
     def _name(self, value: Value, key: str) -> None:
         key = key[:-1] if value.total and key.lower() == "epochs" else key
-        meaning = meaning_of(key)
-        words = words_of(key)
-        if " " in key and (meaning.evaluation or not TRAINING_WORDS.isdisjoint(words[:2])):
-            self._evaluation = meaning.evaluation
-        is_marked = meaning.evaluation or not TRAINING_WORDS.isdisjoint(words)
-        if self._evaluation and not is_marked and self._belongs_to_phase(meaning.quantity):
+        quantity, _, _, evaluation = meaning_of(key)
+        if " " in key and (evaluation or not TRAINING_WORDS.isdisjoint(words_of(key)[:2])):
+            self._evaluation = evaluation
+        is_unmarked = self._evaluation and not (evaluation or is_marked_training(key))
+        if is_unmarked and self._belongs_to_phase(quantity):
             key = f"{self._evaluation} {key}"
-        self._last_quantity = meaning.quantity
-        self._has_result |= meaning.quantity in RESULTS
+        self._last_quantity = quantity
+        self._has_result |= quantity in RESULTS
         # Over the batches of an evaluation, the average is the result.
         is_one_batch = bool(self._pairs.evaluation) and self._pairs.has({Quantity.OF})
         self._add(value.fields(key, prefers_average=is_one_batch))

@@ -18,7 +18,7 @@ from runwatch.core.names.words import (
 )
 from runwatch.core.notes import FATAL, TROUBLES, NoteKind
 from runwatch.core.samples import is_sentence
-from runwatch.parsers.formats import format_of_line
+from runwatch.parsers.formats import FORMAT_BITS, format_of_line
 from runwatch.parsers.framework import Format
 from runwatch.parsers.json.objects import OBJECT_MARK
 from runwatch.parsers.text.bars import BAR_BITS, Bar, split_bar, without_keras_bar
@@ -51,7 +51,7 @@ _TRAINING_BAR_WORDS = TRAINING_WORDS | {
 _LOADING = re.compile(
     r"\b(?:(?:down|up)?load|fetch|tokeniz|split|data|map\b|filter|shard|resolving|captur|pack)"
 )
-_BEST_HEADING = re.compile(r"(?i)\W*+best[ _](?:metrics|results|scores)(?: so far)?\W*$")
+_BEST_HEADING = sifted_pattern(r"(?i)^\W*+best[ _](?:metrics|results|scores)(?: so far)?\W*$")
 # The 3 and the 12 of `layer3.blocks.12.weight`, the 2 of `(fc2): Linear`, the 7 of `a7.pt`.
 _LAYER_NUMBER = re.compile(
     rb"\d(?<=\S[A-Za-z._-]\d)(?<!rank\d)\d*+(?=[\d_]{0,40}+(?:\.[\w\0]|/[A-Za-z]|\): [A-Z]))"
@@ -59,7 +59,7 @@ _LAYER_NUMBER = re.compile(
 _ZEROED_COUNT = re.compile(rf"(?<![\w.])(?:{'|'.join(MARKER_WORDS)})[-_]?0")
 _PADDING = re.compile(rb"    *+")  # of which only two spaces matter, or one in a list of numbers
 _PROSE_WORDS = 9
-_WORD = re.compile(r" [A-Za-z]{2}")
+_MANY_WORDS = re.compile(rf"(?>(?>(?:[^ ]*+ )+?[A-Za-z]{{2}})){{{_PROSE_WORDS + 1}}}")
 _MAY_HOLD_VALUES = masked_pattern(
     r"[=|{]|[a-z)'\"] ?:\W{0,4}#|#/#"
     r"|loss|acc|epoch|step|iter|reward|score|cost|eval|val(?!ue)|test|train"
@@ -82,8 +82,7 @@ class Planner:
     def plan(
         self, shape: bytes, evaluation: str | None = None, header: Header | None = None
     ) -> Plan:
-        if b"  " in shape:
-            shape = _PADDING.sub(b"  ", shape).replace(b",  \0", b", \0")
+        shape = _PADDING.sub(b"  ", shape).replace(b",  \0", b", \0")
         return _plan(shape, evaluation, header, self._reads_prose, self._forced)
 
 
@@ -99,7 +98,7 @@ def _plan(
     has_digits = shape.translate(DIGITS_AS_ZERO) != shape
     if has_digits and not reads_prose and (twin := _LAYER_NUMBER.sub(b"0", shape)) != shape:
         plan = _plan(twin, evaluation, header, reads_prose, forced)
-        if _serves_its_twins(plan.gist):
+        if _serves_its_twins(plan):
             return plan
     text = masked(shape)
     met = met_in(text)
@@ -109,7 +108,8 @@ def _plan(
         prefix = split_prefix(text, met) if met & NOTE_BITS else Prefix("")
         gist = Gist(Use.DOUBTED, note=note_kind(prefix.message, prefix.level))
     else:
-        gist = _gist_of(text, evaluation, header, format_of_line(text, forced))
+        framework = forced or (format_of_line(text) if met & FORMAT_BITS else None)
+        gist = _gist_of(text, met, evaluation, header, framework)
     gist.may_name_hardware = met & HARDWARE_BITS != 0
     if met & _GOES_ON.bits and _GOES_ON.search(text):
         gist.ignores_error = gist.note not in FATAL
@@ -123,19 +123,22 @@ def _plan(
 _plan_of_words = lru_cache(maxsize=1024)(Plan)
 
 
-def _serves_its_twins(gist: Gist) -> bool:
+@lru_cache(maxsize=256)
+def _serves_its_twins(plan: Plan) -> bool:
     """A list of a model's layers has thousands of shapes, and no value that a layer names."""
-    keys = [each.key for each in gist.fields]
+    gist = plan.gist
     if not gist.doubt or gist.header or _ZEROED_COUNT.search(gist.label):
         return False
+    keys = [each.key for each in gist.fields]
     return not any("0" in key or meaning_of(key).quantity in RESULTS for key in keys)
 
 
 def _gist_of(
-    text: str, evaluation: str | None, header: Header | None, framework: Format | None
+    text: str, met: int, evaluation: str | None, header: Header | None, framework: Format | None
 ) -> Gist:
-    text = framework.rewritten(text) if framework else text
-    met = met_in(text)  # what cannot match in the whole cannot in a part
+    """`met` is of the whole text, as what cannot match in it cannot in a part."""
+    if framework:
+        met = met_in(text := framework.rewritten(text))
     prefix = split_prefix(text, met)
     message, may_be_a_bar = prefix.message, met & BAR_BITS
     if may_be_a_bar:
@@ -157,6 +160,8 @@ def _gist_of(
             use = Use.RESULT if pairs.has_result else Use.PLAIN
         gist = _gist_of_pairs(pairs, use, message, note)
         gist.is_row = bool(row)
+        if met & _BEST_HEADING.bits and _BEST_HEADING.search(message):
+            gist.evaluation, gist.sets_phase = "best", True  # what follows repeats earlier values
     settings = len(gist.fields) if gist.doubt is Doubt.SETTINGS else 0
     if (note in _NOT_OF_A_RECORD and gist.is_firm) or (settings > 1 and note not in TROUBLES):
         note = None
@@ -172,7 +177,7 @@ def _is_prose(text: str) -> bool:
     """A long line that names no value. Each has a shape of its own, so it has to be quick."""
     return (
         text.count(" ") > _PROSE_WORDS
-        and len(_WORD.findall(text)) > _PROSE_WORDS
+        and bool(_MANY_WORDS.match(text))
         and not _MAY_HOLD_VALUES.search(text.lower())
     )
 
@@ -188,9 +193,7 @@ def _gist_of_pairs(pairs: Pairs, found: Use | Doubt, message: str, note: NoteKin
     if pairs.unnamed:
         gist.nameless = pairs.nameless_fields
         gist.has_unnamed = not pairs.explicit and not pairs.has_result
-    if _BEST_HEADING.match(message):  # what follows repeats earlier values
-        gist.evaluation, gist.sets_phase = "best", True
-    elif not gist.doubt:
+    if not gist.doubt:
         is_phased = found is Use.RESULT and pairs.says(TRAINING_OR_EVALUATION)
         gist.sets_phase = is_phased or found is Use.COUNTED
     elif found is not Doubt.SETTINGS:

@@ -32,7 +32,7 @@ _HEADER_REACH = 4
 _SURE_HEADER_REACH = 64
 _MOST_HEADERS = 4
 _CUT_NUMBER = re.compile(rb"(?:\0(?:[eE][-+]?|\.)|[-.])$")
-_BAR_FILL = re.compile(rb"%\|[ #\d\x80-\xff]{1,900}+\|")
+_BAR_FILL = re.compile(rb"%\|[ #0-9\x80-\xff]{1,900}+\|")
 _SHORTENED_BYTES = 2000
 
 

@@ -44,7 +44,7 @@ def _last_of_a_history(found: re.Match[str]) -> str:
 
 _PUNCTUATION: tuple[Spelling, ...] = (
     (r"(?<=\w)\((#)\): ?(#)", r": \2×\1"),  # loss(1e-3): 5
-    (r"(?<![-*])[-*]{3,}+(?!>)", " | "),
+    (r"[-*](?<![-*].)[-*][-*]++(?!>)", " | "),
     (
         r"^(?:[A-Za-z_]{2,40}, ?#, ?){1,32}[A-Za-z_]{2,40}, ?#(?=,? *$)",
         _alternating,

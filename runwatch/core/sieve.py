@@ -12,7 +12,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from runwatch.core.clues import clues_of
 
@@ -36,8 +36,8 @@ _PLAIN = bytes.maketrans(
 )
 _LATER_BYTES = bytes(range(0x80, 0xC0))
 
-# Clues by their characters, one to a level. Under "" stand the bits of the clue that ends there.
-_Tree = dict[str, Any]
+# Clues by their bytes, one to a level: each has the bits of the clue that ends there, and a subtree.
+_Tree = dict[int, tuple[int, "_Tree"]]
 
 
 class Sieve:
@@ -65,7 +65,7 @@ class Sieve:
             self._ones |= 1 << self._width
             for clue in clues:
                 for text in clue:
-                    self._pieces.look_for(self._simplified(text).decode("latin-1"), self._width)
+                    self._pieces.look_for(self._simplified(text), self._width)
                 self._width += 1
             self._carries |= 1 << self._width
             self._width += 1
@@ -74,42 +74,43 @@ class Sieve:
 
     def _met_in(self, text: str) -> int:
         """The alternatives that have all their clues in it."""
-        plain = self._simplified(text)
-        both = plain.translate(_ONLY_LETTERS) + b" " + plain.translate(_WITHOUT_LETTERS)
-        clues = 0
-        for own in map(self._pieces.__getitem__, both.decode("latin-1").split()):
-            clues |= own
+        plain, pieces, clues = self._simplified(text), self._pieces, 0
+        for piece in plain.translate(_ONLY_LETTERS).split():
+            clues |= pieces[piece]
+        for piece in plain.translate(_WITHOUT_LETTERS).split():
+            clues |= pieces[piece]
         return (clues + self._ones) & self._carries
 
     def _simplified(self, text: str) -> bytes:
-        return text.encode(errors="replace").translate(self._plain, _LATER_BYTES)
+        return text.encode("utf-8", "replace").translate(self._plain, _LATER_BYTES)
 
 
-class _PieceClues(dict[str, int]):
+class _PieceClues(dict[bytes, int]):
     __slots__ = ("_longest", "_tree")
 
     def __init__(self) -> None:
         self._tree: _Tree = {}
         self._longest = 0
 
-    def look_for(self, text: str, bit: int) -> None:
+    def look_for(self, text: bytes, bit: int) -> None:
         node = self._tree
-        for character in text:
-            node = node.setdefault(character, {})
-        node[""] = node.get("", 0) | 1 << bit
+        for byte in text[:-1]:
+            node = node.setdefault(byte, (0, {}))[1]
+        bits, longer = node.get(text[-1], (0, {}))
+        node[text[-1]] = bits | 1 << bit, longer
         self._longest = max(self._longest, len(text))
         self.clear()
 
-    def __missing__(self, piece: str) -> int:
-        clues, spaced = 0, f" {piece} "
+    def __missing__(self, piece: bytes) -> int:
+        clues, spaced, root, longest = 0, b" %b " % piece, self._tree, self._longest
         for start in range(len(piece) + 1):
-            node = self._tree
-            for character in spaced[start : start + self._longest]:
-                if character not in node:
+            node = root
+            for byte in spaced[start : start + longest]:
+                if byte not in node:
                     break
-                node = node[character]
-                if "" in node:
-                    clues |= node[""]
+                bits, node = node[byte]
+                if bits:
+                    clues |= bits
         if len(self) >= _MOST_PIECES:
             self.clear()
         if len(piece) <= _LONGEST_REMEMBERED:
@@ -153,10 +154,11 @@ class Rules(Generic[Answer]):
         return self._chosen(self._met_in(text) & self.bits)
 
     def first(self, text: str, in_lower_case: bool = False) -> Answer | None:
-        met = self._met_in(text) & self.bits
-        for _, pattern, answer in self._chosen(met) if met else ():
-            if pattern.search(text.lower() if in_lower_case else text):
-                return answer
+        if met := self._met_in(text) & self.bits:
+            text = text.lower() if in_lower_case else text
+            for _, pattern, answer in self._chosen(met):
+                if pattern.search(text):
+                    return answer
         return None
 
     def _choose(self, met: int) -> tuple[tuple[int, re.Pattern[str], Answer], ...]:
