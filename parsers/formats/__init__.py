@@ -19,15 +19,14 @@ def all_formats() -> tuple[Format, ...]:
 
 
 _BY_LINE = masked_rules((each.line, each) for each in all_formats() if each.line)
-FORMAT_BITS = _BY_LINE.bits
 
 
 def format_named(name: str | None) -> Format | None:
     return next((each for each in all_formats() if each.name == name), None) if name else None
 
 
-def format_of_line(text: str) -> Format | None:
-    return _BY_LINE.first(text[:_REACH])
+def format_of_line(text: str, forced: Format | None) -> Format | None:
+    return forced or _BY_LINE.first(text[:_REACH])
 
 
 def format_of_keys(keys: Collection[str]) -> Format | None:

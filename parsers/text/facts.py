@@ -17,13 +17,15 @@ _DIGIT = re.compile("[0-9]")
 _known: dict[bytes, Facts] = {}
 
 
-def facts_in(line: bytes, outline: bytes, may_name_hardware: bool) -> Facts:
+def facts_in(line: bytes, outline: bytes, hardware_clues: int) -> Facts:
     if (facts := _known.get(outline)) is not None:
         return facts
     if facts := _known.get(b"\0" + line):
         return facts
     text = decoded(line)
-    facts = tuple(hardware_in(text) + settings_in(text) if may_name_hardware else settings_in(text))
+    facts = tuple(settings_in(text))
+    if hardware_clues:
+        facts = (*hardware_in(text, hardware_clues), *facts)
     if len(line) <= _LONGEST_REMEMBERED:
         if len(_known) >= _MOST_REMEMBERED:
             _known.clear()

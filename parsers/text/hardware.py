@@ -16,12 +16,12 @@ _CAPACITY = sifted_pattern(
 HARDWARE_BITS = _GPU.bits | _CAPACITY.bits
 
 
-def hardware_in(text: str) -> list[tuple[str, str]]:
+def hardware_in(text: str, met: int) -> list[tuple[str, str]]:
     facts = []
-    if found := _CAPACITY.search(text):
+    if met & _CAPACITY.bits and (found := _CAPACITY.pattern.search(text)):
         amount, unit = filter(None, found.groups())
         facts.append((CAPACITY_BYTES, str(float(amount) * BYTES[unit.lower()])))
-    if (model := _GPU_MODEL.search(text)) and _GPU.search(text):
+    if (model := _GPU_MODEL.search(text)) and _GPU.pattern.search(text):
         facts.append((GPU_MENTION, text[max(0, model.start() - 30) : model.end() + 40]))
     # A comment in a printed configuration file describes somebody else's machine.
     return [] if facts and text.lstrip().startswith("#") else facts

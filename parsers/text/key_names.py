@@ -60,7 +60,9 @@ def _naming(gap: str) -> Naming:
         return printable(quoted[2]), True, before[: quoted.start()]
     before = _IN_UNIT.sub(r" (\1)", before) if " in " in before else before
     if (name := before.lstrip(" |,")).isascii() and name.isidentifier():  # as most are
-        return ("", False, gap) if name.lower() in _LINKS else (name, bool(sign), before[: -len(name)])
+        return (
+            ("", False, gap) if name.lower() in _LINKS else (name, bool(sign), before[: -len(name)])
+        )
     found = _WORDS.search(before)
     if not found:
         return "", False, gap

@@ -50,7 +50,7 @@ class Gist:
     is_row: bool = False
     is_sentence: bool = False
     has_bare_count: bool = False
-    may_name_hardware: bool = False
+    hardware_clues: int = 0  # as the sieve gives them
     ignores_error: bool = False  # it says that the job has caught the error that follows
 
     @property

@@ -18,7 +18,7 @@ from runwatch.core.names.words import (
 )
 from runwatch.core.notes import FATAL, TROUBLES, NoteKind
 from runwatch.core.samples import is_sentence
-from runwatch.parsers.formats import FORMAT_BITS, format_of_line
+from runwatch.parsers.formats import format_of_line
 from runwatch.parsers.framework import Format
 from runwatch.parsers.json.objects import OBJECT_MARK
 from runwatch.parsers.text.bars import BAR_BITS, Bar, split_bar, without_keras_bar
@@ -59,7 +59,7 @@ _LAYER_NUMBER = re.compile(
 _ZEROED_COUNT = re.compile(rf"(?<![\w.])(?:{'|'.join(MARKER_WORDS)})[-_]?0")
 _PADDING = re.compile(rb"    *+")  # of which only two spaces matter, or one in a list of numbers
 _PROSE_WORDS = 9
-_MANY_WORDS = re.compile(rf"(?>(?>(?:[^ ]*+ )+?[A-Za-z]{{2}})){{{_PROSE_WORDS + 1}}}")
+_WORD = re.compile(r" [A-Za-z]{2}")
 _MAY_HOLD_VALUES = masked_pattern(
     r"[=|{]|[a-z)'\"] ?:\W{0,4}#|#/#"
     r"|loss|acc|epoch|step|iter|reward|score|cost|eval|val(?!ue)|test|train"
@@ -108,9 +108,8 @@ def _plan(
         prefix = split_prefix(text, met) if met & NOTE_BITS else Prefix("")
         gist = Gist(Use.DOUBTED, note=note_kind(prefix.message, prefix.level))
     else:
-        framework = forced or (format_of_line(text) if met & FORMAT_BITS else None)
-        gist = _gist_of(text, met, evaluation, header, framework)
-    gist.may_name_hardware = met & HARDWARE_BITS != 0
+        gist = _gist_of(text, met, evaluation, header, format_of_line(text, forced))
+    gist.hardware_clues = met & HARDWARE_BITS
     if met & _GOES_ON.bits and _GOES_ON.search(text):
         gist.ignores_error = gist.note not in FATAL
     if not (gist.fields or gist.nameless):
@@ -177,7 +176,7 @@ def _is_prose(text: str) -> bool:
     """A long line that names no value. Each has a shape of its own, so it has to be quick."""
     return (
         text.count(" ") > _PROSE_WORDS
-        and bool(_MANY_WORDS.match(text))
+        and len(_WORD.findall(text)) > _PROSE_WORDS
         and not _MAY_HOLD_VALUES.search(text.lower())
     )
 

@@ -100,7 +100,7 @@ class TextReader:
             if plan.has_notes:
                 self._read_notes(plan, texts[index], shaped.shapes[group], place, out)
             if (plan.may_state and (plan.is_settings or not self._is_among_records)) and (
-                facts := facts_in(texts[index], outlines[index], plan.gist.may_name_hardware)
+                facts := facts_in(texts[index], outlines[index], plan.gist.hardware_clues)
             ):
                 out.facts(place, facts)
             if read.settings:
@@ -135,8 +135,8 @@ class TextReader:
         gist = plan.gist
         if plan.banner and re.match(plan.banner, decoded(text)):
             out.facts(place, [(DECIMAL_MEMORY, "")])
-        if gist.note and gist.may_name_hardware and not plan.is_firm:
-            out.facts(place, hardware_in(decoded(text)))
+        if gist.note and gist.hardware_clues and not plan.is_firm:
+            out.facts(place, hardware_in(decoded(text), gist.hardware_clues))
         for sign in gist.signs:
             out.note(place, sign, _wording(shape) if sign is NoteKind.CLOSING else decoded(text))
         if gist.ignores_error:
