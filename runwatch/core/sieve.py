@@ -36,7 +36,7 @@ _PLAIN = bytes.maketrans(
 )
 _LATER_BYTES = bytes(range(0x80, 0xC0))
 
-# Clues by their bytes, one to a level: each has the bits of the clue that ends there, and a subtree.
+# Clues by their bytes, one to a level: the bits of the clue that ends there, and those that go on.
 _Tree = dict[int, tuple[int, "_Tree"]]
 
 
