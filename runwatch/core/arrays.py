@@ -10,6 +10,8 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from runwatch.core.frozen import cached_property
+
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int32]
 Flags = NDArray[np.bool_]
@@ -40,6 +42,14 @@ def is_among(values: NDArray[Any], wanted: Collection[float]) -> Flags:
     ordered = np.array(list(wanted))
     ordered.sort()
     found: Flags = ordered.take(ordered.searchsorted(values), mode="clip") == values
+    return found
+
+
+def changes(values: NDArray[Any], before: float | None = None) -> NDArray[Any]:
+    """`np.diff`, which on few values spends most of its time on its arguments."""
+    if before is not None:
+        values = np.concatenate(([before], values))
+    found: NDArray[Any] = values[1:] - values[:-1]
     return found
 
 
@@ -89,7 +99,8 @@ class _Growing(Generic[Number]):
             self._values = borrowed
             return
         if self._own is None and not start and end <= _OWN_PAGES:  # it may never need more room
-            self._own = self._values = _read_only(values.astype(self._kind))
+            is_safe = values.base is None and not values.flags.writeable
+            self._own = self._values = values if is_safe else _read_only(values.astype(self._kind))
             self._written = end
             return
         if self._own is None or end > len(self._own):
@@ -175,3 +186,57 @@ class IndexColumn(_Growing[np.int32]):
         numbers = counting(first, stop)
         is_same = len(values) == 1 or numbers[length:].tobytes() == values.tobytes()
         return numbers if is_same else None
+
+
+class Points:
+    """Values, each with its row. The arrays that it is given must not change afterwards.
+
+    Most get all their values at once and just keep them, so columns are made only when needed.
+    """
+
+    rows: Indices = IndexColumn().view()
+    values: Floats = Column().view()
+    _is_new = True
+
+    def __init__(
+        self, like: Points | None = None, start: int = 0, rows_like: Points | None = None
+    ) -> None:
+        self._likes = like, start, rows_like
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @cached_property
+    def row_store(self) -> IndexColumn:
+        _, _, like = self._likes
+        store, self._is_new = IndexColumn(None if like is None else like.row_store), False
+        store.extend(self.rows)
+        return store
+
+    @cached_property
+    def value_store(self) -> Column:
+        like, start, _ = self._likes
+        store, self._is_new = Column(None if like is None else like.value_store, start), False
+        store.extend(self.values)
+        return store
+
+    def extend(self, rows: Indices, values: Floats) -> None:
+        if self._is_new:
+            self._is_new = False
+            self.rows = _kept(rows, np.int32) if rows.flags.writeable else rows
+            self.values = _kept(values, np.float64) if values.flags.writeable else values
+        else:
+            self.row_store.extend(rows)
+            self.value_store.extend(values)
+            self.rows, self.values = self.row_store.view(), self.value_store.view()
+
+    def keep_first(self, length: int) -> None:
+        self.row_store.truncate(length)
+        self.value_store.truncate(length)
+        self.rows, self.values = self.row_store.view(), self.value_store.view()
+
+
+def _kept(values: NDArray[Number], kind: type[Number]) -> NDArray[Number]:
+    """A view is copied, or it would keep all of a larger array alive."""
+    is_fit = values.base is None and values.dtype.type is kind
+    return _read_only(values if is_fit else values.astype(kind))

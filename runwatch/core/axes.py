@@ -52,6 +52,9 @@ class Axes(WithFrozenMappings):
     stretches: tuple[Stretch, ...]
 
     def place(self, row: int) -> Place:
-        found = bisect_right(self.stretches, row, key=lambda stretch: stretch.first_row)
-        stretch = self.stretches[found - 1]
-        return Place(stretch.source, int(self.lines[row]) or None, stretch.is_current)
+        return place_of(row, int(self.lines[row]), self.stretches)
+
+
+def place_of(row: int, line: int, stretches: tuple[Stretch, ...]) -> Place:
+    stretch = stretches[bisect_right(stretches, row, key=lambda each: each.first_row) - 1]
+    return Place(stretch.source, line or None, stretch.is_current)

@@ -6,14 +6,14 @@ import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from runwatch.core.arrays import Column, Floats, IndexColumn, Indices, counting
+from runwatch.core.arrays import Column, Floats, Indices, Points, counting
 from runwatch.core.axes import Axes, Axis, Place, Stretch
+from runwatch.core.frozen import cached_property
 
 BLOCK = 256
 # A span of more points than this is summarised from its blocks, so no frame reads them all.
@@ -209,37 +209,29 @@ class Series:
         return float(block[np.isfinite(block)][end])
 
 
-class SeriesBuilder:
+class SeriesBuilder(Points):
     """Grows a series, and summarises each block of it once."""
 
-    def __init__(self, like: Column | None = None, rows_like: IndexColumn | None = None) -> None:
-        self.rows = IndexColumn(rows_like)
-        self.values = Column(like)
-        self._summaries: tuple[Column, ...] = ()
-        self._sealed = _NO_BUCKETS
-
-    def __len__(self) -> int:
-        return len(self.values.view())
+    _summaries: tuple[Column, ...] = ()
+    _sealed = _NO_BUCKETS
 
     def extend(self, rows: Indices, values: Floats) -> None:
-        self.rows.extend(rows)
-        self.values.extend(values)
+        Points.extend(self, rows, values)
         # The last point may yet be replaced by another for the same step, so it stays open.
-        start, stop = len(self._sealed.low) * BLOCK, len(self.values.view()) - 1
+        start, stop = len(self._sealed.low) * BLOCK, len(self.values) - 1
         if stop - start >= _BLOCKS_SEALED_TOGETHER * BLOCK:
-            blocks = _in_blocks(self.values.view()[start : stop - stop % BLOCK])
+            blocks = _in_blocks(self.values[start : stop - stop % BLOCK])
             self._summaries = self._summaries or tuple(Column() for _ in blocks)
             for column, summary in zip(self._summaries, blocks, strict=True):
                 column.extend(summary)
             self._sealed = Buckets(*(column.view() for column in self._summaries))
 
     def truncate(self, length: int) -> None:
-        self.rows.truncate(length)
-        self.values.truncate(length)
+        self.keep_first(length)
         if length < len(self._sealed.low) * BLOCK:
             for column in self._summaries:
                 column.truncate(length // BLOCK)
             self._sealed = Buckets(*(column.view() for column in self._summaries))
 
     def series(self, name: str, axes: Axes, unit: str | None = None) -> Series:
-        return Series(name, self.values.view(), self.rows.view(), axes, self._sealed, unit)
+        return Series(name, self.values, self.rows, axes, self._sealed, unit)

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from types import MappingProxyType
 
 from runwatch.core.arrays import Indices, counting
 from runwatch.core.axes import Place
 from runwatch.core.cause import Cause
 from runwatch.core.decisions import FallDecision, KindDecision
-from runwatch.core.frozen import WithFrozenMappings
+from runwatch.core.frozen import Deferred, WithFrozenMappings
 from runwatch.core.process import Process
 from runwatch.core.result import Result, Score
 from runwatch.core.roles import Role, RoleKey
@@ -290,13 +291,14 @@ class RunSnapshot(WithFrozenMappings):
     # The most telling first; constants and repeated counters last.
     metrics: Mapping[str, Series] = field(default_factory=dict)
     # Numbers that recur outside the records. Each is worked out when it is first looked up.
-    spare_metrics: Mapping[str, Series] = field(default_factory=dict)
+    spare_metrics: Deferred[Mapping[str, Series]] = Deferred(lambda: MappingProxyType({}))
     events: tuple[Event, ...] = ()  # in the order in which they began
     sweep: Sweep | None = None
     config: Mapping[str, str] = field(default_factory=dict)  # its settings, but never a secret
     stage_configs: tuple[Mapping[str, str], ...] = ()  # for each stage, where there are several
-    line_kinds: tuple[KindDecision, ...] = ()  # of free text: its records, and what else recurs
-    rare_lines: int = 0  # with numbers, but of kinds that do not recur
+    # Of free text: its records, and what else recurs.
+    line_kinds: Deferred[tuple[KindDecision, ...]] = Deferred(())
+    rare_lines: Deferred[int] = Deferred(0)  # with numbers, but of kinds that do not recur
     falls: tuple[FallDecision, ...] = ()
     hints: tuple[str, ...] = ()  # advice, and trouble of ours rather than the job's
     mistakes: tuple[str, ...] = ()  # settings that do not fit this log

@@ -1,8 +1,8 @@
 """What a track decided about each kind of line and each fall of its counter."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
-from runwatch.core.axes import Axes
+from runwatch.core.axes import Place, place_of
 from runwatch.core.decisions import Fall, FallDecision, KindDecision
 from runwatch.core.names.made_up_keys import is_bookkeeping
 from runwatch.core.series import Series
@@ -14,32 +14,55 @@ from runwatch.run.store.extract import Extract, may_be_a_sample
 from runwatch.run.track import Track
 
 
-def kind_decisions(track: Track) -> tuple[tuple[KindDecision, ...], int]:
-    """Those about kinds that are records or recur, and how many other lines hold a number."""
-    evidence, decisions, rare = track.evidence, [], 0
-    kept = recurring_kinds(evidence)
-    axes = Axes({}, evidence.lines.view(), evidence.stretches)
-    for code, rows in evidence.kind_rows.items():
-        choice, kind, count = track.choices.get(code), evidence.kinds[code], len(rows)
-        if not (kind.keys or kind.spare):  # kept only for its timestamp
-            continue
-        is_sample = kept is not None and code > 0 and code not in kept and may_be_a_sample(kind)
-        if is_sample or (code < 0 and not choice and count < FEWEST_RECURRENCES):
-            rare += count
-            continue
-        names = (*kind.keys, *(name for name, _ in kind.spare))
-        reason = choice.reason if choice else kind.doubt or "by its names"
-        decisions.append(
-            KindDecision(
-                kind.label,
-                tuple(name for name in names if not is_bookkeeping(name)),
-                count,
-                bool(choice or not kind.doubt),
-                reason,
-                axes.place(int(rows.view()[0])),
-            )
+class KindsRead:
+    """A track's kinds of line as they stand now, for the few who ask about them later."""
+
+    def __init__(self, track: Track) -> None:
+        evidence = track.evidence
+        firsts = [rows.item(0) for rows in evidence.kind_rows.values()]
+        self._counts = dict(
+            zip(evidence.kind_rows, map(len, evidence.kind_rows.values()), strict=True)
         )
-    return tuple(decisions), rare
+        self._firsts = firsts, evidence.lines.view().take(firsts).tolist()
+        self._stretches = evidence.stretches
+        self._kinds = evidence.kinds  # a code never stands for another
+        self._choices = track.choices
+        self._kept = recurring_kinds(evidence)
+
+    def decisions(self) -> tuple[KindDecision, ...]:
+        """Those about kinds that are records or recur."""
+        return tuple(
+            self._decision(code, place_of(row, line, self._stretches))
+            for code, row, line in zip(self._counts, *self._firsts, strict=True)
+            if self._has_numbers(code) and not self._is_rare(code)
+        )
+
+    def rare_lines(self) -> int:
+        """How many other lines hold a number."""
+        counts = self._counts.items()
+        return sum(n for code, n in counts if self._has_numbers(code) and self._is_rare(code))
+
+    def _has_numbers(self, code: float) -> bool:
+        """Other kinds are kept only for their timestamps."""
+        return bool(self._kinds[code].keys or self._kinds[code].spare)
+
+    def _is_rare(self, code: float) -> bool:
+        if code < 0:
+            return code not in self._choices and self._counts[code] < FEWEST_RECURRENCES
+        kept = self._kept
+        return kept is not None and code not in kept and may_be_a_sample(self._kinds[code])
+
+    def _decision(self, code: float, place: Place) -> KindDecision:
+        choice, kind = self._choices.get(code), self._kinds[code]
+        names = (*kind.keys, *(name for name, _ in kind.spare))
+        return KindDecision(
+            kind.label,
+            tuple(name for name in names if not is_bookkeeping(name)),
+            self._counts[code],
+            bool(choice or not kind.doubt),
+            choice.reason if choice else kind.doubt or "by its names",
+            place,
+        )
 
 
 def fall_decisions(track: Track) -> Iterator[FallDecision]:
@@ -59,7 +82,7 @@ def fall_decisions(track: Track) -> Iterator[FallDecision]:
     yield from track.starts.decisions
 
 
-def spare_metrics(track: Track) -> Mapping[str, Series]:
+def spare_metrics(track: Track) -> Mapping[str, Series] | Callable[[], Mapping[str, Series]]:
     """Of the last stage."""
     table, stage = track.table, track.stages[-1]
     if not isinstance(table, Extract) or not isinstance(stage.table, Extract):

@@ -1,9 +1,9 @@
 """A run: its sources' bytes go in, and snapshots come out."""
 
 import math
-from dataclasses import replace
 
 from runwatch.core.axes import MAIN_TRACK
+from runwatch.core.frozen import replace
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import RESULTS
 from runwatch.core.options import Options
@@ -20,7 +20,7 @@ from runwatch.insight.state.process import by_process, own_last_word, process_by
 from runwatch.insight.state.state import Judgement, Signs, judge_finish, judge_state
 from runwatch.insight.state.tracker import by_tracker
 from runwatch.run.checks import conflicts_in, mistakes_in
-from runwatch.run.explanation import fall_decisions, kind_decisions, spare_metrics
+from runwatch.run.explanation import KindsRead, fall_decisions, spare_metrics
 from runwatch.run.feed import MOST_SKIPS_SHOWN, Feed
 from runwatch.run.side_files.curves import shared_history, shared_metrics
 from runwatch.run.side_files.ends import (
@@ -139,7 +139,7 @@ class Run:
         return stages.added_to(snapshot, own, is_stopped_early(lead, kin))
 
     def _as_read(self, tracks: list[Track], outside: Outside) -> RunSnapshot:
-        line_kinds, rare_lines = kind_decisions(tracks[0])
+        kinds = KindsRead(tracks[0])
         return RunSnapshot(
             key=self._key,
             name=printable(self._key),
@@ -151,8 +151,8 @@ class Run:
             skips=tuple(skip for feed in self._feeds for skip in feed.skips)[:MOST_SKIPS_SHOWN],
             config=self._settings.by_stage[-1],
             stage_configs=self._settings.by_stage if len(tracks[0].stages) > 1 else (),
-            line_kinds=line_kinds,
-            rare_lines=rare_lines,
+            line_kinds=kinds.decisions,
+            rare_lines=kinds.rare_lines,
             falls=tuple(fall_decisions(tracks[0])),
             mistakes=mistakes_in(self._options, [track.table for track in tracks]),
             loading=outside.loading,

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from runwatch.core.arrays import Flags, Floats
+from runwatch.core.frozen import replace
 from runwatch.insight.common.stats import median, quantile
 from runwatch.insight.pace.delays import NO_DELAYS, Delays
 from runwatch.insight.pace.periods import MIN_PAUSES, Period, find_period

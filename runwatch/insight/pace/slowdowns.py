@@ -1,13 +1,14 @@
 """Slowdowns: the pace between delays fell by a tenth or more, and stayed there."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from runwatch.core.arrays import Floats
+from runwatch.core.frozen import replace
 from runwatch.insight.common.stats import (
     MEDIAN_GAP_SIGMAS,
     despiked,

@@ -186,10 +186,10 @@ def _parts(evidence: Evidence) -> Iterator[tuple[float, Choice]]:
             groups.setdefault(scores, []).append((code, kind))
     for group in (group for group in groups.values() if len(group) > 1):
         whole, _ = next((e for e in group if WHOLE_WORDS & {*e[1].label.split()}), group[0])
-        rows = evidence.rows_of(whole)[:_TURNS_COMPARED]
+        rows = evidence.kind_rows[whole][:_TURNS_COMPARED]
         for code, kind in group:
             label = " ".join(w for w in kind.label.split() if w not in EVALUATION_WORDS)
-            is_near = np.abs(rows - evidence.rows_of(code)[0]).min() <= 2 * len(group)
+            is_near = np.abs(rows - evidence.kind_rows[code][0]).min() <= 2 * len(group)
             if code != whole and label and is_near and label != evidence.kinds[whole].label:
                 yield (
                     code,
@@ -234,7 +234,7 @@ def _with_a_loss(evidence: Evidence) -> list[tuple[float, LineKind]]:
 
 
 def _take_turns(evidence: Evidence, first: float, second: float) -> bool:
-    ones, others = (evidence.rows_of(code)[:_TURNS_COMPARED] for code in (first, second))
+    ones, others = (evidence.kind_rows[code][:_TURNS_COMPARED] for code in (first, second))
     count = min(len(ones), len(others))
     is_ordered = (ones[:count] < others[:count]).all() and (
         others[: count - 1] < ones[1:count]
@@ -250,7 +250,7 @@ def _twins(evidence: Evidence) -> Iterator[tuple[float, Choice]]:
         counters = [key for key in keys if meaning_of(key).quantity in COUNTERS]
         if len(twins) != 2 or not counters or not _take_turns(evidence, twins[0][0], twins[1][0]):
             continue
-        rows = [evidence.rows_of(code)[:2] for code, _ in twins]
+        rows = [evidence.kind_rows[code][:2] for code, _ in twins]
         columns = (evidence.columns[key] for key in counters if key in evidence.columns)
         if all(np.array_equal(each.latest(rows[0]), each.latest(rows[1])) for each in columns):
             for code, kind in twins:
@@ -300,7 +300,7 @@ def _lone_bar(evidence: Evidence) -> Iterator[tuple[float, Choice]]:
     if any(evidence.keys(quantity) for quantity in RESULTS | COUNTERS):
         return
     bars = [
-        (int(evidence.rows_of(code)[-1]), code, kind)
+        (int(evidence.kind_rows[code][-1]), code, kind)
         for code, kind in _kinds(evidence, 2)
         if kind.doubt is Doubt.OTHER_BAR and {BAR, total_key(BAR)} & {key for key, _ in kind.spare}
     ]

@@ -163,7 +163,7 @@ def _elapsed(timeline: Timeline) -> float | None:
     timing = timeline.layout.timing
     if not timeline.clock or timing is None or timing.kind is ClockKind.ARRIVAL:
         return None
-    seconds = timeline.clock.values.view()
+    seconds = timeline.clock.values
     return float(seconds[-1] - (seconds[0] if timing.kind is ClockKind.STAMP else 0))
 
 

@@ -1,14 +1,17 @@
 """Numbers that recur outside the records. They become series only when someone looks at them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from typing import NamedTuple
 
 import numpy as np
 
 from runwatch.core.arrays import Floats, Indices
 from runwatch.core.axes import Axes, Axis
+from runwatch.core.line_kinds import LineKind
 from runwatch.core.names.made_up_keys import is_bookkeeping, is_nameless, spare_key
 from runwatch.core.series import Series, SeriesBuilder
+from runwatch.parsers.batch import Values
+from runwatch.run.store.column import latest_of
 from runwatch.run.store.evidence import Evidence
 
 _MOST_NAMES = 200
@@ -51,25 +54,39 @@ class SpareSeries(Mapping[str, Series]):
 
 
 def spare_series(
-    evidence: Evidence, record_rows: Indices, axes: Axes, taken: Mapping[str, object], fewest: int
-) -> SpareSeries:
-    """Of the kinds that come `fewest` times among these records, the numbers that change."""
-    sources: dict[str, _Source] = {}
-    record_rows = record_rows[: len(axes.columns[Axis.STEP])]
-    for code, store in evidence.kind_rows.items() if len(record_rows) else ():
-        kind = evidence.kinds[code]
-        if not kind.spare or len(store) < fewest or len(sources) >= _MOST_NAMES:
-            continue
-        rows = store.view()[store.view().searchsorted(record_rows[0]) :]
-        if len(rows) < fewest:
-            continue
-        probes = rows.take((0, len(rows) // 2, -1))
-        for slot, (name, _) in enumerate(kind.spare):
-            column = evidence.columns.get(spare_key(slot))
-            if name in taken and not is_nameless(name) and kind.doubt:
-                name = f"{name} ({kind.label or 'other lines'})"
-            if column and name not in taken and not is_bookkeeping(name):
-                first, middle, last = column.latest(probes).tolist()
-                if not first == middle == last:
-                    sources.setdefault(name, _Source(rows, column.rows, column.values))
-    return SpareSeries(sources, record_rows, axes)
+    evidence: Evidence, record_rows: Indices, axes: Axes, taken: Iterable[str], fewest: int
+) -> Callable[[], SpareSeries]:
+    """Finds, of the kinds that come `fewest` times among these records, the numbers that change."""
+    record_rows, keys = record_rows[: len(axes.columns[Axis.STEP])], frozenset(taken)
+    kinds = [
+        (kind, rows)
+        for code, rows in (evidence.kind_rows.items() if len(record_rows) else ())
+        if len(rows) >= fewest and (kind := evidence.kinds[code]).spare
+    ]
+    most = max((len(kind.spare) for kind, _ in kinds), default=0)
+    columns = (evidence.columns.get(spare_key(slot)) for slot in range(most))
+    slots = [Values(each.rows, each.values) if each else None for each in columns]
+
+    def find() -> SpareSeries:
+        sources: dict[str, _Source] = {}
+        for kind, all_rows in kinds:
+            rows = all_rows[all_rows.searchsorted(record_rows[0]) :]
+            if len(rows) >= fewest and len(sources) < _MOST_NAMES:
+                for name, source in _changing(kind, rows, slots, keys):
+                    sources.setdefault(name, source)
+        return SpareSeries(sources, record_rows, axes)
+
+    return find
+
+
+def _changing(
+    kind: LineKind, rows: Indices, slots: Sequence[Values | None], taken: Set[str]
+) -> Iterator[tuple[str, _Source]]:
+    probes = rows.take((0, len(rows) // 2, -1))
+    for (name, _), slot in zip(kind.spare, slots, strict=False):
+        if name in taken and not is_nameless(name) and kind.doubt:
+            name = f"{name} ({kind.label or 'other lines'})"
+        if slot and name not in taken and not is_bookkeeping(name):
+            first, middle, last = latest_of(*slot, probes).tolist()
+            if not first == middle == last:
+                yield name, _Source(rows, *slot)

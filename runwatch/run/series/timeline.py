@@ -57,7 +57,8 @@ class Timeline:
         self._placer = Placer(table, layout.counting)
         self._builders: dict[str, SeriesBuilder] = {}
         self._interruptions = Interruptions(table)
-        self._axes = {Axis.STEP: self._axis_like(layout.counting.step)}
+        self._steps = self._axis_like(layout.counting.step)
+        self._axes = {Axis.STEP: self._steps}
         if layout.counting.epoch or layout.counting.mode is Mode.STEPS_IN_EPOCHS:
             self._axes[Axis.EPOCH] = self._axis_like(layout.counting.epoch)
         if layout.tokens:
@@ -65,10 +66,10 @@ class Timeline:
         if layout.timing:
             self._axes[Axis.TIME] = self._axis_like(layout.timing.key)
             self._stopwatch = Stopwatch(layout.timing)
-            self.clock = SeriesBuilder(table.columns[layout.timing.key].value_store)
+            self.clock = SeriesBuilder(table.columns[layout.timing.key])
 
     def __len__(self) -> int:
-        return len(self._axes[Axis.STEP])
+        return len(self._steps)
 
     def fits(self, layout: Layout) -> bool:
         return layout == self.layout and self._table_revision == self._table.revision
@@ -85,7 +86,7 @@ class Timeline:
 
     def notes(self) -> list[Note]:
         """Those that come before a row that is placed, or just after the last. None is a sign."""
-        table, steps = self._table, self._axes[Axis.STEP].view()
+        table, steps = self._table, self._steps.view()
         began = math.inf if self.first_progress_row is None else self.first_progress_row
         for note, stretch in table.notes[self._notes_read :]:
             row, _, kind, text = note
@@ -110,7 +111,7 @@ class Timeline:
 
     def _add(self, placed: Placement) -> None:
         start, size = placed.start, len(placed.positions)
-        self._axes[Axis.STEP].extend(placed.positions)
+        self._steps.extend(placed.positions)
         if len(dropped := np.flatnonzero(placed.is_dropped)):
             self.first_dropped_row = self.first_dropped_row or start + int(dropped[0])
             self.dropped_count += len(dropped)
@@ -188,7 +189,7 @@ class Timeline:
             if builder is not None:
                 self._cut(builder, step)
         lead = self._builders.get(self.layout.counting.lead or "") or self.clock
-        kept = float(axes.columns[Axis.STEP][lead.rows.view()[-1]]) if lead else step
+        kept = float(axes.columns[Axis.STEP][lead.rows[-1]]) if lead else step
         # The checkpoint lies between the last point that is kept and the first new one.
         resumed = kept if step - kept <= reached - step + 1 else step
         self.restarts.append(
@@ -204,7 +205,7 @@ class Timeline:
         if self.layout.timing.is_absolute:
             return float(times[row] - times[row - 1])
         # The records' clock stands still between launches, but other lines may be stamped.
-        last = int(self.clock.rows.view()[-1])
+        last = int(self.clock.rows[-1])
         old, new = self._table.stamp_before(last), self._table.stamp_before(row)
         if not (old and new and new.seconds > old.seconds):
             return None
@@ -212,35 +213,31 @@ class Timeline:
 
     def _cut(self, builder: SeriesBuilder, position: float) -> None:
         """Takes back the points at and beyond a position."""
-        rows, steps = builder.rows.view(), self._axes[Axis.STEP].view()
+        rows, steps = builder.rows, self._steps.view()
         if len(rows) and steps[rows[-1]] >= position:
             length = bisect_left(rows, position, key=steps.__getitem__)
             self.revision += length < len(rows) - 1
             builder.truncate(length)
 
     def _extend_series(self, start: int, stop: int, placed: Placement) -> None:
+        layout, columns, builders = self.layout, self._table.columns, self._builders
+        ruled, has_bar = (layout.counting.lead, layout.memory), BAR_ELAPSED in columns
+        is_dropped = placed.is_dropped if np.count_nonzero(placed.is_dropped) else None
         # Keys that are logged together have the same rows, and so the same points.
         shared: dict[bytes, _Points | None] = {}
-        for key, column in self._table.columns.items():
-            if column.rows.item(-1) < start or not _is_series(key):
+        for key, column in columns.items():
+            if not _is_series(key) or column.rows.item(-1) < start:
                 continue
             rows, values = column.between(start, stop)
-            if self._has_own_rule(key):
+            if key in ruled or layout.closing_row or (has_bar and self._is_shown_by_bar(key)):
                 rows, values = self._by_own_rule(key, rows, values, placed)
             if (name := rows.tobytes()) not in shared:
-                shared[name] = self._points(rows, placed.is_dropped.take(rows - placed.start))
+                dropped = None if is_dropped is None else is_dropped.take(rows - placed.start)
+                shared[name] = self._points(rows, dropped)
             if points := shared[name]:
-                if key not in self._builders:
-                    self._builders[key] = SeriesBuilder(column.value_store, column.row_store)
-                self._append(self._builders[key], points, values)
-
-    def _has_own_rule(self, key: str) -> bool:
-        layout = self.layout
-        return (
-            key in (layout.counting.lead, layout.memory)
-            or bool(layout.closing_row)
-            or self._is_shown_by_bar(key)
-        )
+                if (builder := builders.get(key)) is None:
+                    builder = builders[key] = SeriesBuilder(column, 0, column)
+                self._append(builder, points, values)
 
     def _is_shown_by_bar(self, key: str) -> bool:
         return BAR_ELAPSED in self._table.columns and bool(meaning_of(key).evaluation)
@@ -262,7 +259,7 @@ class Timeline:
             return rows, self._highest_at_each_step(builder, placed.positions.take(at), values)
         if len(rows) and self._is_shown_by_bar(key):
             # A bar goes on showing the last evaluation until the next one.
-            before = np.append(builder.values.view()[-1:] if builder else np.nan, values[:-1])
+            before = np.append(builder.values[-1:] if builder else np.nan, values[:-1])
             is_new = (values != before) | ~self._table.columns[BAR_ELAPSED].is_in(rows)
             return rows[is_new], values[is_new]
         return rows, values
@@ -271,10 +268,10 @@ class Timeline:
         self, builder: SeriesBuilder, positions: Floats, values: Floats
     ) -> Floats:
         """Of the ranks' memory figures, the one that matters."""
-        known = builder.rows.view()
-        last = float(self._axes[Axis.STEP].view()[known[-1]]) if len(known) else math.nan
+        known = builder.rows
+        last = float(self._steps.view()[known[-1]]) if len(known) else math.nan
         if last == positions[0]:
-            values = np.concatenate(([np.fmax(values[0], builder.values.view()[-1])], values[1:]))
+            values = np.concatenate(([np.fmax(values[0], builder.values[-1])], values[1:]))
         is_first = np.concatenate(([True], positions[1:] != positions[:-1]))
         if is_first.all():
             return values
@@ -283,12 +280,16 @@ class Timeline:
         ]
         return highest
 
-    def _points(self, rows: Indices, is_dropped: Flags) -> _Points | None:
+    def _points(self, rows: Indices, is_dropped: Flags | None = None) -> _Points | None:
         """A point replaces those before it that lie at or beyond its position."""
-        positions = self._axes[Axis.STEP].view().take(rows)
-        positions[is_dropped] = np.inf
+        if is_dropped is None and len(rows) < 2:
+            return _Points(rows, None, self._steps.view().item(rows.item())) if len(rows) else None
+        positions = self._steps.view().take(rows)
+        if is_dropped is None and np.count_nonzero(positions[:-1] < positions[1:]) == len(rows) - 1:
+            return _Points(rows, None, positions.item(0))
+        is_kept = np.ones(len(rows), np.bool_) if is_dropped is None else ~is_dropped
+        positions[~is_kept] = np.inf
         following = np.minimum.accumulate(positions[::-1])[::-1]
-        is_kept = ~is_dropped
         is_kept[:-1] &= positions[:-1] < following[1:]
         if not (count := np.count_nonzero(is_kept)):
             return None
@@ -296,13 +297,15 @@ class Timeline:
         return _Points(picked(rows, chosen), chosen, following.item(0))
 
     def _append(self, builder: SeriesBuilder, points: _Points, values: Floats) -> None:
-        self._cut(builder, points.first_position)
-        builder.extend(points.rows, picked(values, points.chosen))
+        rows, chosen, first_position = points
+        if len(builder.rows):
+            self._cut(builder, first_position)
+        builder.extend(rows, picked(values, chosen))
 
     def _extend_clock(self, rows: Indices, seconds: Floats) -> None:
         if self.clock is None or self.layout.timing is None or not len(rows):
             return
-        steps, known = self._axes[Axis.STEP].view(), self.clock.rows.view()
+        steps, known = self._steps.view(), self.clock.rows
         # A step was reached when it was first logged.
         is_kept = np.diff(steps[rows], prepend=steps[known[-1]] if len(known) else np.nan) != 0
         if not is_kept.all():
@@ -311,9 +314,9 @@ class Timeline:
             # Of lines that arrive together, only the last was written just then.
             is_kept = np.append(np.diff(seconds) > 0, True)
             rows, seconds = rows[is_kept], seconds[is_kept]
-            if len(known) and self.clock.values.view()[-1] == seconds[0]:
+            if len(known) and self.clock.values[-1] == seconds[0]:
                 self.clock.truncate(len(known) - 1)
-        if points := self._points(rows, np.zeros(len(rows), np.bool_)):
+        if points := self._points(rows):
             self._append(self.clock, points, seconds)
 
 

@@ -5,47 +5,38 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from runwatch.core.arrays import Column, Flags, Floats, IndexColumn, Indices, Number
+from runwatch.core.arrays import Flags, Floats, Indices, Number, Points
 
 # How a key behaves is judged on this many values, which costs the same at any size.
 SAMPLE = 64
 LARGEST_COUNT = 1e20  # even nanoseconds since 1970 are fewer, and products of two stay finite
 _MOST_TURNS = 32
+_NO_TURNS: tuple[list[int], list[int]] = [], []
 
 
-class RawColumn:
+class RawColumn(Points):
     """One made `like` another, from an index on, takes no memory for the values that it repeats."""
 
-    def __init__(self, unit: str | None, like: "RawColumn | None" = None, start: int = 0) -> None:
-        self.unit = unit
-        self.row_store = IndexColumn()
-        self.value_store: Column = Column(None if like is None else like.value_store, start)
-        self.rows: Indices = self.row_store.view()
-        self.values: Floats = self.value_store.view()
-        self._sample: Indices | None = None
-        self._varies = False
-        self._compared = 0  # so many values were held against the first
-        self._rises: list[int] = []
-        self._falls: list[int] = []
-        self._searched = 1
-        self.fall_count = 0  # as of the last call of `turns`
+    # Defaults cost nothing, and a log makes thousands of columns that never change them.
+    _sample: Indices | None = None
+    _varies = False
+    _compared = 0  # so many values were held against the first
+    _turns = _NO_TURNS
+    _searched = 1
+    fall_count = 0  # as of the last call of `turns`
 
-    def __len__(self) -> int:
-        return len(self.values)
+    def __init__(self, unit: str | None, like: "RawColumn | None" = None, start: int = 0) -> None:
+        Points.__init__(self, like, start)
+        self.unit = unit
 
     def extend(self, rows: Indices, values: Floats) -> None:
-        self.row_store.extend(rows)
-        self.value_store.extend(values)
-        self.rows, self.values = self.row_store.view(), self.value_store.view()
+        Points.extend(self, rows, values)
         self._sample = None
 
     def truncate(self, row_count: int) -> None:
-        length = self.index(row_count)
-        self.row_store.truncate(length)
-        self.value_store.truncate(length)
-        self.rows, self.values = self.row_store.view(), self.value_store.view()
+        self.keep_first(self.index(row_count))
         self._sample, self._varies, self._compared = None, False, 0
-        self._rises, self._falls, self._searched, self.fall_count = [], [], 1, 0
+        self._turns, self._searched, self.fall_count = _NO_TURNS, 1, 0
 
     @property
     def varies(self) -> bool:
@@ -107,10 +98,7 @@ class RawColumn:
 
     def latest(self, rows: Indices) -> Floats:
         """Its value in each row, or in the last one before that had it. NaN before the first."""
-        indices = self.rows.searchsorted(rows, "right") - 1
-        found = self.values.take(indices)
-        found[indices < 0] = np.nan
-        return found
+        return latest_of(self.rows, self.values, rows)
 
     def sampled_rows(self) -> Indices:
         """Its first and its last rows."""
@@ -129,15 +117,23 @@ class RawColumn:
 
     def turns(self) -> tuple[list[int], list[int]]:
         """The first few indices at which it rose, and those at which it fell."""
-        if self._searched >= len(self.values):
-            return self._rises, self._falls
-        new, old = self.values[self._searched :], self.values[self._searched - 1 : -1]
-        for found, compare in ((self._rises, np.greater), (self._falls, np.less)):
-            if room := _MOST_TURNS - len(found):
-                found += (np.flatnonzero(compare(new, old))[:room] + self._searched).tolist()
-        self.fall_count += int(np.count_nonzero(new < old))
-        self._searched = len(self.values)
-        return self._rises, self._falls
+        if (start := self._searched) < len(self.values):
+            new, old = self.values[start:], self.values[start - 1 : -1]
+            rises, falls = self._turns
+            (fell,) = (new < old).nonzero()
+            if room := _MOST_TURNS - len(rises):
+                rises = rises + [start + each for each in (new > old).nonzero()[0][:room].tolist()]
+            falls = falls + [start + each for each in fell[: _MOST_TURNS - len(falls)].tolist()]
+            self._turns, self._searched = (rises, falls), len(self.values)
+            self.fall_count += len(fell)
+        return self._turns
+
+
+def latest_of(own_rows: Indices, values: Floats, rows: Indices) -> Floats:
+    indices = own_rows.searchsorted(rows, "right") - 1
+    found = values.take(indices)
+    found[indices < 0] = np.nan
+    return found
 
 
 def _ends(array: NDArray[Number]) -> NDArray[Number]:

@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections import Counter, deque
 from collections.abc import Sequence
-from dataclasses import replace
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ import numpy as np
 
 from runwatch.core.arrays import Floats, IndexColumn
 from runwatch.core.axes import Place, Stretch
+from runwatch.core.frozen import replace
 from runwatch.core.line_kinds import LineKind
 from runwatch.core.names.made_up_keys import TIMESTAMP
 from runwatch.core.names.patterns import meaning_of
