@@ -44,7 +44,7 @@ def _respell(error: UnicodeError) -> tuple[str, int]:
 
 def as_json(value: object) -> str:
     """One line of ASCII, which reads the same in any locale and cannot act on a terminal."""
-    return json.dumps(value, allow_nan=False)
+    return json.dumps(value, allow_nan=False, check_circular=False)
 
 
 def complain(message: str) -> None:

@@ -45,8 +45,24 @@ def is_among(values: NDArray[Any], wanted: Collection[float]) -> Flags:
     return found
 
 
-def changes(values: NDArray[Any], before: float | None = None) -> NDArray[Any]:
-    """`np.diff`, which on few values spends most of its time on its arguments."""
+# On few values, numpy's own forms of the next four spend most of their time on their arguments.
+
+
+def has_any(flags: Flags) -> bool:
+    return len(flags) > 0 and bool(flags.item(flags.argmax()))
+
+
+def has_all(flags: Flags) -> bool:
+    return not len(flags) or bool(flags.item(flags.argmin()))
+
+
+def raised(flags: Flags) -> NDArray[np.intp]:
+    """`np.flatnonzero`."""
+    return flags.nonzero()[0]
+
+
+def differences(values: NDArray[Any], before: float | None = None) -> NDArray[Any]:
+    """`np.diff`, with `before` as its `prepend`."""
     if before is not None:
         values = np.concatenate(([before], values))
     found: NDArray[Any] = values[1:] - values[:-1]

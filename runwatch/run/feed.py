@@ -101,14 +101,14 @@ class Feed:
         self._take(self._parser.feed(data), arrived)
 
     def _take(self, batch: Batch, arrived: float | None) -> None:
-        withdrawn = sum(
-            self._were_records.pop()
-            for _ in range(min(batch.withdrawn_records, len(self._were_records)))
-        )
-        self._were_records.extend(batch.is_record[-_MOST_WITHDRAWN:].tolist())
-        self._record_lines.truncate(max(0, len(self._record_lines) - withdrawn))
-        self._record_lines.extend(batch.lines[batch.is_record])
-        if batch.is_record.any() or any(note.kind not in SIGNS for note in batch.notes):
+        if count := min(batch.withdrawn_records, len(self._were_records)):
+            withdrawn = sum(self._were_records.pop() for _ in range(count))
+            self._record_lines.truncate(max(0, len(self._record_lines) - withdrawn))
+        lines = batch.lines
+        if len(lines):
+            self._were_records.extend(batch.is_record[-_MOST_WITHDRAWN:].tolist())
+            self._record_lines.extend(lines := lines[batch.is_record])
+        if len(lines) or any(note.kind not in SIGNS for note in batch.notes):
             self.write_gaps.last_record_at = self.modified_at
         if self._rewrite is None:
             self._store(batch, arrived)

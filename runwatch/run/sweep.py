@@ -154,8 +154,8 @@ def _failure(columns: Mapping[str, Cells], row: int) -> str | None:
     found = None
     for key, cells in columns.items():
         cell, words = cells.get(row), words_of(key)
-        is_true = cell is True or cell == 1.0 or str(cell).lower() in ("true", "yes")
-        if (isinstance(cell, str) and _OOM.search(cell)) or (is_true and "oom" in words):
+        says_oom = "oom" in words and (cell == 1.0 or str(cell).lower() in ("true", "yes"))
+        if says_oom or (isinstance(cell, str) and _OOM.search(cell)):
             return "OOM"
         if not _is_verdict(key):
             is_failure = isinstance(cell, str) and _FAILURE.search(cell)

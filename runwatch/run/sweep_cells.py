@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from runwatch.core.arrays import differences
 from runwatch.core.names.made_up_keys import FLAG, is_bookkeeping
 from runwatch.core.names.words import words_of
 from runwatch.core.snapshot import Sweep
@@ -44,8 +45,8 @@ def _goes_on(table: Table, counting: Counting) -> bool:
     if counting.mode is Mode.STEPS_IN_EPOCHS or len(table) < _FEWEST_ROWS_TO_DOUBT_A_COUNTER:
         return True
     values = table.columns[counter].recent()
-    changes = np.diff(values)
+    changes = differences(values)
     is_doubled = (changes == 0) | (changes == values[:-1])
     if "batch" in words_of(counter) and is_doubled.all():  # a batch's size, not its number
         return False
-    return bool((changes > 0).sum() > 2 * (changes < 0).sum())
+    return bool(np.count_nonzero(changes > 0) > 2 * np.count_nonzero(changes < 0))

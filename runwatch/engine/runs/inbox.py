@@ -33,8 +33,9 @@ class Inbox:
             if not self._tasks:
                 return None
             task, size = self._tasks.popleft()
-            self._waiting_bytes -= size
-            self._has_room.notify_all()
+            if size:
+                self._waiting_bytes -= size
+                self._has_room.notify_all()
             return task
 
     def wait(self, seconds: float) -> None:

@@ -26,8 +26,10 @@ class Outline(NamedTuple):
 
 def outline(series: Series, parts: int = PARTS, start: int = 0) -> Outline:
     """It has `parts` levels or a few more, or one for each point of a shorter series."""
-    count = min(len(series) - start, MOST_POINTS_READ)
-    points = np.linspace(start, len(series) - 1, count).astype(np.intp)
+    if len(series) - start > MOST_POINTS_READ:
+        points = np.linspace(start, len(series) - 1, MOST_POINTS_READ).astype(np.intp)
+    else:
+        points = np.arange(start, len(series))
     points = points[np.isfinite(series.values[points])]
     values, size = series.values[points], max(len(points) // parts, 1)
     spare = len(values) % size

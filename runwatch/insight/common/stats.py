@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from runwatch.core.arrays import Flags, Floats
+from runwatch.core.arrays import Flags, Floats, raised
 from runwatch.core.series import Positions
 
 # The median distance between two draws of normal noise, in standard deviations.
@@ -35,7 +35,8 @@ def median(values: Floats) -> float:
 
 
 def row_medians(table: Floats) -> Floats:
-    ordered, width = np.sort(table, axis=1), table.shape[1]
+    ordered, width = table.copy(), table.shape[1]
+    ordered.sort()
     return ordered[:, (width - 1) // 2] / 2 + ordered[:, width // 2] / 2
 
 
@@ -54,7 +55,7 @@ def despiked(values: Floats) -> Floats:
     """The median of each value and its neighbours; at either end, the lower of two."""
     padded = np.concatenate(([-np.inf], values, [-np.inf]))
     before, after = padded[:-2], padded[2:]
-    return np.clip(values, np.minimum(before, after), np.maximum(before, after))
+    return values.clip(np.minimum(before, after), np.maximum(before, after))
 
 
 def held(values: Floats, length: int) -> Floats:
@@ -76,19 +77,20 @@ def relative(values: Floats) -> Floats:
 def stretches(flags: Flags) -> tuple[Positions, Positions]:
     """Where each stretch of raised flags starts, and where it stops (exclusive)."""
     padded = np.concatenate(([False], flags, [False]))
-    edges = np.flatnonzero(padded[1:] != padded[:-1])
+    edges = raised(padded[1:] != padded[:-1])
     return edges[::2], edges[1::2]
 
 
 def first_raised(flags: Flags, start: int = 0) -> int:
     """The first raised flag from `start` on; the length where there is none."""
     rest = flags[start:]
-    return start + int(rest.argmax()) if rest.any() else len(flags)
+    first = int(rest.argmax()) if len(rest) else 0
+    return start + first if len(rest) and rest[first] else len(flags)
 
 
 def running_total(values: Floats) -> Floats:
     """`total[b] - total[a]` is the sum of `values[a:b]`."""
-    return np.concatenate(([0.0], np.cumsum(values)))
+    return np.concatenate(([0.0], values.cumsum()))
 
 
 def roundest(number: float, doubt: float) -> float:

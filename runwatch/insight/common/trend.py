@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from runwatch.core.arrays import Floats
+from runwatch.core.arrays import Floats, raised
 from runwatch.core.series import Positions, Series
 from runwatch.insight.common.segments import Accumulator, Segment
 from runwatch.insight.common.stats import row_medians
@@ -30,7 +30,7 @@ class TrendFollower:
 
     def follow(self, series: Series) -> Trend:
         if len(series) < MIN_BINNED_POINTS:
-            points = np.flatnonzero(np.isfinite(series.values))
+            points = raised(np.isfinite(series.values))
             return Trend(points, series.values[points])
         return self._accumulator.over(
             len(series), lambda known, part: _extended(known, series, part)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from runwatch.core.arrays import Floats
+from runwatch.core.arrays import Floats, differences
 from runwatch.insight.common.stats import running_total, scatter
 from runwatch.insight.pace.pace import Pace
 
@@ -40,11 +40,11 @@ def _slowing_pace(pace: Pace, steps_left: float) -> Forecast | None:
     if len(pace.bins.steps) < STEADY_PARTS * MIN_WINDOW_BINS:
         return None
     totals = running_total(pace.bins.steps), running_total(pace.bins.seconds)
-    edges = np.searchsorted(totals[0], np.linspace(0, totals[0][-1], STEADY_PARTS + 1))
-    steps, seconds = (np.diff(total[edges.clip(max=len(total) - 1)]) for total in totals)
+    edges = totals[0].searchsorted(np.linspace(0, totals[0][-1], STEADY_PARTS + 1))
+    steps, seconds = (differences(total[edges.clip(max=len(total) - 1)]) for total in totals)
     paces, seen = seconds / steps, float(steps.sum())
     rise = float(paces[-1] - paces[0])
-    is_even = np.diff(paces).min() >= LEAST_PART_SHARE * rise / (STEADY_PARTS - 1)
+    is_even = differences(paces).min() >= LEAST_PART_SHARE * rise / (STEADY_PARTS - 1)
     if not (is_even and rise >= LEAST_STEADY_RISE * paces[0] and steps_left):
         return None
     slope = rise / (seen - float(steps[0] + steps[-1]) / 2)
@@ -65,7 +65,7 @@ def _level_pace(pace: Pace, resolution_seconds: float) -> Forecast | None:
     steps_back, seconds_back = running_total(steps[::-1]), running_total(seconds[::-1])
     bins = _bins_since_shift(steps_back, seconds_back, noise)
     spans = np.maximum(WINDOW_SHARES * seconds_back[bins], WINDOW_RESOLUTIONS * resolution_seconds)
-    windows = np.minimum(np.maximum(np.searchsorted(seconds_back, spans), MIN_WINDOW_BINS), bins)
+    windows = np.minimum(np.maximum(seconds_back.searchsorted(spans), MIN_WINDOW_BINS), bins)
     paces = seconds_back[windows] / steps_back[windows]
     mean = float(paces.mean())
     doubt = math.hypot(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from runwatch.core.arrays import Floats
+from runwatch.core.arrays import Floats, differences, has_all
 from runwatch.core.axes import Axis
 from runwatch.core.series import Series
 from runwatch.insight.common.segments import steady_sample
@@ -25,6 +25,7 @@ DOUBT_SIGMAS = 3.0
 # What a cosine is tried with first: its length, in units of the part that has been seen.
 FIRST_LENGTHS = np.geomspace(0.5, 1000.0, 64)
 NEWTON_STEPS, CONVERGED = 12, 1e-9
+NEGLIGIBLE = 1e-15  # of the largest singular value
 CACHED_RUNS = 256
 
 
@@ -56,7 +57,7 @@ def _total(packed_steps: bytes, packed_rates: bytes) -> float | None:
     # The highest rate may still be part of the warm-up, or of a stretch at the peak.
     peak = len(rates) - 1 - int(rates[::-1].argmax())
     at, fallen = steps[peak + 1 :], rates[peak + 1 :]
-    if len(at) < MIN_POINTS or (np.diff(fallen) > 0).any() or not fallen[0] > fallen[-1]:
+    if len(at) < MIN_POINTS or (differences(fallen) > 0).any() or not fallen[0] > fallen[-1]:
         return None
     span, rounding = float(at[-1] - at[0]), _rounding(fallen) / rates[peak]
     x, shares = (at - at[0]) / span, fallen / rates[peak]
@@ -89,9 +90,11 @@ def _rounding(rates: Floats) -> Floats:
 def _solve(decay: Decay, terms: Floats) -> tuple[Floats, Floats] | None:
     """The weighted least-squares factors of the terms, and the matrix that gives their doubt."""
     design = (terms / decay.errors).T
-    if not np.isfinite(design).all():
+    if not has_all(np.isfinite(design).ravel()):
         return None
-    inverse = np.asarray(np.linalg.pinv(design), np.float64)
+    # As `np.linalg.pinv`, which takes as long again over its arguments.
+    left, sizes, right = np.linalg.svd(design, full_matrices=False)
+    inverse = right.T @ (np.where(sizes > NEGLIGIBLE * sizes[0], 1 / sizes, 0.0)[:, None] * left.T)
     return inverse @ (decay.rates / decay.errors), inverse
 
 
@@ -112,7 +115,7 @@ def _linear_end(decay: Decay) -> Fit | None:
 
 
 def _line(decay: Decay) -> Fit | None:
-    solved = _solve(decay, np.stack((np.ones(len(decay.x)), decay.x)))
+    solved = _solve(decay, np.array((np.ones(len(decay.x)), decay.x)))
     if solved is None:
         return None
     (top, slope), inverse = solved
@@ -125,11 +128,11 @@ def _cosine_end(decay: Decay) -> Fit | None:
     """Fits `middle + a cos(w x) + b sin(w x)`, which is a cosine of any start, peak and floor."""
     turns = np.pi / FIRST_LENGTHS
     turn = float(turns[np.argmin(_cosine_misses(decay, turns))])
-    factors = np.zeros(3)
+    factors, ones = np.zeros(3), np.ones(len(decay.x))
     for attempt in range(NEWTON_STEPS):
-        cos, sin = np.cos(turn * decay.x), np.sin(turn * decay.x)
+        cos, sin = np.cos(angles := turn * decay.x), np.sin(angles)
         per_turn = decay.x * (factors[2] * cos - factors[1] * sin)
-        terms = np.stack((np.ones(len(cos)), cos, sin, per_turn))
+        terms = np.array((ones, cos, sin, per_turn))
         solved = _solve(decay, terms)
         if solved is None:
             return None

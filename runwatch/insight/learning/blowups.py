@@ -1,7 +1,6 @@
 """A gradient norm or a KL divergence that has left its level by orders of magnitude."""
 
-import numpy as np
-
+from runwatch.core.arrays import raised
 from runwatch.core.formatting import value
 from runwatch.core.history import History
 from runwatch.core.series import Series
@@ -35,7 +34,7 @@ def _blowup(kind: EventKind, series: Series | None, factor: float, least: float)
     usual = max(median(levels[: len(levels) // 4]), quantile(levels, 0.25))
     if not now > factor * usual > 0:
         return None
-    last_calm = int(np.flatnonzero(levels <= BEYOND_SWINGS * usual)[-1])
+    last_calm = int(raised(levels <= BEYOND_SWINGS * usual)[-1])
     if now < BEYOND_SWINGS * levels[1 : last_calm + 1].max(initial=0):
         return None
     point = int(points[min(last_calm + 1, len(points) - 1)])

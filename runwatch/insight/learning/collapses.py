@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from runwatch.core.arrays import raised
 from runwatch.core.formatting import value
 from runwatch.core.history import History
 from runwatch.core.snapshot import Event, EventKind, Progress
@@ -36,7 +37,7 @@ def score_collapse(history: History, progress: Progress) -> Event | None:
     )
     if not peak - low > least or not gains > 0:
         return None
-    point = int(points[np.flatnonzero(levels > (peak + low) / 2)[-1] + 1])
+    point = int(points[raised(levels > (peak + low) / 2)[-1] + 1])
     message = f"{score.name} has fallen from {value(peak)} to {value(levels[-1])}, and stayed there"
     return lasting(EventKind.SCORE_COLLAPSE, score, point, message)
 
@@ -49,7 +50,7 @@ def entropy_collapse(history: History, progress: Progress) -> Event | None:
     is_low = (levels >= 0) & (levels < ENTROPY_LEFT * levels[: len(levels) // 4].max(initial=0))
     if len(levels) < FEWEST_LEVELS or not is_low[-FEWEST_LOW_LEVELS:].all():
         return None
-    point = int(points[np.flatnonzero(~is_low)[-1] + 1])
+    point = int(points[raised(~is_low)[-1] + 1])
     step = entropy.x_at(point)
     _, rewards, noise = outline(reward, 4, min(reward.index_of(step), len(reward) - 1))
     still_gains = len(rewards) < 2 or rewards[-1] - rewards[0] > FALL_SIGMAS / 2 * noise

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from runwatch.core.arrays import Floats
+from runwatch.core.arrays import Floats, differences, raised
 from runwatch.core.series import Series
 from runwatch.insight.common.stats import despiked, held, median, relative, scatter, usual_move
 from runwatch.insight.common.trend import SHORTEST_BIN_POINTS, Trend
@@ -99,7 +99,7 @@ def _divergence_at_end(trend: Trend, loss: Series) -> Divergence | None:
     gains = max(float(levels[0]), loss.first or 0.0) - best
     gains_lost = (latest - best) / gains if gains > 0 else math.inf
     noise = _noise_before(loss, int(points[lowest + 1]))
-    onset = int(np.flatnonzero(above <= min(max(ONSET_RISE, noise), rise / 2))[-1]) + 1
+    onset = int(raised(above <= min(max(ONSET_RISE, noise), rise / 2))[-1]) + 1
     innocent = _innocent_rise(scaled, onset, int(points[onset]), noise)
     # The longer it has been up, the longer the low and the high that are compared.
     bins = max((len(above) - onset) // 4, MIN_BINS)
@@ -154,7 +154,7 @@ def _smoothed(trend: Trend, noise: float) -> Trend:
     if not needed > 2 * SHORTEST_BIN_POINTS:
         return trend
     groups = trend.first_points >> int(math.log2(needed))
-    starts = np.flatnonzero(np.diff(groups, prepend=-1))
+    starts = raised(differences(groups, -1) != 0)
     means = np.add.reduceat(trend.medians, starts) / np.diff(starts, append=len(groups))
     return Trend(trend.first_points[starts], means)
 

@@ -1,5 +1,6 @@
 """NaNs that the loss itself does not show: in another loss, or as a loss that is left blank."""
 
+import math
 from bisect import bisect_left
 
 import numpy as np
@@ -20,7 +21,7 @@ MOST_POINTS_READ = 1024
 def side_nan(history: History) -> Event | None:
     for series in history.other_losses:
         # One that was never finite is a term that this run does not use.
-        is_lasting = not np.isfinite(series.values[-LASTING_RECORDS:]).any()
+        is_lasting = not any(map(math.isfinite, series.values[-LASTING_RECORDS:].tolist()))
         if is_lasting and series.points and not _is_placeholder(series):
             return _in_other_loss(history, series)
     return _left_blank(history, history.loss) if history.loss else None
@@ -59,12 +60,14 @@ def _left_blank(history: History, loss: Series) -> Event | None:
     for companion in (history.lr, history.grad_norm, history.clock and history.clock.seconds):
         if not companion or len(loss) < BLANK_RECORDS:
             continue
-        last = bisect_left(companion.rows, loss.rows[-1])
-        was_in_step = np.array_equal(
-            companion.rows[: last + 1][-BLANK_RECORDS:], loss.rows[-BLANK_RECORDS:]
-        )
-        blanks = bisect_left(companion.rows, history.last_progress_row + 1) - last - 1
-        if was_in_step and blanks >= BLANK_RECORDS:
+        last = bisect_left(companion.rows.data, loss.rows.item(-1))
+        blanks = bisect_left(companion.rows.data, history.last_progress_row + 1) - last - 1
+        if (
+            blanks >= BLANK_RECORDS
+            and np.array_equal(  # it was in step until then
+                companion.rows[: last + 1][-BLANK_RECORDS:], loss.rows[-BLANK_RECORDS:]
+            )
+        ):
             return Event(
                 id=f"nan-blank-{loss.rows[-1]}",
                 kind=EventKind.NAN,

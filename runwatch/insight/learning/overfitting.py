@@ -1,7 +1,6 @@
 """Overfitting: the validation loss has got worse for good, while the training loss fell."""
 
-import numpy as np
-
+from runwatch.core.arrays import differences
 from runwatch.core.formatting import count, value
 from runwatch.core.history import History
 from runwatch.core.names.patterns import meaning_of
@@ -34,7 +33,7 @@ def overfitting(history: History, progress: Progress) -> Event | None:
     worse = after[-max(FEWEST_WORSE, len(after) // 3) :]
     # The lowest of many noisy values lies below the curve's true floor.
     floor = max(best, median(levels[max(lowest - 1, 0) : lowest + 2])) if lowest else best
-    rise, noise = median(worse) - floor, scatter(np.diff(levels[lowest:])) / 3**0.5
+    rise, noise = median(worse) - floor, scatter(differences(levels[lowest:])) / 3**0.5
     step = held_out.x_at(int(points[lowest]))
     least = LEAST_RISE_WHILE_SCORE_GAINS if _score_gains(history, step) else LEAST_RISE
     is_worse = rise > max(RISE_SIGMAS * noise, least * abs(best)) and worse.min() > floor + rise / 2

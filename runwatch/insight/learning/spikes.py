@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from runwatch.core.arrays import Floats
+from runwatch.core.arrays import Floats, raised
 from runwatch.core.series import Series
 from runwatch.insight.common.segments import LOOKAHEAD_POINTS, Segment
 from runwatch.insight.common.stats import (
@@ -63,7 +63,7 @@ def with_spikes(known: Spikes, loss: Series, segment: Segment) -> Spikes:
     window = loss.values[first : segment.stop + LOOKAHEAD_POINTS]
     if window.max() < window.min() * (1 + MIN_RISE):
         return known
-    points = np.flatnonzero(np.isfinite(window))
+    points = raised(np.isfinite(window))
     if len(points) <= MIN_BLOCKS_BEFORE * BLOCK_POINTS:
         return known
     values, spikes = window[points], list(known)
@@ -84,7 +84,7 @@ def beyond_swings(spikes: Spikes, trend: Trend) -> list[Spike]:
         return list(spikes)
     scaled = relative(trend.medians)
     swings = scaled - np.minimum.accumulate(scaled)
-    bins = np.maximum(np.searchsorted(trend.first_points, [spike.point for spike in spikes]) - 1, 1)
+    bins = np.maximum(trend.first_points.searchsorted([spike.point for spike in spikes]) - 1, 1)
     return [
         spike
         for spike, one_bin in zip(spikes, bins, strict=True)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from runwatch.core.arrays import Floats
+from runwatch.core.arrays import Floats, differences, raised
 from runwatch.core.axes import Axis
 from runwatch.core.series import Series
 from runwatch.insight.common.stats import despiked, first_raised, row_medians, scatter
@@ -40,14 +40,14 @@ class Leak(NamedTuple):
 
 def find_leak(trend: Trend, usage: Series, launch_point: int) -> Leak | None:
     """The longest stretch up to now over which memory rose throughout, to a new height."""
-    warm = int(np.searchsorted(trend.first_points, launch_point + WARM_UP_POINTS))
+    warm = int(trend.first_points.searchsorted(launch_point + WARM_UP_POINTS))
     points, sizes = trend.first_points[warm:], trend.medians[warm:]
     if len(sizes) < PARTS or not sizes[-1] > (1 + MIN_GROWTH) * sizes.min() > 0:
         return None
     steps = usage.x(Axis.STEP, points)
     noise = _noise(usage, int(points[-1]))
     # The bins after which memory never again was as low.
-    rises = np.flatnonzero(sizes[:-1] < np.minimum.accumulate(sizes[::-1])[::-1][1:])
+    rises = raised(sizes[:-1] < np.minimum.accumulate(sizes[::-1])[::-1][1:])
     bins_per_part = len(sizes) // PARTS
     while bins_per_part:
         first = len(sizes) - PARTS * bins_per_part
@@ -73,7 +73,7 @@ def find_leak(trend: Trend, usage: Series, launch_point: int) -> Leak | None:
 def _noise(usage: Series, point: int) -> float:
     """From changes of slope, so that the leak itself does not count as noise."""
     values = usage.values[max(point - NOISE_POINTS, 0) : point]
-    return scatter(np.diff(values[np.isfinite(values)])) / 3**0.5
+    return scatter(differences(values[np.isfinite(values)])) / 3**0.5
 
 
 def _keeps_rising(sizes: Floats, steps: Floats, noise: float) -> bool:
@@ -83,7 +83,7 @@ def _keeps_rising(sizes: Floats, steps: Floats, noise: float) -> bool:
     if not growth >= max(MIN_GROWTH * levels[0], sigmas * noise):
         return False
     places = row_medians(steps.reshape(PARTS, -1))
-    slopes = np.diff(levels) / np.diff(places)
+    slopes = differences(levels) / differences(places)
     even = growth / (places[-1] - places[0])
     is_levelling_off = slopes[-2:].sum() < MIN_LATE_SHARE * slopes[:2].sum()
     return bool(slopes.min() >= MIN_PART_SHARE * even and not is_levelling_off)

@@ -6,6 +6,7 @@ from enum import StrEnum
 
 import numpy as np
 
+from runwatch.core.arrays import differences
 from runwatch.core.axes import Axis
 from runwatch.core.history import History, Scaled
 from runwatch.core.notes import NoteKind
@@ -108,7 +109,9 @@ def has_bigger_steps(history: History, row: int, last_row: int, depth: float) ->
         return False
     onset, last = max(_index(series, row) - 1, 0), _index(series, last_row)
     points = np.array([0, onset, (onset + last) // 2, last])
-    before, _, lately = np.diff(series.x(Axis.TOKENS, points)) / np.diff(series.x(at=points))
+    before, _, lately = differences(series.x(Axis.TOKENS, points)) / differences(
+        series.x(at=points)
+    )
     return bool(1 - before / lately >= MIN_SHARE * depth)
 
 

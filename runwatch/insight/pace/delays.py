@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from runwatch.core.arrays import Flags, Floats
+from runwatch.core.arrays import Flags, Floats, has_any, raised
 from runwatch.insight.common.stats import first_raised, median, quantile, running_total, stretches
 from runwatch.insight.pace.intervals import Intervals
 
@@ -70,11 +70,11 @@ def separate_delays(spans: Intervals, is_start_of_run: bool) -> Undelayed:
     stride = median(spans.steps[:: len(spans.steps) // 64 + 1])
     share = max(SLOW_SIGMAS * noise, MIN_SLOW_SHARE)
     is_slow = spans.seconds - spans.steps * pace > _margin(spans, stride, pace, share)
-    if (lasting := first_raised(~is_slow[::-1])) >= LASTING_INTERVALS:
+    if has_any(is_slow[-1:]) and (lasting := first_raised(~is_slow[::-1])) >= LASTING_INTERVALS:
         paces = spans.seconds[-lasting:] / spans.steps[-lasting:]
         pace[-lasting:] = quantile(paces, PACE_RANK / (BLOCK_INTERVALS - 1))
         is_slow = spans.seconds - spans.steps * pace > _margin(spans, stride, pace, share)
-    if not is_slow.any():
+    if not has_any(is_slow):
         return Undelayed(spans.steps, spans.seconds, NO_DELAYS, np.empty(0, np.intp))
 
     due = np.where(is_slow, spans.steps * _ordinary_pace(spans, is_slow, pace), spans.seconds)
@@ -107,7 +107,7 @@ def _margin(spans: Intervals, stride: float, pace: Floats, share: Floats | float
 
 def _peaks(lost: Floats, is_slow: Flags, lengths: NDArray[np.intp]) -> NDArray[np.intp]:
     """The interval that lost most in each stretch of slow ones."""
-    slow = np.flatnonzero(is_slow)
+    slow = raised(is_slow)
     order = np.lexsort((lost[slow], np.arange(len(lengths)).repeat(lengths)))
     return slow[order[np.cumsum(lengths) - 1]]
 
@@ -131,7 +131,7 @@ def _local_pace(spans: Intervals) -> tuple[Floats, float]:
     padded = np.concatenate((lasting[:1], lasting[:1], lasting, lasting[-1:].repeat(3)))
     levels = np.fmax(padded[1:], padded[:-1])[: blocks + 3, None]
     table = np.full((blocks + 1, BLOCK_INTERVALS), np.nan)
-    table.flat[: len(paces)] = paces
+    table.ravel()[: len(paces)] = paces
     own = levels[1:-1]
     from_before = _spilt(table, own, levels[:-2])
     from_after = _spilt(table[:, ::-1], own, levels[2:])[:, ::-1]
@@ -160,13 +160,16 @@ def _ordinary_pace(spans: Intervals, is_slow: Flags, pace: Floats) -> Floats:
 
 def _is_warm_up(spans: Intervals, is_slow: Flags, is_start_of_run: bool) -> Flags:
     """The slow intervals in the first steps of a launch, and those in which it wears off."""
-    launches = np.flatnonzero(np.concatenate(([is_start_of_run], spans.is_broken)))
+    launches = raised(np.concatenate(([is_start_of_run], spans.is_broken)))
     if not len(launches):
         return np.zeros(len(is_slow), bool)
     each = np.arange(len(is_slow))
-    launch = launches[np.searchsorted(launches, each, side="right") - 1]
+    launch = launches[launches.searchsorted(each, side="right") - 1]
     age, steps = each - launch, spans.mark_steps[:-1] - spans.mark_steps[launch]
     is_early = is_slow & (age >= 0) & (age < WARM_UP_INTERVALS) & (steps < WARM_UP_STEPS)
+    if not has_any(is_early):
+        return is_early
     paces = spans.seconds / spans.steps
-    is_sequel = is_slow & ~is_early & (paces <= WARM_UP_RELAPSE * np.roll(paces, 1))
+    before = np.concatenate((paces[-1:], paces[:-1]))
+    is_sequel = is_slow & ~is_early & (paces <= WARM_UP_RELAPSE * before)
     return is_early[np.maximum.accumulate(np.where(is_sequel, 0, each))]

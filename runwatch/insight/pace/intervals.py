@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from runwatch.core.arrays import Flags, Floats, IndexColumn, Indices
+from runwatch.core.arrays import Flags, Floats, IndexColumn, Indices, has_any, raised
 from runwatch.core.axes import Axis
 from runwatch.core.history import Clock
 from runwatch.core.series import Series, SeriesBuilder
@@ -33,7 +33,7 @@ class Marks:
 
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
-        self._breaks = np.sort(np.array(clock.breaks, np.int64))
+        self._breaks = np.array(sorted(clock.breaks), np.int64)
         self._records = IndexColumn()
         self._rates = SeriesBuilder()
         self._settled_records = 0
@@ -60,7 +60,7 @@ class Marks:
         steps, seconds = mark_steps[1:] - mark_steps[:-1], times[1:] - times[:-1]
         is_broken = ~((steps > 0) & (seconds > 0) & np.isfinite(steps + seconds))
         if len(self._breaks):
-            ends = np.searchsorted(rows, self._breaks)
+            ends = rows.searchsorted(self._breaks)
             is_broken[ends[(ends > 0) & (ends < len(rows))] - 1] = True
         steps[is_broken] = seconds[is_broken] = 0.0
         resolution = self._clock.resolution_seconds
@@ -77,7 +77,7 @@ class Marks:
         if start == 0:
             is_mark = np.concatenate(([True], is_mark))
         known = len(self)
-        self._records.extend((np.flatnonzero(is_mark) + start).astype(np.int32))
+        self._records.extend((raised(is_mark) + start).astype(np.int32))
         if len(self) > known:
             self._add_rates(known)
 
@@ -87,7 +87,7 @@ class Marks:
         steps, seconds = spans.steps.copy(), spans.seconds.copy()
         for back in range(1, RATE_RESOLUTIONS):
             is_short = seconds[back:] < RATE_RESOLUTIONS * self._clock.resolution_seconds
-            if not is_short.any():
+            if not has_any(is_short):
                 break
             steps[back:] += spans.steps[:-back] * is_short
             seconds[back:] += spans.seconds[:-back] * is_short

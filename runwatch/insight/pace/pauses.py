@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from runwatch.core.arrays import Flags, Floats
+from runwatch.core.arrays import Flags, Floats, differences, has_all, has_any
 from runwatch.core.frozen import replace
 from runwatch.insight.common.stats import median, quantile
 from runwatch.insight.pace.delays import NO_DELAYS, Delays
@@ -45,7 +45,7 @@ class Rhythm:
     @property
     def every_steps(self) -> float:
         """The mean distance between pauses, of which one period may hold several."""
-        gaps = np.diff(self.recent["peak_step"])
+        gaps = differences(self.recent["peak_step"])
         unmissed = gaps[gaps <= self.period.steps + 2 * self.period.slack_steps]
         return float(unmissed.mean()) if len(unmissed) else self.period.steps
 
@@ -85,7 +85,7 @@ class Ledger:
             is_pause = _keeps_the_beat(fresh, known.period, fresh, known.recent)
             rhythm, fresh = _claim(fresh, is_pause, known.period, known)
             rhythms.append(rhythm or known)
-        strays = np.concatenate((self.strays, fresh))
+        strays = np.concatenate((self.strays, fresh)) if len(self.strays) else fresh
         step = float(delays["step"][-1])
         for _ in range(MOST_RHYTHMS):
             if (found := find_period(strays)) is None:
@@ -131,23 +131,21 @@ def _keeps_the_beat(delays: Delays, period: Period, peers: Delays, known: Delays
         )
         anchors = delays["peak_step"][is_due & is_alike & ~is_pause]
         is_pause |= is_due
-        if is_pause.all() or not len(anchors):
+        if has_all(is_pause) or not len(anchors):
             break
     return is_pause
 
 
 def _covers(starts: Floats, ends: Floats, steps: Floats, slack: Floats | float) -> Flags:
     """Whether each stretch holds one of the rising `steps`."""
-    return np.less(
-        np.searchsorted(steps, starts - slack), np.searchsorted(steps, ends + slack, "right")
-    )
+    return np.less(steps.searchsorted(starts - slack), steps.searchsorted(ends + slack, "right"))
 
 
 def _claim(
     delays: Delays, is_pause: Flags, period: Period, known: Rhythm | None
 ) -> tuple[Rhythm | None, Delays]:
     """The rhythm with these pauses, and the delays left, with what overran a pause."""
-    if not is_pause.any():
+    if not has_any(is_pause):
         return None, delays
     pauses = delays[is_pause]
     peers = pauses if known is None else np.concatenate((known.recent, pauses))
@@ -174,6 +172,8 @@ def _claim(
 
 
 def _worth_keeping(strays: Delays) -> Delays:
+    if len(strays) <= KEPT_LONGEST:
+        return strays
     is_kept = np.zeros(len(strays), bool)
     is_kept[np.argsort(strays["lost_seconds"])[-KEPT_LONGEST:]] = True
     is_kept[-KEPT_LATEST:] = True

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from runwatch.core.arrays import Floats
+from runwatch.core.arrays import Floats, raised
 from runwatch.insight.common.stats import median
 from runwatch.insight.pace.delays import Delays
 
@@ -70,14 +70,14 @@ def _best_period(
 ) -> Period | None:
     at, stride = np.ascontiguousarray(delays["peak_step"]), median(delays["stride"])
     due = at + periods[:, None]
-    following = np.minimum(np.searchsorted(at, due - slacks[:, None]), len(at) - 1)
+    following = np.minimum(at.searchsorted(due - slacks[:, None]), len(at) - 1)
     repeats = (np.abs(at[following] - due) <= slacks[:, None]) & (following > np.arange(len(at)))
     counts = repeats.sum(axis=1)
     # Of periods that explain about as much, the shortest: its multiples repeat as well.
     shortest = periods[counts >= RIVAL_SHARE * counts.max()].min()
     best = np.lexsort((slacks, -counts, periods >= 1.5 * shortest))[0]
     period = Period(float(periods[best]), float(slacks[best]))
-    earlier, later = np.flatnonzero(repeats[best]), following[best][repeats[best]]
+    earlier, later = raised(repeats[best]), following[best][repeats[best]]
     if len(earlier) < MIN_PAUSES - 1:
         return None
     if not len(earlier) * period.steps >= attendance * (at[later[-1]] - at[earlier[0]]):

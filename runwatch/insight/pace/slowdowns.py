@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from runwatch.core.arrays import Floats
+from runwatch.core.arrays import Floats, differences, raised
 from runwatch.core.frozen import replace
 from runwatch.insight.common.stats import (
     MEDIAN_GAP_SIGMAS,
@@ -75,13 +75,14 @@ def find_slowdowns(bins: Bins, marks: Marks, resolution_seconds: float) -> list[
     """Each stretch of bins that stayed slower than the run had been before it."""
     if np.count_nonzero(bins.steps) < MIN_BINS_BEFORE + MIN_BINS // 2:
         return []
-    noise = median(_noise(bins, resolution_seconds)[:RECENT_BINS])
-    needed = min((noise / JOINED_NOISE) ** 2, MOST_BINS_JOINED)
+    noise = _noise(bins, resolution_seconds)
+    quick = _slowdowns(bins, marks, resolution_seconds, noise)
+    needed = min((median(noise[:RECENT_BINS]) / JOINED_NOISE) ** 2, MOST_BINS_JOINED)
     if not needed >= 2:
-        return _slowdowns(bins, marks, resolution_seconds)
+        return quick
     # A shallow one shows in a noisy run only over longer bins. The last takes what is left over.
     intervals = int(bins.first_intervals[1]) << int(math.log2(needed))
-    starts = np.flatnonzero(np.diff(bins.first_intervals // intervals, prepend=-1))[:-1]
+    starts = raised(differences(bins.first_intervals // intervals, -1) != 0)[:-1]
     joined = Bins(bins.first_intervals[starts], *(np.add.reduceat(c, starts) for c in bins[1:]))
     edges = [*starts.tolist(), len(bins.steps)]
     found = [
@@ -90,16 +91,17 @@ def find_slowdowns(bins: Bins, marks: Marks, resolution_seconds: float) -> list[
     ]
     # A deep one need not wait for them.
     later = found[-1].stop_bin if found else 0
-    quick = _slowdowns(bins, marks, resolution_seconds)
     return found + [each for each in quick if each.first_bin >= later]
 
 
-def _slowdowns(bins: Bins, marks: Marks, resolution_seconds: float) -> list[Slowdown]:
-    timed = np.flatnonzero(bins.steps > 0)
+def _slowdowns(
+    bins: Bins, marks: Marks, resolution_seconds: float, noise: Floats | None = None
+) -> list[Slowdown]:
+    timed = raised(bins.steps > 0)
     if len(timed) < MIN_BINS_BEFORE + MIN_BINS // 2:
         return []
     paces = np.log(bins.seconds[timed] / bins.steps[timed])
-    noise = _noise(bins, resolution_seconds)
+    noise = _noise(bins, resolution_seconds) if noise is None else noise
     limits = np.maximum(_rise(MIN_SLOWDOWN), ONSET_SIGMAS * noise)
     steady = despiked(paces)
     if not steady.max() - steady.min() > limits.min():
@@ -133,9 +135,9 @@ def _rise(depth: float) -> float:
 
 def _noise(bins: Bins, resolution_seconds: float) -> Floats:
     """The deviation of each timed bin's pace, larger for the short bins of a run's start."""
-    is_timed, lengths = bins.steps > 0, np.diff(bins.first_intervals)
-    roots = np.sqrt(np.append(lengths, lengths[-1])[is_timed])
-    gaps = np.abs(np.diff(np.log(bins.seconds / bins.steps)[is_timed]))
+    is_timed, lengths = bins.steps > 0, differences(bins.first_intervals)
+    roots = np.sqrt(np.concatenate((lengths, lengths[-1:]))[is_timed])
+    gaps = np.abs(differences(np.log(bins.seconds / bins.steps)[is_timed]))
     measured = median(gaps * roots[:-1]) / MEDIAN_GAP_SIGMAS / roots
     return np.asarray(np.maximum(measured, resolution_seconds / bins.seconds[is_timed] / 2))
 

@@ -73,8 +73,8 @@ def _recent_rate(clock: Clock, shortest_seconds: float) -> float | None:
         return None
     last, times = len(series) - 1, series.values
     span_seconds = max(RECENT_SECONDS, RECENT_RESOLUTIONS * clock.resolution_seconds)
-    first = min(last - RECENT_RECORDS, bisect_left(times, times[last] - span_seconds))
-    launch = bisect_left(series.rows, max(clock.breaks, default=0))
+    first = min(last - RECENT_RECORDS, bisect_left(times.data, times.item(last) - span_seconds))
+    launch = bisect_left(series.rows.data, max(clock.breaks, default=0))
     # The first interval of a launch holds its warm-up, and counts only while it is alone.
     first = max(first, launch + 1 if launch + 1 < last else launch)
     if first >= last or not times[last] - times[first] >= shortest_seconds:

@@ -6,7 +6,7 @@ from enum import Enum
 
 import numpy as np
 
-from runwatch.core.arrays import Indices
+from runwatch.core.arrays import Indices, differences
 from runwatch.core.names.made_up_keys import ARRIVAL, BAR_ELAPSED, TIME_OF_DAY, TIMESTAMP
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import Quantity, Variant
@@ -66,7 +66,7 @@ def seconds_per_unit(table: Table, key: str) -> float:
     is_day = int(column.first_count) in _SPREADSHEET_DAYS and not column.is_whole_numbers()
     if is_day and _DATE_WORDS & {*words_of(key)}:
         return SECONDS["day"]
-    largest = abs(float(np.nan_to_num(column.values[0])))
+    largest = abs(column.values.item(0))
     return next((10.0**-n for n in (9, 6, 3) if largest > _UNIX_SECONDS * 10**n), 1.0)
 
 
@@ -124,7 +124,7 @@ def _running(table: Table, key: str) -> ClockKind | None:
     if is_date or values[0] * seconds_per_unit(table, key) > _UNIX_SECONDS:
         return ClockKind.STAMP
     is_named = bool(_RUNNING_WORDS & {*words_of(key)})
-    if key == BAR_ELAPSED or (is_named and len(values) < 6 and (np.diff(values) >= 0).all()):
+    if key == BAR_ELAPSED or (is_named and len(values) < 6 and (differences(values) >= 0).all()):
         return ClockKind.ELAPSED
     # A mean over the run can creep up too, but it does not grow with the records.
     grows = np.ptp(values) > _LEAST_GROWTH * values.max() * len(values) / len(column)
@@ -148,7 +148,7 @@ def _others(table: Table, counting: Counting, rows: Indices, times: list[str]) -
     # Where steps are left out, a plain `time` may be of one step or of all since the last record.
     steps = table.columns[counting.step].latest(rows) if counting.step else np.zeros(0)
     is_whole_epoch = counting.epoch_length_is_stated and (steps == counting.epoch_length).all()
-    is_one_step = len(steps) > 2 and np.diff(steps).max() == 1
+    is_one_step = len(steps) > 2 and differences(steps).max() == 1
     if counting.mode is Mode.EPOCHS or is_whole_epoch or is_one_step:
         whole = (
             key

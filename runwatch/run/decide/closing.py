@@ -39,7 +39,7 @@ def closing_row(table: Table) -> int | None:
         counters = [key for quantity in COUNTERS for key in table.training_keys(quantity)]
         columns = (table.columns[key] for key in (*counters, INDEX) if key in table.columns)
         later = max((len(each) - each.index(row) - 1 for each in columns), default=0)
-    has_begun = any(table.columns[key].rows[0] < row for q in RESULTS for key in table.keys(q))
+    has_begun = any(table.columns[key].rows[0] < row for key in table.keys_among(RESULTS))
     return row if has_begun and later <= 0 else None
 
 
@@ -56,7 +56,7 @@ def _after_last_validation(table: Table, row: int) -> int:
 
 def final_keys(table: Table, closed_at: int | None) -> frozenset[str]:
     """Results that first appear after the training, on test data or with no counter."""
-    results = [key for quantity in RESULTS for key in table.keys(quantity)]
+    results = table.keys_among(RESULTS)
     curves = [
         table.columns[key] for key in results if len(table.columns[key]) >= _FEWEST_BEFORE_A_TEST
     ]
@@ -127,17 +127,22 @@ def count_closing_lines(
     if not notes or notes[-1].row < steps.stop:
         return 0
     # What an earlier attempt said at its own end is no part of the pattern.
-    among = (note for note in notes if note.row in steps[1:])
+    among = (note for note in notes if steps.start < note.row < steps.stop)
     ends = {
         row - back for row in restarts[-_MOST_WORDINGS:] for back in range(_ROWS_BETWEEN_ATTEMPTS)
     }
-    known = _wordings(note.text for note in among if note.row not in ends)
     # The code in a traceback may have any words, and so may the next launch.
     others = (*table.notes_of(NoteKind.LAUNCH), *table.notes_of(NoteKind.TRACEBACK)[-1:])
     limit = min((note.line for note in others if note.row >= steps.stop), default=math.inf)
-    tail = _wordings(n.text for n in notes if n.row >= steps.stop and n.line < limit) - known
+    tail = _wordings(n.text for n in notes if n.row >= steps.stop and n.line < limit)
+    known = set()
+    for wording in map(_wording, {note.text for note in among if note.row not in ends}):
+        known.add(wording)
+        tail.discard(wording)
+        if not tail or len(known) > _MOST_WORDINGS:
+            return 0
     # The same words as at the start are those of the next launch.
-    return len(tail - _wordings(opening)) if tail and len(known) <= _MOST_WORDINGS else 0
+    return len(tail - _wordings(opening)) if tail else 0
 
 
 def _wordings(texts: Iterable[str]) -> set[tuple[str, ...]]:

@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 import numpy as np
 
-from runwatch.core.arrays import Indices, is_among
+from runwatch.core.arrays import Indices, differences, has_all, has_any, is_among
 from runwatch.core.frozen import replace
 from runwatch.core.names.made_up_keys import BAR, EPOCHS_DONE, INDEX, RANK, total_key
 from runwatch.core.names.patterns import is_marked_training, is_training_loss, meaning_of
@@ -90,7 +90,7 @@ def choose_counting(
 
 def _by_epochs(table: Table, base: Counting, epoch: RawColumn) -> Counting:
     lead = table.columns.get(base.lead or "")
-    is_apart = lead is not None and len(lead) > 1 and not epoch.is_in(lead.sampled_rows()).any()
+    is_apart = lead is not None and len(lead) > 1 and not has_any(epoch.is_in(lead.sampled_rows()))
     # An evaluation before the first heading may be a baseline, but a training loss is none.
     is_trained = is_apart and is_training_loss(base.lead or "")
     trails = lead and is_trained and lead.index(epoch.rows[0]) == 1
@@ -129,8 +129,8 @@ def _may_count(column: RawColumn) -> bool:
     """Fractions that fall about as often as they rise are measurements."""
     if column.is_whole_numbers():
         return True
-    changes = np.diff(column.values[:SAMPLE])
-    return bool((changes < 0).sum() <= max(2, (changes > 0).sum() / 2))
+    changes = differences(column.values[:SAMPLE])
+    return bool(np.count_nonzero(changes < 0) <= max(2, np.count_nonzero(changes > 0) / 2))
 
 
 def _first_epoch(key: str, column: RawColumn, framework: Format | None) -> float:
@@ -171,10 +171,12 @@ def _by_steps(table: Table, base: Counting, key: str, is_given: bool) -> Countin
     if has_restless_total(table, key) and not is_given:
         return None
     # Other lines may give parts of the loss under the very same name.
-    is_counted = lead is not None and column.is_in(lead.sampled_rows()).mean() >= _LEAST_COUNTED
+    asked_rows = (lead or column).sampled_rows()
+    rows = column.among(asked_rows)
+    is_counted = lead is not None and len(rows) / len(asked_rows) >= _LEAST_COUNTED
     if lead and not is_counted and not is_given and not _can_place(table, base, key, lead):
         return None
-    rows = column.among(lead.sampled_rows()) if lead and is_counted else column.sampled_rows()
+    rows = rows if is_counted else column.sampled_rows()
     counting = replace(base, step=key, lead_is_counted=is_counted)
     if key == BAR and (total := table.columns.get(total_key(BAR))):
         totals = training_totals(table, lead, is_counted)
@@ -217,34 +219,37 @@ def _in_steps(table: Table, counting: Counting, rows: Indices, is_given: bool) -
         if len(own) and not counting.totals:
             counting, rows = replace(counting, other_totals=others), own
     values = column.latest(rows)
-    changes = np.diff(values)
-    rises, falls = int((changes > 0).sum()), int((changes < 0).sum())
+    changes = differences(values)
+    rises, falls = int(np.count_nonzero(changes > 0)), int(np.count_nonzero(changes < 0))
     is_restless = falls > max(2, rises / 2) and RANK not in table.columns
     epoch_moves = epoch is not None and len(set(epoch.latest(rows).tolist())) > 1
     is_stuck = not rises and (len(values) > SAMPLE or epoch_moves)
     if (is_restless or is_stuck) and not is_given:
         return None
-    has_copies = falls and (changes == 0).sum() > rises / 2
+    has_copies = falls and np.count_nonzero(changes == 0) > rises / 2
     slack = _RANK_DRIFT_RECORDS * usual_rise(values) if has_copies else 0.0
     tokens = (table.columns[key].values[-2:] for key in table.keys(Quantity.TOKENS))
     counts_tokens = any(np.array_equal(each, column.values[-2:]) for each in tokens)
     unit = (
         Unit.TOKEN if counts_tokens else _UNITS.get(meaning_of(counting.step).quantity, Unit.STEP)
     )
-    results = (key for quantity in RESULTS for key in table.keys(quantity))
+    results = table.keys_among(RESULTS)
     held_out = [table.columns[key] for key in results if meaning_of(key).evaluation]
-    counting = replace(
+    return replace(
         counting,
+        mode=Mode.STEPS,
+        unit=unit,
+        first=float(values[0]),
+        slack=slack,
         evaluation_step=_evaluation_step(table, column, held_out),
         evaluates_afterwards=any(_goes_over(column, rows, each) for each in held_out[:1]),
     )
-    return replace(counting, mode=Mode.STEPS, unit=unit, first=float(values[0]), slack=slack)
 
 
 def _goes_over(step: RawColumn, trained: Indices, evaluation: RawColumn) -> bool:
     """Whether it begins after the training, and its steps rise to just where that ended."""
     counts = step.latest(step.among(evaluation.sampled_rows()))
-    if evaluation.rows[0] < trained[-1] or len(counts) < 2 or (np.diff(counts) <= 0).any():
+    if evaluation.rows[0] < trained[-1] or len(counts) < 2 or (differences(counts) <= 0).any():
         return False
     return bool(abs(step.latest(trained)[-1] - counts[-1]) <= usual_rise(counts))
 
@@ -253,14 +258,18 @@ def _evaluation_step(table: Table, step: RawColumn, held_out: list[RawColumn]) -
     """Its counts lie between those of the training records around them. Batches' do not."""
     firsts = np.array([column.rows[0] for column in held_out])
     for key in table.keys(Quantity.STEP) if len(firsts) else ():
-        if (column := table.columns[key]) is step or not column.is_in(firsts).any() or key == BAR:
+        if (
+            (column := table.columns[key]) is step
+            or not has_any(column.is_in(firsts))
+            or key == BAR
+        ):
             continue
         rows, counts = column.rows[:SAMPLE], column.values[:SAMPLE]
         around = np.concatenate(([0], step.values[: step.index(rows[-1]) + 1], [np.inf]))
         index = step.rows.searchsorted(rows)
         before, after = around[index], around[index + 1]
         fits = (before <= counts) & ((counts <= after) | (after < before))
-        if fits.all() and index[-1] > 0 and total_key(key) not in table.columns:
+        if has_all(fits) and index[-1] > 0 and total_key(key) not in table.columns:
             return key
     return None
 
@@ -278,7 +287,7 @@ def _in_epochs(table: Table, counting: Counting, rows: Indices) -> Counting:
         counting,
         mode=Mode.STEPS_IN_EPOCHS,
         unit=Unit.STEP,
-        first=done * length + float(np.clip(step.latest(rows[:1])[0], 0, length)),
+        first=done * length + float(step.latest(rows[:1]).clip(0, length)[0]),
         totals=None,
         other_totals=others,
         epoch_length=length,
@@ -311,7 +320,7 @@ def _counts_the_records(table: Table, lead: str) -> bool:
     """Whether a counter on rarer lines shows that each record is one step."""
     for column in (table.columns[key] for key in table.training_keys(Quantity.STEP)):
         counts = table.columns[lead].rows.searchsorted(column.rows[-SAMPLE:])
-        if column.values[-1] > 2 and (np.abs(column.values[-SAMPLE:] - counts) <= 1).all():
+        if column.values[-1] > 2 and has_all(np.abs(column.values[-SAMPLE:] - counts) <= 1):
             return True
     return False
 
@@ -330,6 +339,6 @@ def _has_one_point_an_epoch(table: Table, epoch: RawColumn, lead: str | None) ->
     ) > 1:
         return True
     values = epoch.latest(rows)
-    repeats = int((values[1:] == values[:-1]).sum())
+    repeats = int(np.count_nonzero(values[1:] == values[:-1]))
     allowed = len(rows) // 4 if epoch.is_whole_numbers() else 0
     return repeats <= allowed and bool(np.isfinite(values[-1]))

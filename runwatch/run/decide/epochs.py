@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from runwatch.core.arrays import Indices, is_among
+from runwatch.core.arrays import Indices, differences, is_among, raised
 from runwatch.core.names.made_up_keys import BAR, total_key
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import Quantity, Variant
@@ -85,7 +85,7 @@ def wraps_by_itself(table: Table, key: str, lead: str) -> bool:
     if not step.turns()[1]:
         return False
     rows = step.among(table.columns[lead].rows[:_FIRST_RECORDS])
-    falls = np.flatnonzero(np.diff(step.latest(rows)) < 0) + 1
+    falls = raised(differences(step.latest(rows)) < 0) + 1
     if not len(falls) and len(rows) in (0, _FIRST_RECORDS):
         rows, falls = step.rows, np.array(step.turns()[1], np.intp)
     falls = falls[falls > 1][:_TURNS_JUDGED]

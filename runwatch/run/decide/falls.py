@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from runwatch.core.arrays import Flags, Floats
+from runwatch.core.arrays import Flags, Floats, has_all
 
 
 class MisjudgedError(Exception):
@@ -37,7 +37,7 @@ class FallJudge:
         if self._unconfirmed and _was_garbled(*self._unconfirmed, float(steps[0])):
             raise MisjudgedError
         self._unconfirmed = None
-        if ranks is None and steps[0] >= self._reached and (steps[1:] >= steps[:-1]).all():
+        if ranks is None and steps[0] >= self._reached and has_all(steps[1:] >= steps[:-1]):
             self._before_that = float(steps[-2]) if len(steps) > 1 else self._reached
             self._reached = float(steps[-1])
         else:
@@ -48,14 +48,15 @@ class FallJudge:
         by_rank = self._by_rank
         labels = [None] * len(steps) if ranks is None else ranks.tolist()
         for index, (step, rank) in enumerate(zip(steps, labels, strict=True)):
+            is_dropped = False
             if step < self._reached:
                 own = self._reached if rank is None else by_rank.get(rank, -math.inf)
                 following = steps[index + 1] if index + 1 < len(steps) else math.nan
                 if step >= own - self._slack or _was_garbled(step, self._reached, following):
-                    verdicts.is_dropped[index] = True
+                    verdicts.is_dropped[index] = is_dropped = True
                 else:
                     self._go_back(index, step, math.isnan(following), verdicts)
-            if not verdicts.is_dropped[index]:
+            if not is_dropped:
                 self._before_that, self._reached = self._reached, step
             if rank is not None:
                 by_rank[rank] = step

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from runwatch.core.arrays import differences, has_all, has_any
 from runwatch.core.line_kinds import Doubt, LineKind
 from runwatch.core.names.made_up_keys import BAR, BARE_COUNT, is_nameless, total_key
 from runwatch.core.names.patterns import (
@@ -106,7 +107,7 @@ def _sort_of(key: str) -> tuple[bool, bool]:
 def _recurring(evidence: Evidence) -> Iterator[tuple[float, Choice]]:
     """A doubted kind is a record if a result in it changes, and no other line offers its like."""
     offered: dict[tuple[bool, bool], int] = {}
-    for key in (key for quantity in RESULTS for key in evidence.keys(quantity)):
+    for key in evidence.keys_among(RESULTS):
         offered[_sort_of(key)] = max(offered.get(_sort_of(key), 0), len(evidence.columns[key]))
     for code, kind in _kinds(evidence, FEWEST_RECURRENCES):
         if kind.doubt is None or kind.doubt in _NO_CURVES:
@@ -120,7 +121,7 @@ def _recurring(evidence: Evidence) -> Iterator[tuple[float, Choice]]:
             rivals = max(offered.values(), default=0) if is_weak else offered.get(sort, 0)
             if count > _OUTNUMBERS * rivals or (rivals == 1 and not is_weak):
                 values = evidence.spare_values(code, slot, slice(SAMPLE))
-                if (values != values[0]).any():
+                if has_any(values != values[0]):
                     reason = f"it recurs, and its {kind.spare[slot][0]} changes"
                     yield code, Choice(_as_record(kind), reason)
                     break
@@ -128,20 +129,16 @@ def _recurring(evidence: Evidence) -> Iterator[tuple[float, Choice]]:
 
 def _counting(evidence: Evidence, promoted: list[int]) -> Iterator[tuple[float, Choice]]:
     """Where no record has a counter, a line that keeps counting up is theirs."""
-    if any(
-        evidence.columns[key].varies for quantity in COUNTERS for key in evidence.keys(quantity)
-    ):
+    if any(evidence.columns[key].varies for key in evidence.keys_among(COUNTERS)):
         return
-    results = promoted + [
-        len(evidence.columns[key]) for quantity in RESULTS for key in evidence.keys(quantity)
-    ]
+    results = promoted + [len(evidence.columns[key]) for key in evidence.keys_among(RESULTS)]
     for code, kind in _kinds(evidence, FEWEST_RECURRENCES) if results else ():
         for slot, (key, _) in enumerate(kind.spare if kind.doubt not in _NO_CURVES else ()):
             is_counter = (
                 meaning_of(key).quantity in {*COUNTERS, Quantity.TOTAL_STEPS} and key != BAR
             )
             if is_counter and 2 * len(evidence.kind_rows[code]) >= min(max(results), SAMPLE):
-                changes = np.diff(evidence.spare_values(code, slot, slice(SAMPLE)))
+                changes = differences(evidence.spare_values(code, slot, slice(SAMPLE)))
                 if (changes > 0).mean() > _MOSTLY:
                     yield code, Choice(Change((key, total_key(key))), f"its {key} keeps rising")
                     return
@@ -154,21 +151,21 @@ def _bare_epochs(evidence: Evidence) -> Iterator[tuple[float, Choice]]:
         return
     kinds = [(code, kind) for code, kind in _records(evidence) if BARE_COUNT in kind.keys]
     values, rows = counts.values[:_TURNS_COMPARED], counts.rows[:_TURNS_COMPARED]
-    rises = np.diff(values)
+    rises = differences(values)
     if not all(kind.has_bare_count for _, kind in kinds) or set(rises.tolist()) != {1}:
         return
-    held_out = (k for q in RESULTS for k in evidence.keys(q) if meaning_of(k).evaluation)
+    held_out = (k for k in evidence.keys_among(RESULTS) if meaning_of(k).evaluation)
     marks = [evidence.columns[key].rows for key in held_out]
     if bar := evidence.columns.get(BAR):
         marks.append(bar.rows[bar.turns()[1]])
-    if any(np.diff(each.searchsorted(rows)).all() for each in marks):
+    if any(differences(each.searchsorted(rows)).all() for each in marks):
         for code, _ in kinds:
             yield code, Choice(Change(counts_epochs=True), "its bare count is that of the epochs")
 
 
 def _only_the_best(evidence: Evidence) -> Iterator[tuple[float, Choice]]:
     """A log may name its score only when it speaks of the best."""
-    keys = (key for quantity in RESULTS for key in evidence.keys(quantity))
+    keys = evidence.keys_among(RESULTS)
     if not all(map(is_training_loss, keys)):
         return
     for code, kind in _kinds(evidence, 1 if evidence.keys(Quantity.LOSS) else FEWEST_RECURRENCES):
@@ -236,9 +233,9 @@ def _with_a_loss(evidence: Evidence) -> list[tuple[float, LineKind]]:
 def _take_turns(evidence: Evidence, first: float, second: float) -> bool:
     ones, others = (evidence.kind_rows[code][:_TURNS_COMPARED] for code in (first, second))
     count = min(len(ones), len(others))
-    is_ordered = (ones[:count] < others[:count]).all() and (
+    is_ordered = has_all(ones[:count] < others[:count]) and has_all(
         others[: count - 1] < ones[1:count]
-    ).all()
+    )
     return bool(is_ordered) and 0 <= len(ones) - len(others) <= 1
 
 

@@ -58,9 +58,10 @@ def lay_out(table: Table, options: Options) -> Layout:
 
 
 def _framework(table: Table) -> Format | None:
-    by_lines = max(all_formats(), key=lambda each: table.formats[each.name])
+    seen = (each for each in all_formats() if each.name in table.formats)
+    by_lines = max(seen, key=lambda each: table.formats[each.name], default=None)
     # One line can look like any framework's by chance.
-    is_common = table.formats[by_lines.name] * 1000 > len(table)
+    is_common = by_lines and table.formats[by_lines.name] * 1000 > len(table)
     return by_lines if is_common else format_of_keys(table.columns)
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from runwatch.core.arrays import raised
 from runwatch.core.names.made_up_keys import total_key
 from runwatch.core.names.words import MARKER_WORDS, marker_pattern, words_of
 from runwatch.core.notes import NoteKind
@@ -17,6 +18,7 @@ _CHINESE_FOLD = re.compile(r"第 ?(\d{1,9}) ?折")
 _LOOKS_BACK = re.compile(
     r"\b(?:finish\w*|complete\w*|done|pruned|best|results?|final|end(?:ed)?|took|sav\w+|load\w+)\b"
 )
+_WORDS = frozenset(MARKER_WORDS)
 _FILLERS = ("no", "number", "num", "id", "idx", "index", "random", "current", "k")
 
 
@@ -51,14 +53,16 @@ def _said(row: int, text: str) -> Iterator[Marker]:
 
 def _logged(table: Table, start: int, stop: int) -> Iterator[Marker]:
     for key, column in table.columns.items():
+        if _WORDS.isdisjoint(words_of(key)):
+            continue
         words = [word for word in words_of(key) if word not in _FILLERS]
-        if len(words) != 1 or words[0] not in MARKER_WORDS:
+        if len(words) != 1 or words[0] not in _WORDS:
             continue
         first, last = column.index(start), column.index(stop)
         values = column.values[first:last]
         is_new = values != np.append(column.values[first - 1] if first else np.nan, values[:-1])
         totals = table.columns.get(total_key(key))
-        for index in np.flatnonzero(is_new & (values % 1 == 0)).tolist():
+        for index in raised(is_new & (values % 1 == 0)).tolist():
             rows = column.rows[first + index : first + index + 1]
             total = float(totals.latest(rows)[0]) if totals else np.nan
             count = int(total) if total % 1 == 0 else None

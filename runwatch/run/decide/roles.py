@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Set
 
 import numpy as np
 
+from runwatch.core.arrays import differences
 from runwatch.core.frozen import replace
 from runwatch.core.names.made_up_keys import UNNAMED_RESULT
 from runwatch.core.names.patterns import (
@@ -170,8 +171,8 @@ def _without_average(key: str) -> tuple[str, ...] | None:
 def adds_up(table: Table, key: str) -> bool:
     """Whether a key is a running total, rather than the amount in one step."""
     values = table.columns[key].recent()
-    changes = np.diff(values)
-    rises, falls = int((changes > 0).sum()), int((changes < 0).sum())
+    changes = differences(values)
+    rises, falls = int(np.count_nonzero(changes > 0)), int(np.count_nonzero(changes < 0))
     if len(values) < 6:
         return rises > 0 == falls and values[-1] >= 1.5 * values[0]
     return rises > 0 and falls <= rises / 8
@@ -306,9 +307,10 @@ def _once_each_time(table: Table, keys: list[str]) -> list[str]:
 
     def comes_in_runs(key: str) -> bool:
         column = table.columns[key]
-        return len(column) >= 4 * most_runs > 0 and 2 * (
-            np.diff(column.rows[-SAMPLE:]) == 1
-        ).sum() > min(len(column), SAMPLE)
+        if not len(column) >= 4 * most_runs > 0:
+            return False
+        adjacent = int(np.count_nonzero(differences(column.rows[-SAMPLE:]) == 1))
+        return 2 * adjacent > min(len(column), SAMPLE)
 
     single = [key for key in keys if not comes_in_runs(key)]
     return single if any(meaning_of(key).variant is not Variant.PART for key in single) else keys

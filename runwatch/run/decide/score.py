@@ -5,12 +5,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, product
 from typing import NamedTuple
 
 import numpy as np
 
-from runwatch.core.arrays import is_among
+from runwatch.core.arrays import is_among, raised
 from runwatch.core.names.patterns import (
     is_marked_training,
     is_training_loss,
@@ -36,9 +36,9 @@ _MOST_KEYS = 120
 _SUMMARIES = 2
 # A score comes at most once an evaluation, so a longer column is judged by its latest values.
 _LONGEST_SEARCHED = 4096
-_NAMING_SETTINGS = frozenset(
-    {"metric_for_best_model", "monitor", "best_checkpoint_metric", "save_best", "key_indicator"}
-    | {"valid_metric", "main_metric", "primary_metric", "early_stopping_metric", "eval_metric"}
+_NAMING_SETTINGS = (
+    *("metric_for_best_model", "monitor", "best_checkpoint_metric", "save_best", "key_indicator"),
+    *("valid_metric", "main_metric", "primary_metric", "early_stopping_metric", "eval_metric"),
 )
 
 
@@ -47,7 +47,11 @@ class Claim(NamedTuple):
 
     row: int
     numbers: tuple[tuple[float, float], ...]
-    words: frozenset[str]
+    text: str
+
+    @property
+    def words(self) -> list[str]:
+        return re.findall(r"[a-z]+|\d+", self.text.lower())
 
 
 @lru_cache(maxsize=4096)
@@ -71,7 +75,7 @@ def claim_of(note: RawNote) -> Claim:
     numbers = ((float(n[0]), 0.51 * 10.0 ** min(int(n[2] or 0) - len(n[1]), 9)) for n in found)
     # Fewer than two significant digits fit some value by chance.
     exact = tuple((value, error) for value, error in numbers if 10 * error < abs(value))
-    return Claim(note.row, exact, frozenset(re.findall(r"[a-z]+|\d+", note.text.lower())))
+    return Claim(note.row, exact, note.text)
 
 
 def is_named_by(claim: Claim, *values: float) -> bool:
@@ -111,7 +115,7 @@ class ScoreJudge:
             -_CLAIMS_JUDGED:
         ]
         keys = self._candidates()
-        columns = [table.columns[key] for key in table.columns if "best" in words_of(key)]
+        bests = [key for key in table.columns if "best" in words_of(key)]
         after = notes[-1].row if notes else len(table)
         # Only records just after a claim can change what it means.
         later = [table.columns[key].rows.item(-1) >= after for key in keys]
@@ -121,12 +125,14 @@ class ScoreJudge:
             notes,
             keys,
             later,
-            [c.last for c in columns],
+            [table.columns[key].last for key in bests],
             len(table.facts),
         )
         if state != self._kept[0]:
-            claims = [*map(claim_of, notes), *self._logged_claims()]
-            found = self._by_value(claims, keys, default) or self._by_setting() or self._by_key()
+            claims = [*map(claim_of, notes), *self._logged_claims(bests)]
+            found = (
+                self._by_value(claims, keys, default) or self._by_setting() or self._by_key(bests)
+            )
             self._kept = state, found or self._by_moment(notes, keys, default)
         return self._kept[1] or default
 
@@ -140,11 +146,11 @@ class ScoreJudge:
             named.sort(key=lambda key: meaning_of(key).variant is not Variant.MAIN)
         return named[:_MOST_KEYS]
 
-    def _logged_claims(self) -> Iterator[Claim]:
+    def _logged_claims(self, bests: Sequence[str]) -> Iterator[Claim]:
         """A key such as `best_acc`, in the records or in a trainer's state."""
         table = self._table
-        for key, column in table.columns.items():
-            if "best" in words_of(key) and column.last and not column.is_whole_numbers():
+        for key in bests:
+            if (column := table.columns[key]).last and not column.is_whole_numbers():
                 yield claim_of(
                     RawNote(int(column.rows[-1]) + 1, 0, NoteKind.BEST, f"{key} {column.last}")
                 )
@@ -156,11 +162,14 @@ class ScoreJudge:
     ) -> RoleKey | None:
         votes: Counter[str] = Counter()
         rising: Counter[str] = Counter()
-        for claim in (claim for claim in claims if claim.numbers):
-            for key in keys:
-                if sides := _sides_named(claim, key, self._table.columns[key]):
-                    votes[key] += 1
-                    rising[key] += (True in sides) - (False in sides)
+        numbered = [claim for claim in claims if claim.numbers]
+        curves = [_Curve(key, self._table.columns[key]) for key in keys if numbered]
+        for claim, curve in product(numbered, curves):
+            if sides := curve.sides_named(claim):
+                votes[curve.key] += 1
+                rising[curve.key] += (True in sides) - (False in sides)
+        if not votes:
+            return None
         if any(
             meaning_of(key).quantity in RESULTS and 2 * votes[key] > max(votes.values())
             for key in votes
@@ -177,7 +186,7 @@ class ScoreJudge:
         if default and default.key in named:
             best: str | None = default.key
         else:
-            said = frozenset().union(*(claim.words for claim in claims))
+            said = frozenset[str]().union(*(claim.words for claim in claims))
             named = [key for key in named if votes[key] == max(votes[k] for k in named)]
             named = [key for key in named if said.issuperset(words_of(key)[-1:])] or named
             best = best_of(
@@ -192,16 +201,16 @@ class ScoreJudge:
     def _by_setting(self) -> RoleKey | None:
         table = self._table
         for setting, name in table.stated.settings.items():
-            if last_part(setting) in _NAMING_SETTINGS:
+            if setting.endswith(_NAMING_SETTINGS) and last_part(setting) in _NAMING_SETTINGS:
                 spellings = (f"{phase} {name}" for phase in ("eval", "val", "valid", ""))
                 key = next(filter(None, (key_spelt(table, each) for each in spellings)), None)
                 if key and not is_training_loss(key):
                     return RoleKey(key, f"named by the setting {setting}")
         return None
 
-    def _by_key(self) -> RoleKey | None:
+    def _by_key(self, bests: Sequence[str]) -> RoleKey | None:
         """The best value itself may never have been printed as a record."""
-        names = filter(None, map(without_best, self._table.columns))
+        names = filter(None, map(without_best, bests))
         keys = filter(None, (key_spelt(self._table, name) for name in names))
         key = next((k for k in keys if not is_training_loss(k) and not is_marked_training(k)), None)
         return RoleKey(key, "the log keeps track of its best") if key else None
@@ -229,23 +238,38 @@ class ScoreJudge:
         return RoleKey(key, "the log speaks of a new best just when it improves") if key else None
 
 
-def _sides_named(claim: Claim, key: str, column: RawColumn) -> set[bool]:
-    """Whether the claim names its highest value so far (True), its lowest (False), or both."""
-    index, is_known = column.index(claim.row), _has_direction(key)
-    sides: set[bool] = set()
-    # The line may come just before the record that it praises.
-    for stop in {index, min(index + 1, len(column))} - {0} if is_known or column.varies else ():
-        values = column.values[max(0, stop - _LONGEST_SEARCHED) : stop]
+class _Curve:
+    """A key that may be the score. Claims often find the same values, which it looks up once."""
+
+    def __init__(self, key: str, column: RawColumn) -> None:
+        self.key, self._column = key, column
+        self._is_known = _has_direction(key)
+        self._sides = [rises(key)] if self._is_known else [True, False] if column.varies else []
+        self._found: dict[int, list[tuple[bool, tuple[float, ...]]]] = {0: []}
+
+    def sides_named(self, claim: Claim) -> set[bool]:
+        """Whether the claim names its highest value so far (True), its lowest (False), or both."""
+        sides: set[bool] = set()
+        if self._sides:
+            index = self._column.index(claim.row)
+            # The line may come just before the record that it praises.
+            for stop in range(index, min(index + 1, len(self._column.values)) + 1):
+                if stop not in self._found:
+                    self._found[stop] = self._best_before(stop)
+                for side, values in self._found[stop]:
+                    if is_named_by(claim, *values):
+                        sides.add(side)
+        return sides
+
+    def _best_before(self, stop: int) -> list[tuple[bool, tuple[float, ...]]]:
+        values = self._column.values[max(0, stop - _LONGEST_SEARCHED) : stop]
         low, high = extremes(values)
         if not math.isfinite(high - low):
             if not len(values := values[np.isfinite(values)]):
-                continue
+                return []
             low, high = extremes(values)
-        latest = [values.item(-1)] if is_known else []
-        for side in [rises(key)] if is_known else [True, False]:
-            if is_named_by(claim, high if side else low, *latest):
-                sides.add(side)
-    return sides
+        latest = [values.item(-1)] if self._is_known else []
+        return [(side, (high if side else low, *latest)) for side in self._sides]
 
 
 def _improves_just_at(rows: list[int], column: RawColumn, higher_is_better: bool) -> bool:
@@ -257,6 +281,6 @@ def _improves_just_at(rows: list[int], column: RawColumn, higher_is_better: bool
     if praised[0] < 0 or praised[0] == praised[-1]:
         return False
     before = np.fmax.accumulate(np.append(-np.inf, values[:-1]))
-    improved = np.flatnonzero(values > before)
+    improved = raised(values > before)
     is_each_praised = is_among(improved[improved >= praised[0]], praised).all()
     return bool((values[praised] >= before[praised]).all() and is_each_praised)

@@ -75,7 +75,7 @@ def _lone_epochs(table: Table, key: str) -> Iterator[float]:
     ):
         yield amount
     # On a line of its own, it looks like the heading of an epoch.
-    results = [table.columns[k].rows[0] for quantity in RESULTS for k in table.keys(quantity)]
+    results = [table.columns[k].rows[0] for k in table.keys_among(RESULTS)]
     for column in (table.columns[each] for each in table.training_keys(Quantity.EPOCH)):
         index = epochs.index(int(column.rows[0]) + 1)
         is_followed = index < len(epochs) and epochs.values[index] <= 1 < column.first_count - 1

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from runwatch.core.arrays import Floats
+from runwatch.core.arrays import Floats, differences
 from runwatch.core.axes import Axes, Axis
 from runwatch.core.names.made_up_keys import BAR
 from runwatch.core.names.patterns import meaning_of, round_word, without_phase
@@ -80,7 +80,7 @@ def _may_be_one_epoch(timeline: Timeline, epoch: RawColumn | None) -> bool:
 def _percentage(table: Table, counting: Counting) -> float | None:
     for column in (table.columns[key] for key in table.keys(Quantity.PERCENT)):
         values = column.recent()
-        is_progress = len(values) > 1 and (np.diff(values) >= 0).all() and 1 < values[-1] <= 100
+        is_progress = len(values) > 1 and (differences(values) >= 0).all() and 1 < values[-1] <= 100
         if (
             is_progress
             and counting.counter

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from runwatch.core.arrays import Flags, Floats, Indices, is_among
+from runwatch.core.arrays import Flags, Floats, Indices, differences, has_any, is_among, raised
 from runwatch.core.names.made_up_keys import BAR, RANK, total_key
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import RESULTS
@@ -68,25 +68,30 @@ class Placer:
         has_lead = self._presence([counting.lead] if counting.lead else [], start, stop)
         is_evaluation = self._presence(self._evaluation_keys(), start, stop) & ~has_lead
         own, is_foreign = self._own_positions(start, stop, has_lead, is_evaluation)
-        is_foreign[self._recollections(start, stop)] = True
+        for index in self._recollections(start, stop):
+            is_foreign[index] = True
         own[is_foreign] = np.nan
         has_own = ~np.isnan(own)
         is_led = counting.lead_is_counted or (counting.lead and not counting.step)
         is_anchor = has_own & (has_lead if is_led else ~is_evaluation)
 
-        anchors = np.flatnonzero(is_anchor)
+        anchors = raised(is_anchor)
         ranks = self._table.columns.get(RANK)
-        labels = np.nan_to_num(ranks.dense(start, stop)[anchors], nan=-1) if ranks else None
+        labels = ranks.dense(start, stop)[anchors] if ranks else None
+        if labels is not None:
+            labels[np.isnan(labels)] = -1
         verdicts = self._judge.judge(own[anchors], labels)
         is_dropped = is_foreign.copy()
-        is_dropped[anchors[verdicts.is_dropped]] = True
-        is_anchor &= ~is_dropped
         restarts = [(int(anchors[index]), reached) for index, reached in verdicts.restarts]
+        if has_any(verdicts.is_dropped):
+            is_dropped[anchors[verdicts.is_dropped]] = True
+            is_anchor &= ~is_dropped
+            anchors = anchors[~verdicts.is_dropped]
 
-        if math.isnan(self._first_anchor) and is_anchor.any():
-            self._first_anchor = float(own[is_anchor][0])
+        if math.isnan(self._first_anchor) and len(anchors):
+            self._first_anchor = float(own[anchors[0]])
         is_progress = is_anchor
-        if not is_anchor.all():
+        if len(anchors) < len(own):
             base = filled(np.where(is_anchor, own, np.nan), self._anchor)
             # Validation may count its own batches, or epochs, under the same name.
             is_other = (2 * own < base) & ~(is_evaluation & counting.evaluates_afterwards)
@@ -99,8 +104,8 @@ class Placer:
                 self._place_late_evaluations(
                     own, has_lead, is_evaluation & ~has_own, is_anchor, start
                 )
-        if is_anchor.any():
-            self._anchor = float(own[is_anchor][-1])
+        if len(anchors):
+            self._anchor = float(own[anchors[-1]])
         positions = filled(own, self._position)
         self._position = float(positions[-1])
         lead_is_dropped = ~has_own if counting.lead_is_counted else np.zeros(len(own), np.bool_)
@@ -114,11 +119,11 @@ class Placer:
     def _presence(self, keys: list[str], start: int, stop: int) -> Flags:
         is_present = np.zeros(stop - start, np.bool_)
         for key in keys:
-            is_present |= self._table.columns[key].presence(start, stop)
+            is_present.put(self._table.columns[key].between(start, stop)[0] - start, True)
         return is_present
 
     def _evaluation_keys(self) -> list[str]:
-        keys = (key for quantity in RESULTS for key in self._table.keys(quantity))
+        keys = self._table.keys_among(RESULTS)
         held_out = [key for key in keys if meaning_of(key).evaluation]
         return sorted(held_out, key=lambda key: (meaning_of(key).preference, key))[
             :_MOST_EVALUATION_KEYS
@@ -132,7 +137,7 @@ class Placer:
         is_foreign = np.zeros(stop - start, np.bool_)
         if counting.mode is Mode.RECORDS:
             is_point = has_lead if counting.lead else ~is_foreign
-            counts = self._records + np.cumsum(is_point)
+            counts = self._records + is_point.cumsum()
             self._records = int(counts[-1])
             return np.where(is_point, counts, np.nan), is_foreign
         if counting.mode is Mode.EPOCHS:
@@ -180,7 +185,7 @@ class Placer:
         counting = self._counting
         if counting.epoch is None:
             steps = filled(steps, self._step)
-            rounds = self._rounds + np.cumsum(np.diff(steps, prepend=self._step) < 0)
+            rounds = self._rounds + np.cumsum(differences(steps, self._step) < 0)
             self._step, self._rounds = float(steps[-1]), int(rounds[-1])
             return rounds.astype(np.float64)
         column = self._table.columns[counting.epoch]
@@ -194,16 +199,16 @@ class Placer:
         The redraw just after a record is the most exact. Records that a buffer held back come
         out together, and are spread over the steps since the last of their kind.
         """
-        followers = np.flatnonzero(has_lead & ~is_bar)
+        followers = raised(has_lead & ~is_bar)
         if not len(followers):
             return
         before = filled(np.where(is_bar, own, np.nan), self._anchor)[followers]
-        bars = np.flatnonzero(is_bar)
-        next_bars = np.searchsorted(bars, followers)
+        bars = raised(is_bar)
+        next_bars = bars.searchsorted(followers)
         is_alone = np.bincount(next_bars)[next_bars] == 1
         following = np.where(is_alone, np.append(own[bars], np.nan)[next_bars], np.nan)
         targets = np.nan_to_num(np.fmax(before, following), nan=self._position)
-        firsts = np.flatnonzero(np.diff(next_bars, prepend=-1))
+        firsts = raised(differences(next_bars, -1) != 0)
         sizes = np.diff(firsts, append=len(followers))
         lasts = (firsts + sizes - 1)[sizes > 1]
         shortfalls = np.zeros(len(sizes))

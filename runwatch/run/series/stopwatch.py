@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from runwatch.core.arrays import Flags, Floats
+from runwatch.core.arrays import Flags, Floats, differences, has_any
 from runwatch.run.decide.clock import ClockKind, Timing
 from runwatch.run.store.column import LARGEST_COUNT
 
@@ -36,7 +36,7 @@ class Stopwatch:
             if is_stamp
             else np.maximum(before - _JITTER_SECONDS, before / 2)
         )
-        if fell.any() or self._offset:
+        if has_any(fell) or self._offset:
             # A timer that started again from zero has been running for as long as it shows.
             is_fresh = (readings < before / 2) & (not is_stamp)
             offsets = self._offset + np.cumsum(np.where(fell, before - readings * ~is_fresh, 0))
@@ -46,7 +46,8 @@ class Stopwatch:
         return seconds, fell
 
     def _add_up(self, values: Floats, positions: Floats) -> Floats:
-        steps = np.maximum(np.nan_to_num(np.diff(positions, prepend=self._position), nan=1), 0)
+        steps = np.maximum(differences(positions, self._position), 0)
+        steps[np.isnan(steps)] = 1
         self._position = float(positions[-1])
         each = 1 / values if self._timing.kind is ClockKind.RATE else values * self._timing.scale
         each = np.where((each > 0) & (each <= LARGEST_COUNT), each, 0.0)

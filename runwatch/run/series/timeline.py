@@ -8,7 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from runwatch.core.arrays import Column, Flags, Floats, Indices, counting, picked
+from runwatch.core.arrays import (
+    Column,
+    Flags,
+    Floats,
+    Indices,
+    counting,
+    differences,
+    has_all,
+    has_any,
+    picked,
+    raised,
+)
 from runwatch.core.axes import Axes, Axis
 from runwatch.core.history import Restart
 from runwatch.core.names.made_up_keys import BAR, BAR_ELAPSED, is_bookkeeping
@@ -112,7 +123,7 @@ class Timeline:
     def _add(self, placed: Placement) -> None:
         start, size = placed.start, len(placed.positions)
         self._steps.extend(placed.positions)
-        if len(dropped := np.flatnonzero(placed.is_dropped)):
+        if len(dropped := raised(placed.is_dropped)):
             self.first_dropped_row = self.first_dropped_row or start + int(dropped[0])
             self.dropped_count += len(dropped)
         self._extend_counts(placed)
@@ -122,7 +133,7 @@ class Timeline:
             if number:
                 self._restart(start + first, restarts[first])
             self._extend_series(start + first, start + stop, placed)
-            span = slice(*timed_rows.searchsorted([start + first, start + stop]))
+            span = slice(*(bisect_left(timed_rows.data, start + each) for each in (first, stop)))
             self._extend_clock(timed_rows[span], seconds[span])
 
     def _extend_counts(self, placed: Placement) -> None:
@@ -146,7 +157,7 @@ class Timeline:
             return counting(0, 0), np.empty(0)
         column = self._table.columns[timing.key]
         values = column.dense(start, start + size)
-        indices = np.flatnonzero((placed.is_progress | timing.is_apart) & ~np.isnan(values))
+        indices = raised((placed.is_progress | timing.is_apart) & ~np.isnan(values))
         rows, seconds = (indices + start).astype(np.int32), values[indices]
         times = np.full(size, np.nan)
         if len(indices):
@@ -161,12 +172,14 @@ class Timeline:
 
     def _note_progress(self, placed: Placement) -> dict[int, float]:
         """Gives the indices at which the run restarted, each with the position it had reached."""
-        indices = np.flatnonzero(placed.is_progress)
+        indices = raised(placed.is_progress)
         restarts = dict(placed.restarts)
         if not len(indices):
             return restarts
         positions = placed.positions[indices]
-        before = np.append(math.nan if self.position is None else self.position, positions[:-1])
+        before = np.concatenate(
+            ([math.nan if self.position is None else self.position], positions[:-1])
+        )
         has_moved = positions != before
         moved, before = indices[has_moved], before[has_moved]
         self.position = float(positions[-1])
@@ -214,15 +227,15 @@ class Timeline:
     def _cut(self, builder: SeriesBuilder, position: float) -> None:
         """Takes back the points at and beyond a position."""
         rows, steps = builder.rows, self._steps.view()
-        if len(rows) and steps[rows[-1]] >= position:
-            length = bisect_left(rows, position, key=steps.__getitem__)
+        if len(rows) and steps.item(rows.item(-1)) >= position:
+            length = bisect_left(rows.data, position, key=steps.item)
             self.revision += length < len(rows) - 1
             builder.truncate(length)
 
     def _extend_series(self, start: int, stop: int, placed: Placement) -> None:
         layout, columns, builders = self.layout, self._table.columns, self._builders
         ruled, has_bar = (layout.counting.lead, layout.memory), BAR_ELAPSED in columns
-        is_dropped = placed.is_dropped if np.count_nonzero(placed.is_dropped) else None
+        is_dropped = placed.is_dropped if has_any(placed.is_dropped) else None
         # Keys that are logged together have the same rows, and so the same points.
         shared: dict[bytes, _Points | None] = {}
         for key, column in columns.items():
@@ -252,7 +265,7 @@ class Timeline:
         closed_at = self.layout.closing_row
         if closed_at and key != self.layout.memory and self._table.columns[key].rows[0] < closed_at:
             is_dropped |= rows >= closed_at
-        if np.count_nonzero(is_dropped):
+        if has_any(is_dropped):
             rows, values, at = rows[~is_dropped], values[~is_dropped], at[~is_dropped]
         builder = self._builders.get(key) or SeriesBuilder()
         if len(rows) and key == self.layout.memory:
@@ -273,11 +286,9 @@ class Timeline:
         if last == positions[0]:
             values = np.concatenate(([np.fmax(values[0], builder.values[-1])], values[1:]))
         is_first = np.concatenate(([True], positions[1:] != positions[:-1]))
-        if is_first.all():
+        if has_all(is_first):
             return values
-        highest: Floats = np.fmax.reduceat(values, np.flatnonzero(is_first))[
-            np.cumsum(is_first) - 1
-        ]
+        highest: Floats = np.fmax.reduceat(values, raised(is_first))[is_first.cumsum() - 1]
         return highest
 
     def _points(self, rows: Indices, is_dropped: Flags | None = None) -> _Points | None:
@@ -285,7 +296,7 @@ class Timeline:
         if is_dropped is None and len(rows) < 2:
             return _Points(rows, None, self._steps.view().item(rows.item())) if len(rows) else None
         positions = self._steps.view().take(rows)
-        if is_dropped is None and np.count_nonzero(positions[:-1] < positions[1:]) == len(rows) - 1:
+        if is_dropped is None and has_all(positions[:-1] < positions[1:]):
             return _Points(rows, None, positions.item(0))
         is_kept = np.ones(len(rows), np.bool_) if is_dropped is None else ~is_dropped
         positions[~is_kept] = np.inf
@@ -307,12 +318,12 @@ class Timeline:
             return
         steps, known = self._steps.view(), self.clock.rows
         # A step was reached when it was first logged.
-        is_kept = np.diff(steps[rows], prepend=steps[known[-1]] if len(known) else np.nan) != 0
-        if not is_kept.all():
+        is_kept = differences(steps.take(rows), steps[known[-1]] if len(known) else np.nan) != 0
+        if not has_all(is_kept):
             rows, seconds = rows[is_kept], seconds[is_kept]
         if self.layout.timing.kind is ClockKind.ARRIVAL and len(rows):
             # Of lines that arrive together, only the last was written just then.
-            is_kept = np.append(np.diff(seconds) > 0, True)
+            is_kept = np.append(differences(seconds) > 0, True)
             rows, seconds = rows[is_kept], seconds[is_kept]
             if len(known) and self.clock.values[-1] == seconds[0]:
                 self.clock.truncate(len(known) - 1)

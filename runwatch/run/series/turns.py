@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from runwatch.core.arrays import Floats, Indices
+from runwatch.core.arrays import Floats, Indices, differences, raised
 from runwatch.core.axes import Axis
 from runwatch.core.names.made_up_keys import BAR, RANK, total_key
 from runwatch.core.names.patterns import is_training_loss
@@ -37,7 +37,7 @@ class Turns:
         self._table, self._timeline = table, timeline
         self._counting = timeline.layout.counting
         self.main_key = self._counting.lead or timeline.layout.key(Role.SCORE)
-        counters = [table.columns[key] for quantity in COUNTERS for key in table.keys(quantity)]
+        counters = [table.columns[key] for key in table.keys_among(COUNTERS)]
         losses = [
             key
             for key in table.keys(Quantity.LOSS)[:_MOST_LOSSES]
@@ -98,7 +98,7 @@ class Turns:
         counting, steps = self._counting, self._steps[points]
         if counting.step == BAR or not (counting.lead_is_counted or counting.mode is Mode.EPOCHS):
             return []
-        at = np.flatnonzero((steps[1:] == steps[:-1]) & (steps[1:] <= counting.first))
+        at = raised((steps[1:] == steps[:-1]) & (steps[1:] <= counting.first))
         befores, rows = points[at], points[at + 1]
         if counting.first > 1:  # a resume may log that step again, but not after the end
             ends = [note.row for kind in ENDS for note in self._table.notes_of(kind)]
@@ -145,7 +145,8 @@ class Turns:
             and self._steps[row] >= self._steps[before]
         ):
             is_on_axis = (
-                is_on_axis and not np.diff(self._epochs(np.array([before, row], np.int32)))[0] < 0
+                is_on_axis
+                and not differences(self._epochs(np.array([before, row], np.int32)))[0] < 0
             )
         if is_on_axis and counting.mode is not Mode.RECORDS:
             rows = np.array([recent[0], recent[-1], row], np.int32)

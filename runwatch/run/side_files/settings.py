@@ -1,7 +1,7 @@
 """A run's settings: what its logs print before they train, over what the files beside them say."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from runwatch.core.frozen import FrozenDict
 from runwatch.core.names.patterns import meaning_of, without_best
@@ -12,7 +12,7 @@ from runwatch.core.settings import SettingsFile
 from runwatch.core.text import printable
 from runwatch.core.transcript import Tracker
 from runwatch.parsers.batch import Fact
-from runwatch.parsers.config_lines import DUMPED, is_setting
+from runwatch.parsers.config_lines import DUMPED, OTHER_FACTS
 from runwatch.parsers.settings.files import settings_of
 from runwatch.parsers.settings.trees import BrokenSettingsError
 from runwatch.run.stage import StageReader
@@ -22,6 +22,7 @@ from runwatch.run.track import Track
 
 # An address, a place in the code, and the size of the model.
 _NO_SETTING = re.compile(r"(?i)^https?$|\.py$|\b(?:params|parameters|flops)\b(?!\.)")
+_SET_QUANTITIES = SETTINGS | {Quantity.LR}
 
 
 class RunSettings:
@@ -51,7 +52,7 @@ class RunSettings:
             before = dict(settings)
             facts = _opening_facts(stage)
             if by_stage:  # the results of one stage are printed just before the next
-                facts = [fact for fact in facts if fact.key in before or not _is_result(fact.key)]
+                facts = {k: text for k, text in facts.items() if k in before or not _is_result(k)}
             _overlay(settings, facts, bool(self.saved.facts))
             by_stage.append(by_stage[-1] if by_stage and settings == before else _shown(settings))
         if tuple(by_stage) != self.by_stage:
@@ -74,29 +75,25 @@ def _launches(stage: StageReader) -> tuple[object, ...]:
     return id(table), len(table.facts), timeline.first_progress_row, len(timeline.breaks)
 
 
-def _opening_facts(stage: StageReader) -> Iterable[Fact]:
+def _opening_facts(stage: StageReader) -> dict[str, str]:
     """Pairs that are printed later are what came of the training. A tracker knows better."""
     first, restarts = stage.timeline.first_progress_row, set(stage.timeline.breaks)
     is_store = not stage.table.formats.keys().isdisjoint(Tracker)
-    return (
-        fact
-        for fact in stage.table.facts
-        if is_setting(fact.key)
-        and (
-            first is None
-            or fact.row <= first
-            or fact.row in restarts
-            or (is_store and DUMPED in fact.key)
-        )
-    )
+    found = {
+        key: text
+        for row, key, text in stage.table.facts
+        if first is None or row <= first or row in restarts or (is_store and DUMPED in key)
+    }
+    for key in OTHER_FACTS:
+        found.pop(key, None)
+    return found
 
 
-def _overlay(settings: dict[str, str], facts: Iterable[Fact], has_files: bool) -> None:
+def _overlay(settings: dict[str, str], found: Mapping[str, str], has_files: bool) -> None:
     """A pair on its own has lost its section, so the same name within a structure goes first."""
-    found = {fact.key: fact.text for fact in facts}
     dumped = {key.removeprefix(DUMPED): text for key, text in found.items() if DUMPED in key}
     is_structured = bool(dumped or has_files)
-    covered = {part for name in dumped for part in (name, *name.split("."))}
+    covered = {*dumped, *".".join(dumped).split(".")} if dumped else set()
     nested = {(last_part(name), text) for name, text in settings.items() if "." in name}
     # `Num Epochs = 20` is also found as `Epochs = 20`.
     nested |= {(name.rpartition(" ")[2], text) for name, text in found.items() if " " in name}
@@ -120,4 +117,4 @@ def _is_result(name: str) -> bool:
 
 def _is_surely_a_setting(name: str) -> bool:
     """By a name from a program, or one that is known. Others may be words of a sentence."""
-    return "_" in name or "." in name or meaning_of(name).quantity in SETTINGS | {Quantity.LR}
+    return "_" in name or "." in name or meaning_of(name).quantity in _SET_QUANTITIES

@@ -1,11 +1,21 @@
 """One key's values as they were read, and ways to look at a few of them."""
 
 import math
+from bisect import bisect_left
 
 import numpy as np
 from numpy.typing import NDArray
 
-from runwatch.core.arrays import Flags, Floats, Indices, Number, Points
+from runwatch.core.arrays import (
+    Flags,
+    Floats,
+    Indices,
+    Number,
+    Points,
+    differences,
+    has_all,
+    raised,
+)
 
 # How a key behaves is judged on this many values, which costs the same at any size.
 SAMPLE = 64
@@ -48,22 +58,19 @@ class RawColumn(Points):
 
     @property
     def first_count(self) -> float:
-        first = float(self.values[0])
+        first: float = self.values.item(0)
         return first if abs(first) <= LARGEST_COUNT else 0.0
 
     @property
     def last(self) -> float | None:
-        if len(self.values) and math.isfinite(last := float(self.values[-1])):
+        if len(self.values) and math.isfinite(last := self.values.item(-1)):
             return last
         values = self.recent()
         return float(values[-1]) if len(values) else None
 
     def index(self, row: int) -> int:
         """How many values lie before a row."""
-        rows = self.rows
-        if not len(rows) or row <= rows.item(0):
-            return 0
-        return len(rows) if row > rows.item(-1) else int(rows.searchsorted(np.int32(row)))
+        return bisect_left(self.rows.data, int(row)) if row > 0 else 0
 
     def between(self, start: int, stop: int) -> tuple[Indices, Floats]:
         if len(rows := self.rows) and start <= rows.item(0) and rows.item(-1) < stop:
@@ -74,18 +81,16 @@ class RawColumn(Points):
     def dense(self, start: int, stop: int) -> Floats:
         """A value for each row, which is NaN where there is none fit to count or to time by."""
         rows, values = self.between(start, stop)
+        fit = values.copy()
+        fit[np.abs(values) > LARGEST_COUNT] = np.nan
+        if len(fit) == stop - start:
+            return fit
         spread = np.full(stop - start, np.nan)
-        spread[np.subtract(rows, start, dtype=np.intp)] = values
-        spread[np.abs(spread) > LARGEST_COUNT] = np.nan
+        spread.put(rows - start, fit)
         return spread
 
-    def presence(self, start: int, stop: int) -> Flags:
-        is_present = np.zeros(stop - start, np.bool_)
-        is_present[self.between(start, stop)[0] - start] = True
-        return is_present
-
     def is_in(self, rows: Indices) -> Flags:
-        found: Flags = self.rows[self.rows.searchsorted(rows, "right") - 1] == rows
+        found: Flags = self.rows.take(self.rows.searchsorted(rows), mode="clip") == rows
         return found
 
     def among(self, rows: Indices) -> Indices:
@@ -120,9 +125,9 @@ class RawColumn(Points):
         if (start := self._searched) < len(self.values):
             new, old = self.values[start:], self.values[start - 1 : -1]
             rises, falls = self._turns
-            (fell,) = (new < old).nonzero()
+            fell = raised(new < old)
             if room := _MOST_TURNS - len(rises):
-                rises = rises + [start + each for each in (new > old).nonzero()[0][:room].tolist()]
+                rises = rises + [start + each for each in raised(new > old)[:room].tolist()]
             falls = falls + [start + each for each in fell[: _MOST_TURNS - len(falls)].tolist()]
             self._turns, self._searched = (rises, falls), len(self.values)
             self.fall_count += len(fell)
@@ -142,16 +147,17 @@ def _ends(array: NDArray[Number]) -> NDArray[Number]:
 
 def filled(values: Floats, before: float) -> Floats:
     """Each NaN replaced by the last value before it."""
-    is_missing = np.isnan(values)
-    if not is_missing.any():
+    known = raised(~np.isnan(values))
+    if len(known) == len(values):
         return values
-    last = np.maximum.accumulate(np.where(is_missing, -1, np.arange(len(values))))
-    return np.where(last >= 0, values[last], before)
+    lengths = differences(np.concatenate(([0], known, [len(values)])))
+    return np.concatenate(([before], values.take(known))).repeat(lengths)
 
 
 def usual_rise(values: Floats) -> float:
-    rises = np.diff(values)
-    rises = np.sort(rises[rises > 0])
+    rises = differences(values)
+    rises = rises[rises > 0]
+    rises.sort()
     return float(rises[len(rises) // 2]) if len(rises) else 1.0
 
 
@@ -159,6 +165,6 @@ def resolution_of(values: Floats) -> float:
     """The last decimal place that these values use."""
     for decimals in range(4):
         scaled = values * 10**decimals
-        if (np.abs(scaled - np.round(scaled)) <= 1e-6 + np.abs(scaled) * 1e-15).all():
+        if has_all(np.abs(scaled - np.rint(scaled)) <= 1e-6 + np.abs(scaled) * 1e-15):
             return 10.0**-decimals
     return 1e-4

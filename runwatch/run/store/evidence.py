@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from runwatch.core.arrays import Floats, IndexColumn, Indices, changes
+from runwatch.core.arrays import Floats, IndexColumn, Indices, differences, raised
 from runwatch.core.names.made_up_keys import KIND, spare_key
 from runwatch.parsers.batch import Batch
 from runwatch.run.store.table import Table
@@ -37,7 +37,7 @@ class Evidence(Table):
     def _sort_rows(self, rows: Indices, codes: Floats) -> None:
         order = codes.argsort(kind="stable")
         rows, codes = rows.take(order), codes.take(order)
-        starts = (changes(codes, 0) != 0).nonzero()[0]
+        starts = raised(differences(codes, 0) != 0)
         edges = [*starts.tolist(), len(rows)]
         groups = zip(rows[starts].tolist(), codes[starts].tolist(), edges, edges[1:], strict=False)
         for _, code, start, stop in sorted(groups):

@@ -139,7 +139,7 @@ class Extract(Table):
                 is_kept |= is_among(codes, self.promoted_kinds)
             if samples := self._samples_in(values):
                 is_kept &= ~is_among(codes, samples)
-        new_rows = (np.cumsum(is_kept) + first - 1).astype(np.int32)
+        new_rows = (is_kept.cumsum() + first - 1).astype(np.int32)
         self.source_rows.extend(counting(start, stop)[is_kept])
         self.lines.extend(source.lines.view()[start:stop][is_kept])
         parts: dict[str, list[Values]] = {}

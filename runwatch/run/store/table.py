@@ -1,14 +1,14 @@
 """Every record of a log as it was read, before any key has a role."""
 
 from bisect import bisect_left
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from runwatch.core.arrays import Floats, IndexColumn
+from runwatch.core.arrays import Floats, IndexColumn, raised
 from runwatch.core.axes import Place, Stretch
 from runwatch.core.frozen import replace
 from runwatch.core.line_kinds import LineKind
@@ -71,15 +71,16 @@ class Table:
         self.stated = LoggedConfig()
         self.formats: Counter[str] = Counter()
         self._by_quantity: dict[Quantity, list[str]] = {}
+        self._among: dict[frozenset[Quantity], list[str]] = {}
         self._by_variant: dict[Variant, list[str]] = {}
-        self._notes_by_kind: dict[NoteKind, list[RawNote]] = {}
+        self._notes_by_kind: defaultdict[NoteKind, list[RawNote]] = defaultdict(list)
         self._notes_sorted = 0
         self._said_since_record: dict[NoteKind, int] = {}
         self.records_end = 0  # the row after the last that is no doubted line
         self._was_kept: deque[bool] = deque(maxlen=64)
 
     def __len__(self) -> int:
-        return len(self.lines)
+        return len(self.lines.view())
 
     @property
     def end(self) -> Cut:
@@ -88,6 +89,11 @@ class Table:
     def keys(self, quantity: Quantity) -> list[str]:
         """In the order in which they first appeared."""
         return self._by_quantity.get(quantity, [])
+
+    def keys_among(self, quantities: frozenset[Quantity]) -> list[str]:
+        if (keys := self._among.get(quantities)) is None:
+            keys = self._among[quantities] = [key for q in quantities for key in self.keys(q)]
+        return keys
 
     def keys_of(self, variant: Variant) -> list[str]:
         return self._by_variant.get(variant, [])
@@ -100,9 +106,10 @@ class Table:
         return Place(stretch.source, note.line or None, stretch.is_current)
 
     def notes_of(self, kind: NoteKind) -> Sequence[RawNote]:
-        for note, _ in self.notes[self._notes_sorted :]:
-            self._notes_by_kind.setdefault(note.kind, []).append(note)
-        self._notes_sorted = len(self.notes)
+        if self._notes_sorted < len(self.notes):
+            for note, _ in self.notes[self._notes_sorted :]:
+                self._notes_by_kind[note.kind].append(note)
+            self._notes_sorted = len(self.notes)
         return self._notes_by_kind.get(kind, ())
 
     def notes_between(
@@ -154,45 +161,45 @@ class Table:
                 self._add_column(key, RawColumn(batch.units[key]))
             self.columns[key].extend(rows + np.int32(first) if first else rows, values)
         if len(batch) or batch.notes:
-            ends = np.append(self.records_end, first + np.flatnonzero(batch.is_record) + 1)
+            ends = np.concatenate(([self.records_end], raised(batch.is_record) + (first + 1)))
             notes = _moved(batch.notes, first)
             before = ends[ends.searchsorted([note.row for note in notes], "right") - 1]
-            for note, records_before in zip(notes, before.tolist(), strict=True):
-                self._add_note(note, records_before)
+            self._add_notes(notes, before.tolist())
             self.records_end = int(ends[-1])
         self.labels += _moved(batch.labels, first)
         self.key_order |= dict.fromkeys(batch.key_order)
         self.add_facts(_moved(batch.facts, first))
         self.kinds |= batch.kinds
-        self.formats.update(batch.formats)
+        if batch.formats:
+            self.formats.update(batch.formats)
 
     def add_facts(self, facts: Sequence[Fact]) -> None:
         self.facts += self.stated.add(facts)[: MOST_FACTS - len(self.facts)]
 
     def _add_column(self, key: str, column: RawColumn) -> None:
         self.columns[key] = column
+        self._among.clear()
         meaning = meaning_of(key)
         self._by_quantity.setdefault(meaning.quantity, []).append(key)
         self._by_variant.setdefault(meaning.variant, []).append(key)
 
-    def _add_note(self, note: RawNote, records_before: int) -> None:
-        last = self.notes[-1][0] if self.notes else None
-        if last is None or last.row < records_before:
-            self._said_since_record.clear()
-        said = self._said_since_record[note.kind] = self._said_since_record.get(note.kind, 0) + 1
-        is_repeat = (
-            said > 1
-            and note.kind in _KEPT_ONCE_IN_A_ROW
-            and last is not None
-            and last.kind is note.kind
-        )
-        self._was_kept.append(not is_repeat and said <= _MOST_NOTES_IN_A_ROW)
-        if self._was_kept[-1]:
-            self.notes.append((note, len(self.stretches) - 1))
+    def _add_notes(self, notes: Sequence[RawNote], records_before: Sequence[int]) -> None:
+        counts, stretch = self._said_since_record, len(self.stretches) - 1
+        last_row, _, last_kind, _ = self.notes[-1][0] if self.notes else (-1, 0, None, "")
+        for note, before in zip(notes, records_before, strict=True):
+            row, _, kind, _ = note
+            if last_row < before:
+                counts.clear()
+            said = counts[kind] = counts.get(kind, 0) + 1
+            is_repeat = said > 1 and kind is last_kind and kind in _KEPT_ONCE_IN_A_ROW
+            self._was_kept.append(is_kept := not is_repeat and said <= _MOST_NOTES_IN_A_ROW)
+            if is_kept:
+                self.notes.append((note, stretch))
+                last_row, last_kind = row, kind
 
     def _withdraw(self, records: int, notes: int) -> None:
         self.revision += 1
-        self._notes_by_kind, self._notes_sorted = {}, 0
+        self._notes_by_kind, self._notes_sorted = defaultdict(list), 0
         for _ in range(min(notes, len(self._was_kept))):
             if self._was_kept.pop():
                 self.notes.pop()
@@ -205,5 +212,6 @@ class Table:
                 column.truncate(count)
             if not column:
                 del self.columns[key]
+                self._among.clear()
                 self._by_quantity[meaning_of(key).quantity].remove(key)
                 self._by_variant[meaning_of(key).variant].remove(key)
