@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -22,8 +23,18 @@ def loading_modules() -> Iterator[None]:
         gc.freeze()
         gc.set_threshold(YOUNG_COLLECTION_THRESHOLD)
         gc.enable()
-        # Nor need it take apart, one by one, what the end of the process frees at once.
-        atexit.register(gc.freeze)
+        atexit.register(_leave_objects_be)
+
+
+def _leave_objects_be() -> None:
+    """Python would take apart, one by one, what the end of the process frees at once.
+
+    It empties each module, and so each cache, but never frees what a frozen cycle holds.
+    """
+    ours = (each for name, each in list(sys.modules.items()) if name.startswith("runwatch."))
+    cycle: list[object] = [list(vars(module).values()) for module in ours]
+    cycle.append(cycle)
+    gc.freeze()
 
 
 def import_numpy_without_threads() -> None:

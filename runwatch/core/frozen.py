@@ -8,9 +8,35 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 Value = TypeVar("Value")
 
 if TYPE_CHECKING:
+    from dataclasses import dataclass as dataclass
     from dataclasses import replace as replace
     from functools import cached_property as cached_property
 else:
+
+    def dataclass(*, frozen, eq=True):
+        """Like that of `dataclasses`, whose `__init__` makes a slow call for each frozen field."""
+
+        def make(kind):
+            kind = dataclasses.dataclass(kind, frozen=frozen, eq=eq, init=False)
+            kind.__init__ = _init_of(kind)
+            return kind
+
+        return make
+
+    def _init_of(kind):
+        scope, parameters, values = {"_UNSET": dataclasses.MISSING}, [], []
+        for field in dataclasses.fields(kind):
+            name = value = field.name
+            scope[f"_default_{name}"], scope[f"_make_{name}"] = field.default, field.default_factory
+            if field.default_factory is not dataclasses.MISSING:
+                value = f"_make_{name}() if {name} is _UNSET else {name}"
+            is_needed = field.default is field.default_factory is dataclasses.MISSING
+            parameters.append(name if is_needed else f"{name}=_default_{name}")
+            values.append(f"_own[{name!r}] = {value}")
+        last = ["self.__post_init__()"] if hasattr(kind, "__post_init__") else []
+        body = "; ".join(["_own = self.__dict__", *values, *last])
+        exec(f"def __init__(self, {', '.join(parameters)}): {body}", scope)
+        return scope["__init__"]
 
     def replace(original, /, **changes):
         """Like that of `dataclasses`, which sets each field anew and takes five times as long."""

@@ -43,7 +43,8 @@ _CLUES = (
 def is_secret(name: str, value: str) -> bool:
     """Of a setting."""
     # W&B saves each setting as a section with a `value`.
-    return _names_one(name.removesuffix(".value"), value) or _holds_one(value)
+    name = name.removesuffix(".value")
+    return (_is_sure(name) is not None and _names_one(name, value)) or _holds_one(value)
 
 
 @lru_cache(maxsize=1024)

@@ -3,8 +3,8 @@
 import math
 import re
 from collections.abc import Iterable
-from copy import copy
 from functools import lru_cache
+from string import ascii_letters
 
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import Quantity
@@ -26,6 +26,7 @@ _NO_SETTINGS = (DUMPED, *OTHER_FACTS)
 _MOST_MENTIONS = 16
 _NAME_KEYS = ("run_name", "experiment_name", "exp_name")
 _PLURAL_STEPS = ("steps", "iters", "iterations")
+_OF_NO_NUMBER = frozenset(ascii_letters + "/[{(<") - frozenset("inIN")  # as its first character
 _RUN_NAME = re.compile(r"(?!(?i:none|null)$)[\w.+=@ -]{1,80}")
 
 
@@ -46,28 +47,28 @@ class LoggedConfig:
     def add(self, facts: Iterable[Fact]) -> list[Fact]:
         """Gives those that were news."""
         news: list[Fact] = []
+        settings = self.settings
         for fact in facts:
             _, key, text = fact
-            if self.settings.get(key) == text:
-                continue
             is_plain = not key.startswith(_NO_SETTINGS)
-            if not is_plain and self._is_known(key, text):
+            if settings.get(key) == text if is_plain else self._is_known(key, text):
                 continue
             if not news:  # snapshots hold on to the old mappings
-                self.settings, self.numbers = dict(self.settings), dict(self.numbers)
-            if is_plain:
-                self._take(key, text)
-            elif key == CAPACITY_BYTES:
-                self.capacity_bytes = float(text)
-            elif key == GPU_MENTION:
-                self.gpu_mentions += (text,)
-            elif key == TRACKED_NAME:
-                self.tracked_name = text
-            elif key in _TRAITS:
-                self.traits |= {key}
-            else:
-                self._dumped[key] = text
+                settings = self.settings = dict(settings)
+                self.numbers = dict(self.numbers)
             news.append(fact)
+            if not is_plain:
+                self._take_other(key, text)
+                continue
+            if has_room := len(settings) < MOST_SETTINGS or key in settings:
+                settings[key] = text
+            if "name" in key.lower() and _name_of(key) in _NAME_KEYS and _RUN_NAME.fullmatch(text):
+                self.name = text
+            if (number := _number(text)) is not None:
+                if has_room:
+                    self.numbers[_name_of(key)] = number
+                if total := _as_total(key):
+                    self._take_total(key, number, *total)
         return news
 
     def _is_known(self, key: str, text: str) -> bool:
@@ -81,7 +82,8 @@ class LoggedConfig:
         return key in self.traits
 
     def copy(self) -> "LoggedConfig":
-        other = copy(self)
+        other = LoggedConfig()
+        vars(other).update(vars(self))
         other._dumped = dict(self._dumped)
         other._totals = {quantity: dict(totals) for quantity, totals in self._totals.items()}
         return other
@@ -91,26 +93,29 @@ class LoggedConfig:
         found = reversed(self._totals.get(quantity, {}).items())
         return [(key, total) for key, (_, total) in sorted(found, key=lambda each: each[1][0])]
 
-    def _take(self, key: str, text: str) -> None:
-        has_room = key in self.settings or len(self.settings) < MOST_SETTINGS
-        if has_room:
-            self.settings[key] = text
-        if "name" in key.lower() and _name_of(key) in _NAME_KEYS and _RUN_NAME.fullmatch(text):
-            self.name = text
-        if (number := _number(text)) is None:
-            return
-        if has_room:
-            self.numbers[_name_of(key)] = number
-        if total := _as_total(key):
-            quantity, preference = total
-            totals = self._totals.setdefault(quantity, {})
-            totals.pop(key, None)
-            if 0 < number < math.inf and len(totals) < _MOST_MENTIONS:
-                totals[key] = preference, number
+    def _take_total(self, key: str, number: float, quantity: Quantity, preference: int) -> None:
+        totals = self._totals.setdefault(quantity, {})
+        totals.pop(key, None)
+        if 0 < number < math.inf and len(totals) < _MOST_MENTIONS:
+            totals[key] = preference, number
+
+    def _take_other(self, key: str, text: str) -> None:
+        if key == CAPACITY_BYTES:
+            self.capacity_bytes = float(text)
+        elif key == GPU_MENTION:
+            self.gpu_mentions += (text,)
+        elif key == TRACKED_NAME:
+            self.tracked_name = text
+        elif key in _TRAITS:
+            self.traits |= {key}
+        else:
+            self._dumped[key] = text
 
 
 @lru_cache(maxsize=4096)
 def _number(text: str) -> float | None:
+    if text[:1] in _OF_NO_NUMBER:  # a failure takes long
+        return None
     try:
         return float(text)
     except ValueError:

@@ -10,8 +10,10 @@ MAX_CHECKSUM_BYTES = 2**20
 
 
 class Bookmark:
-    def __init__(self) -> None:
+    def __init__(self, is_kept: bool = True) -> None:
+        """Only one that `is_kept` after the file was read needs a checksum."""
         self.offset = 0
+        self._most_checked = MAX_CHECKSUM_BYTES if is_kept else 0
         self._head = b""
         self._last = b""
         self._checksum = 0
@@ -20,7 +22,7 @@ class Bookmark:
         self.offset += len(content)
         self._head += content[: FINGERPRINT_BYTES - len(self._head)]
         self._last = (self._last + content[-FINGERPRINT_BYTES:])[-FINGERPRINT_BYTES:]
-        if self.offset <= MAX_CHECKSUM_BYTES:
+        if self.offset <= self._most_checked:
             self._checksum = zlib.crc32(content, self._checksum)
 
     def spans(self, length: int) -> list[Span]:
@@ -37,7 +39,7 @@ class Bookmark:
         return content if (head, last) == (self._head, self._last) else None
 
     def differs_inside(self, file: File) -> bool:
-        if self.offset > MAX_CHECKSUM_BYTES:
+        if self.offset > self._most_checked:
             return False
         return zlib.crc32(file.read(Span(0, self.offset))[0]) != self._checksum
 

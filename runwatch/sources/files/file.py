@@ -54,7 +54,7 @@ class FileSource:
         self._clock = context.clock
         self._previewed_at = self._clock()
         previewer = Previewer(self._is_preview_due) if context.has_screen else None
-        self._tail = store or Tail(disk, path, context.chunk_bytes, previewer)
+        self._tail = store or Tail(disk, path, context.chunk_bytes, previewer, self._follows)
         self._unpacker = Unpacker(context, can_reread=not store and bool(disk.local_path(path)))
         self._trouble: Trouble | None = None
         self._unwatch: Callable[[], None] | None = None

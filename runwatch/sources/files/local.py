@@ -101,6 +101,8 @@ class LocalDisk:
         return self._mounts.holding(name).folder if self._mounts.are_all_local else name
 
     def place(self, path: str) -> str:
+        if self._mounts.are_all_local:
+            return self.first_place(path)
         return self._mounts.holding(os.path.realpath(self.local_path(path))).folder
 
     def is_far(self, place: str) -> bool:

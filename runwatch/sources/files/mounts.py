@@ -36,6 +36,6 @@ class Mounts:
 
     def holding(self, real_path: str) -> Mount:
         folder = real_path
-        while folder not in self._mounts and folder != os.path.dirname(folder):
-            folder = os.path.dirname(folder)
+        while folder not in self._mounts and folder != "/":
+            folder = folder.rpartition("/")[0] or "/"
         return self._mounts.get(folder, Mount("/", False))

@@ -26,13 +26,18 @@ Reads = Generator[Message, None, bool]
 
 class Tail:
     def __init__(
-        self, disk: Disk, path: str, chunk_bytes: int, previewer: Previewer | None = None
+        self,
+        disk: Disk,
+        path: str,
+        chunk_bytes: int,
+        previewer: Previewer | None = None,
+        follows: bool = True,
     ) -> None:
         self._disk = disk
         self._path = path
         self._chunk_bytes = chunk_bytes
         self._previewer = previewer
-        self._bookmark = Bookmark()
+        self._bookmark = Bookmark(follows)
         self._file: File | None = None  # the one that the bookmark lies in
         self._checked: Status | None = None  # for which there is surely nothing more to read
         self._shrank_at: float | None = None
