@@ -1,9 +1,9 @@
 """What a training has achieved."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
-from runwatch.core.frozen import WithFrozenMappings
+from runwatch.core.frozen import WithFrozenMappings, dataclass
 
 
 @dataclass(frozen=True)

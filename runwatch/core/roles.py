@@ -1,7 +1,8 @@
 """The parts that a log's keys can play."""
 
-from dataclasses import dataclass
 from enum import StrEnum
+
+from runwatch.core.frozen import dataclass
 
 
 class Role(StrEnum):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from runwatch.core.arrays import Column, Floats, Indices, Points, counting
 from runwatch.core.axes import Axes, Axis, Place, Stretch
-from runwatch.core.frozen import cached_property
+from runwatch.core.frozen import cached_property, dataclass
 
 BLOCK = 256
 # A span of more points than this is summarised from its blocks, so no frame reads them all.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import StrEnum
 from types import MappingProxyType
 
@@ -11,7 +11,7 @@ from runwatch.core.arrays import Indices, counting
 from runwatch.core.axes import Place
 from runwatch.core.cause import Cause
 from runwatch.core.decisions import FallDecision, KindDecision
-from runwatch.core.frozen import Deferred, WithFrozenMappings
+from runwatch.core.frozen import Deferred, WithFrozenMappings, dataclass
 from runwatch.core.process import Process
 from runwatch.core.result import Result, Score
 from runwatch.core.roles import Role, RoleKey

@@ -1,13 +1,12 @@
 """How a log counts its progress: in steps, in steps within epochs, in epochs, or not at all."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from enum import Enum, auto
 
 import numpy as np
 
 from runwatch.core.arrays import Indices, differences, has_all, has_any, is_among
-from runwatch.core.frozen import replace
+from runwatch.core.frozen import dataclass, replace
 from runwatch.core.names.made_up_keys import BAR, EPOCHS_DONE, INDEX, RANK, total_key
 from runwatch.core.names.patterns import is_marked_training, is_training_loss, meaning_of
 from runwatch.core.names.quantities import RESULTS, Quantity
