@@ -9,7 +9,7 @@ from pathlib import Path
 
 from runwatch.cli.arguments import writes_a_file
 from runwatch.cli.output import EXIT_TROUBLE, EXIT_USAGE, as_json, complain, silence_stdout
-from runwatch.cli.startup import ONE_READING_THRESHOLD
+from runwatch.cli.startup import ONE_READING_THRESHOLD, keep_working_memory
 from runwatch.core.snapshot import RunSnapshot, State
 from runwatch.engine.build import Request, assemble
 from runwatch.engine.once import Outcome, read_once
@@ -22,6 +22,7 @@ MOST_NAMED = 20
 
 def report_once(request: Request, arguments: argparse.Namespace) -> int:
     gc.set_threshold(ONE_READING_THRESHOLD)
+    keep_working_memory()
     with closing(assemble(request).engine) as engine:
         # A page quotes lines of pipes and gzip files, whose text goes with the engine.
         return report(read_once(engine), arguments, arguments.check)

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 YOUNG_COLLECTION_THRESHOLD = 50_000
 # With no screen to keep waiting, it may let more gather, and most readings end before it runs.
 ONE_READING_THRESHOLD = 1_000_000
+_LARGEST_KEPT_BLOCK_BYTES = 2**22
 
 
 @contextmanager
@@ -35,6 +36,14 @@ def _leave_objects_be() -> None:
     cycle: list[object] = [list(vars(module).values()) for module in ours]
     cycle.append(cycle)
     gc.freeze()
+
+
+def keep_working_memory() -> None:
+    """glibc gives back what a chunk of a log has used, and the next must fault it in again.
+
+    It keeps up to twice the largest block that was ever freed. This one is never touched.
+    """
+    bytes(_LARGEST_KEPT_BLOCK_BYTES)
 
 
 def import_numpy_without_threads() -> None:

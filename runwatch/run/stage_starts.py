@@ -144,4 +144,4 @@ class StageStarts:
             if said.row == row and (is_in_new_file or opens):
                 break
             note += 1
-        return Cut(row, note, bisect_left(table.facts, before + 1, key=lambda fact: fact.row))
+        return Cut(row, note, bisect_left(table.facts.rows, before + 1))

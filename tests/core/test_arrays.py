@@ -5,7 +5,15 @@ import random
 import numpy as np
 import pytest
 
-from runwatch.core.arrays import Column, IndexColumn, is_among
+from runwatch.core.arrays import (
+    Column,
+    IndexColumn,
+    Points,
+    differences,
+    has_all,
+    has_any,
+    is_among,
+)
 
 # Large arrays take turns with their memory, and small ones do not.
 LARGE = 50_000
@@ -82,3 +90,52 @@ def test_a_column_keeps_its_values_when_the_given_array_changes():
     column.extend(values)
     values[0] = 2
     assert column.view().tolist() == [1, 1, 1]
+
+
+def add(points, rows, values):
+    points.extend(np.array(rows, np.int32), np.array(values, float))
+
+
+def test_points_keep_their_first_arrays_and_freeze_them():
+    points, values = Points(), np.ones(2)
+    points.extend(np.array([0, 1], np.int32), values)
+    assert points.values is values
+    assert not values.flags.writeable
+
+
+def test_points_do_not_keep_a_larger_array_alive():
+    points, table = Points(), np.ones((2, 3))
+    points.extend(np.array([0, 1], np.int32), table[:, 0])
+    assert not np.shares_memory(points.values, table)
+
+
+def test_points_that_grow_borrow_only_what_is_the_same_from_the_start():
+    lender = Points()
+    same, other = Points(lender), Points(lender)
+    for points, first in ((lender, 1), (same, 1), (other, 7)):
+        add(points, [0, 1], [first, 2])
+    for points in (lender, same, other):
+        add(points, [2], [3])
+    assert np.shares_memory(same.values, lender.values)
+    assert other.values.tolist() == [7, 2, 3]
+
+
+def test_a_view_of_points_outlasts_a_cut():
+    points = Points()
+    add(points, [0, 4], [1, 2])
+    held = points.values
+    points.keep_first(1)
+    add(points, [5], [9])
+    assert (held.tolist(), points.rows.tolist(), points.values.tolist()) == ([1, 2], [0, 5], [1, 9])
+
+
+@pytest.mark.parametrize("flags", [[], [True], [False], [False, True], [True, False]])
+def test_any_and_all_agree_with_python(flags):
+    array = np.array(flags, bool)
+    assert (has_any(array), has_all(array)) == (any(flags), all(flags))
+
+
+@pytest.mark.parametrize("values", [[], [2.0], [2.0, 7.0, 3.0]])
+def test_differences_agree_with_numpy(values):
+    assert differences(np.array(values)).tolist() == np.diff(values).tolist()
+    assert differences(np.array(values), 1).tolist() == np.diff(values, prepend=1).tolist()

@@ -93,3 +93,20 @@ def test_a_snapshot_can_be_copied_and_sent_to_another_process():
     snapshot = read(records(1, 5))
     assert contents(pickle.loads(pickle.dumps(snapshot))) == contents(snapshot)
     assert contents(copy.deepcopy(snapshot)) == contents(snapshot)
+
+
+def test_parts_that_are_first_read_later_tell_of_the_snapshots_own_moment():
+    def lines(start, stop):
+        return "".join(
+            f"step {n} | loss 0.{99 - n}\nqueue depth is {n}\n" for n in range(start, stop)
+        )
+
+    run = Run("test", Options())
+    feed = run.open("test.log")
+    feed.write(lines(1, 9).encode())
+    read_at_once, read_later = contents(run.snapshot(outside())), run.snapshot(outside())
+    feed.write((lines(9, 20) + "free pages are 3\n" * 4).encode())
+    run.snapshot(outside())
+    assert read_later.line_kinds
+    assert read_later.spare_metrics
+    assert contents(read_later) == read_at_once

@@ -7,6 +7,7 @@ from runwatch.core.axes import Axis
 from runwatch.core.frozen import dataclass
 from runwatch.core.history import Clock
 from runwatch.core.series import Series, SeriesBuilder
+from runwatch.insight.common.segments import Memo
 
 # Nothing shorter is worth telling, and many clocks count whole seconds.
 MARK_SECONDS = 1.0
@@ -36,13 +37,14 @@ class Marks:
         self._records = IndexColumn()
         self._rates = SeriesBuilder()
         self._settled_records = 0
+        self._spans: Memo[Intervals] = Memo()
 
     def __len__(self) -> int:
         """The number of intervals."""
         return max(len(self._records) - 1, 0)
 
     def follow(self, clock: Clock) -> None:
-        self._clock = clock
+        self._clock, self._spans = clock, Memo()
         # The last record may have been replaced since it was seen.
         if len(self._records) and self._records.view()[-1] >= self._settled_records:
             self._records.truncate(len(self._records) - 1)
@@ -52,6 +54,11 @@ class Marks:
         self._settled_records = max(len(clock.seconds) - 1, 0)
 
     def intervals(self, start: int, stop: int) -> Intervals:
+        """Those that gave the rates are often the next to be asked for."""
+        stop = min(stop, len(self))
+        return self._spans.get((start, stop), lambda: self._intervals(start, stop))
+
+    def _intervals(self, start: int, stop: int) -> Intervals:
         records = self._records.view()[start : stop + 1].astype(np.intp)
         series = self._clock.seconds
         rows, times = series.rows[records], series.values[records]

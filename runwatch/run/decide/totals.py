@@ -69,9 +69,10 @@ def planned_epochs(table: Table, counting: Counting) -> Iterator[Total]:
 def _lone_epochs(table: Table, key: str) -> Iterator[float]:
     """Before the count begins, far below it, `epoch: 200` is the plan."""
     epochs, amount = table.columns[key], table.stated.numbers.get("epoch", 0)
-    said = (each for each in reversed(table.facts) if words_of(each.key)[-1:] == ("epoch",))
+    facts = zip(reversed(table.facts.rows), reversed(table.facts.keys), strict=True)
+    said = (row for row, name in facts if words_of(name)[-1:] == ("epoch",))
     if epochs.first_count + 1 < amount < math.inf and all(
-        fact.row <= epochs.rows[0] for fact in islice(said, 1)
+        row <= epochs.rows[0] for row in islice(said, 1)
     ):
         yield amount
     # On a line of its own, it looks like the heading of an epoch.

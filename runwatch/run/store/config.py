@@ -9,7 +9,6 @@ from string import ascii_letters
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import Quantity
 from runwatch.core.names.words import last_part, words_of
-from runwatch.parsers.batch import Fact
 from runwatch.parsers.config_lines import (
     CAPACITY_BYTES,
     DECIMAL_MEMORY,
@@ -44,9 +43,9 @@ class LoggedConfig:
         self._dumped: dict[str, str] = {}  # only so that a repeat is no news
         self._totals: dict[Quantity, dict[str, tuple[int, float]]] = {}
 
-    def add(self, facts: Iterable[Fact]) -> list[Fact]:
+    def add(self, facts: Iterable[tuple[int, str, str]]) -> list[tuple[int, str, str]]:
         """Gives those that were news."""
-        news: list[Fact] = []
+        news: list[tuple[int, str, str]] = []
         settings = self.settings
         for fact in facts:
             _, key, text = fact

@@ -15,13 +15,16 @@ from runwatch.core.names.made_up_keys import BARE_COUNT, KIND, is_of_a_kind, spa
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import RESULTS, Quantity
 from runwatch.core.samples import is_sentence
-from runwatch.parsers.batch import Placed, Values, at_rows
+from runwatch.parsers.batch import Placed, at_rows
 from runwatch.run.store.column import RawColumn
 from runwatch.run.store.config import LoggedConfig
-from runwatch.run.store.table import MOST_FACTS, Cut, Stamp, Table
+from runwatch.run.store.table import MOST_FACTS, Cut, Facts, Stamp, Table
 
 # Rows are copied this many at a time, which bounds the memory of a cold read.
 _SLICE_ROWS = 2**16
+
+# Rows and values of a key, with their unit and the column that they come from.
+_Part = tuple[Indices, Floats, str | None, RawColumn]
 
 
 class Change(NamedTuple):
@@ -89,7 +92,8 @@ class Extract(Table):
             notes = [each for each in notes if not is_sentence(each[0].text)]
         moved = self._moved([note for note, _ in notes])
         self.notes += zip(moved, [stretch for _, stretch in notes], strict=True)
-        facts = self._moved(source.facts[done.fact : stop.fact])
+        said, new = source.facts, slice(done.fact, stop.fact)
+        facts = Facts(self._own_rows(said.rows[new]), said.keys[new], said.texts[new])
         if len(facts) == len(source.facts) < MOST_FACTS and not self._has_earlier_config:
             self.facts, self.stated = facts, source.stated.copy()  # as reading them all would give
         else:
@@ -117,9 +121,15 @@ class Extract(Table):
         return int(self.source_rows.view().searchsorted(np.int32(source_row)))
 
     def _moved(self, placed: list[Placed]) -> list[Placed]:
-        """From the source's rows to its own."""
-        rows = np.array([each.row for each in placed], np.int32)
-        return at_rows(placed, self.source_rows.view().searchsorted(rows).tolist())
+        return at_rows(placed, self._own_rows([each.row for each in placed]))
+
+    def _own_rows(self, source_rows: list[int]) -> list[int]:
+        if not source_rows:
+            return []
+        rows: list[int] = (
+            self.source_rows.view().searchsorted(np.array(source_rows, np.int32)).tolist()
+        )
+        return rows
 
     def _stretches(self, stop: Cut) -> Iterator[Stretch]:
         """Those that begin later are kept too, so that a note's index stays good."""
@@ -142,8 +152,7 @@ class Extract(Table):
         new_rows = (is_kept.cumsum() + first - 1).astype(np.int32)
         self.source_rows.extend(counting(start, stop)[is_kept])
         self.lines.extend(source.lines.view()[start:stop][is_kept])
-        parts: dict[str, list[Values]] = {}
-        origins: dict[str, tuple[str | None, RawColumn]] = {}
+        parts: dict[str, list[_Part]] = {}
         # Keys that are logged together have the same rows, and so lose the same ones.
         shared: dict[tuple[bytes, int], tuple[Indices, Flags | None]] = {}
         for key, unit, column, is_wanted in list(self._columns_of(codes, is_kept, start)):
@@ -157,14 +166,13 @@ class Extract(Table):
                 shared[name] = new_rows[at if chosen is None else at[chosen]], chosen
             rows, chosen = shared[name]
             if len(rows):
-                parts.setdefault(key, []).append(Values(rows, picked(values, chosen)))
-                origins.setdefault(key, (unit, column))
+                parts.setdefault(key, []).append((rows, picked(values, chosen), unit, column))
         columns = {key: _merged(each) for key, each in parts.items()}
-        for key in sorted(columns, key=lambda key: columns[key].rows.item(0)):
-            unit, like = origins[key]
+        for key in sorted(columns, key=lambda key: columns[key][0].item(0)):
+            rows, values, unit, like = columns[key]
             if key not in self.columns:
                 self._add_column(key, RawColumn(unit, like, like.index(start)))
-            self.columns[key].extend(*columns[key])
+            self.columns[key].extend(rows, values)
 
     def _samples_in(self, codes: Floats) -> list[float]:
         if self.among_samples is None:
@@ -194,12 +202,12 @@ class Extract(Table):
                 yield key, column.unit, column, renamed.get(key, is_kept)
 
 
-def _merged(parts: list[Values]) -> Values:
+def _merged(parts: list[_Part]) -> _Part:
     if len(parts) == 1:
         return parts[0]
-    rows: Indices = np.concatenate([part.rows for part in parts])
-    rows, order = np.unique(rows, return_index=True)
-    return Values(rows, np.concatenate([part.values for part in parts])[order])
+    rows, values, units, origins = zip(*parts, strict=True)
+    distinct, order = np.unique(np.concatenate(rows), return_index=True)
+    return distinct, np.concatenate(values)[order], units[0], origins[0]
 
 
 @lru_cache(maxsize=8192)

@@ -2,8 +2,8 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict, deque
-from collections.abc import Sequence
-from operator import attrgetter
+from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ from runwatch.core.names.made_up_keys import TIMESTAMP
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import Quantity, Variant
 from runwatch.core.notes import NoteKind
-from runwatch.parsers.batch import Batch, Fact, Label, Placed, RawNote, at_rows
+from runwatch.parsers.batch import Batch, Label, Placed, RawNote, at_rows
 from runwatch.run.store.column import RawColumn
 from runwatch.run.store.config import LoggedConfig
 
@@ -53,6 +53,24 @@ class Stamp(NamedTuple):
     row: int  # how many rows came before it
 
 
+class Facts:
+    """As columns, so that another table can give them other rows without making each anew."""
+
+    def __init__(self, rows: list[int], keys: list[str], texts: list[str]) -> None:
+        self.rows, self.keys, self.texts = rows, keys, texts
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __iter__(self) -> Iterator[tuple[int, str, str]]:
+        return zip(self.rows, self.keys, self.texts, strict=True)
+
+    def extend(self, facts: Sequence[tuple[int, str, str]]) -> None:
+        self.rows += map(itemgetter(0), facts)
+        self.keys += map(itemgetter(1), facts)
+        self.texts += map(itemgetter(2), facts)
+
+
 class Table:
     """Rows only grow while `revision` stays the same."""
 
@@ -63,7 +81,7 @@ class Table:
         self.columns: dict[str, RawColumn] = {}
         self.stretches: tuple[Stretch, ...] = ()
         self.notes: list[tuple[RawNote, int]] = []  # each with the index of its stretch
-        self.facts: list[Fact] = []  # those that changed something
+        self.facts = Facts([], [], [])  # those that changed something
         self.kinds: dict[float, LineKind] = {}
         self.promoted_kinds: Sequence[float] = ()  # doubted, and yet among its records
         self.labels: list[Label] = []
@@ -173,8 +191,8 @@ class Table:
         if batch.formats:
             self.formats.update(batch.formats)
 
-    def add_facts(self, facts: Sequence[Fact]) -> None:
-        self.facts += self.stated.add(facts)[: MOST_FACTS - len(self.facts)]
+    def add_facts(self, facts: Iterable[tuple[int, str, str]]) -> None:
+        self.facts.extend(self.stated.add(facts)[: MOST_FACTS - len(self.facts)])
 
     def _add_column(self, key: str, column: RawColumn) -> None:
         self.columns[key] = column
