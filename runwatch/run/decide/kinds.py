@@ -65,8 +65,8 @@ def _kinds(evidence: Evidence, fewest: int = 1) -> Iterator[tuple[float, LineKin
 
 def _records(evidence: Evidence, fewest: int = 1) -> Iterator[tuple[float, LineKind]]:
     """The kinds that are in no doubt, which are few."""
-    for code, rows in evidence.kind_rows.items():
-        if code > 0 and len(rows) >= fewest:
+    for code in evidence.record_codes:
+        if len(evidence.kind_rows[code]) >= fewest:
             yield code, evidence.kinds[code]
 
 
@@ -108,7 +108,8 @@ def _recurring(evidence: Evidence) -> Iterator[tuple[float, Choice]]:
     """A doubted kind is a record if a result in it changes, and no other line offers its like."""
     offered: dict[tuple[bool, bool], int] = {}
     for key in evidence.keys_among(RESULTS):
-        offered[_sort_of(key)] = max(offered.get(_sort_of(key), 0), len(evidence.columns[key]))
+        sort = _sort_of(key)
+        offered[sort] = max(offered.get(sort, 0), len(evidence.columns[key]))
     for code, kind in _kinds(evidence, FEWEST_RECURRENCES):
         if kind.doubt is None or kind.doubt in _NO_CURVES:
             continue

@@ -142,9 +142,9 @@ def _without_sums(table: Table, keys: list[str]) -> list[str]:
 
 def best_of(table: Table, keys: Iterable[str], may_be_rare: bool = False) -> str | None:
     """The best named of the keys that are not rare; of those, the most common and the first."""
+    if len(keys := list(keys)) < 2:
+        return keys[0] if keys else None
     counts = {key: len(table.columns[key]) for key in keys}
-    if len(counts) < 2:
-        return next(iter(counts), None)
     most = max(counts.values())
     plain_names = set(map(words_of, counts))
 
@@ -318,7 +318,7 @@ def _once_each_time(table: Table, keys: list[str]) -> list[str]:
 
 def _is_a_best(table: Table, key: str) -> bool:
     """One that is given before the first epoch is about the data."""
-    epochs = [table.columns[each].rows[0] for each in table.keys(Quantity.EPOCH)]
+    epochs = (table.columns[each].rows[0] for each in table.keys(Quantity.EPOCH))
     return bool(without_best(key)) and table.columns[key].rows[-1] >= min(epochs, default=0)
 
 

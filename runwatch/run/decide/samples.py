@@ -13,7 +13,7 @@ def recurring_kinds(evidence: Evidence) -> frozenset[float] | None:
     """Those that are the job's own all the same. None for a log with no samples."""
     if HAS_SAMPLES not in evidence.stated.traits:
         return None
-    counts = {code: len(rows) for code, rows in evidence.kind_rows.items() if code > 0}
+    counts = {code: len(evidence.kind_rows[code]) for code in evidence.record_codes}
     # Rounded down to a power of two, so that the answer seldom changes while the log grows.
     most = 1 << max(counts.values(), default=1).bit_length() - 1
     fewest = max(FEWEST_RECURRENCES, most // _CHANCE_SHARE)

@@ -109,6 +109,9 @@ class Timeline:
                 self._notes.append(Note(kind, text, table.place(note, stretch), row, step))
         return self._notes
 
+    def steps(self) -> Floats:
+        return self._steps.view()
+
     def axes(self) -> Axes:
         columns = {axis: column.view() for axis, column in self._axes.items()}
         return Axes(columns, self._table.lines.view(), self._table.stretches)

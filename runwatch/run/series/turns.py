@@ -7,7 +7,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from runwatch.core.arrays import Floats, Indices, differences, raised
-from runwatch.core.axes import Axis
 from runwatch.core.names.made_up_keys import BAR, RANK, total_key
 from runwatch.core.names.patterns import is_training_loss
 from runwatch.core.names.quantities import COUNTERS, Quantity
@@ -46,7 +45,7 @@ class Turns:
         ]
         keys = dict.fromkeys([self.main_key, *losses]) if self.main_key else {}
         self._columns = [table.columns[key] for key in keys]
-        self._steps = timeline.axes().columns[Axis.STEP]
+        self._steps = timeline.steps()
 
     def point_before(self, row: int) -> int:
         """-1 where there is none."""

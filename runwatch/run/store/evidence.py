@@ -13,6 +13,7 @@ class Evidence(Table):
         super().__init__()
         # By code, in the order of their first lines. No array is ever changed.
         self.kind_rows: dict[float, Indices] = {}
+        self.record_codes: dict[float, None] = {}  # of the kinds that are in no doubt
         self._stores: dict[float, IndexColumn] = {}  # most kinds come in one batch, and need none
 
     def extend(self, batch: Batch) -> None:
@@ -33,6 +34,7 @@ class Evidence(Table):
             self.kind_rows[code] = store.view()
             if not store:
                 del self.kind_rows[code], self._stores[code]
+                self.record_codes.pop(code, None)
 
     def _sort_rows(self, rows: Indices, codes: Floats) -> None:
         order = codes.argsort(kind="stable")
@@ -47,6 +49,8 @@ class Evidence(Table):
                 self.kind_rows[code] = store.view()
             else:
                 self.kind_rows[code] = rows[start:stop].copy()
+                if code > 0:
+                    self.record_codes[code] = None
 
     def _store_of(self, code: float) -> IndexColumn:
         if code not in self._stores:
