@@ -1,12 +1,12 @@
 """One source's way into a run."""
 
 from collections import deque
+from dataclasses import replace
 
 import numpy as np
 
 from runwatch.core.arrays import IndexColumn, counting
 from runwatch.core.axes import Place
-from runwatch.core.frozen import replace
 from runwatch.core.names.made_up_keys import ARRIVAL
 from runwatch.core.notes import SIGNS
 from runwatch.core.options import Options
