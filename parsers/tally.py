@@ -1,13 +1,14 @@
 """Works out the fields of shaped lines, and hands them to the collector."""
 
 from collections.abc import Iterable, Sequence
-from operator import itemgetter
 from typing import NamedTuple
+
+import numpy as np
 
 from runwatch.parsers.collector import Collector
 from runwatch.parsers.lines import Places
 from runwatch.parsers.values.formula import Field
-from runwatch.parsers.values.numbers import ListedNumbers, Numbers, floats_of
+from runwatch.parsers.values.numbers import Numbers
 from runwatch.parsers.values.shapes import Members, Shaped
 
 
@@ -51,8 +52,10 @@ class Tally:
                 if listed:
                     listed.sort()
                     if listed != last:
-                        rows = list(map(self._shaped.rows.__getitem__, listed))
-                        last, source = listed, _Source(self._places[listed], ListedNumbers(rows))
+                        last, indices = listed, np.array(listed)
+                        source = _Source(
+                            self._places[indices], self._shaped.listed_numbers(indices)
+                        )
                     sources.append(source)
                 for places, numbers in sources:
                     _hand_over(field, places, numbers, out)
@@ -60,19 +63,19 @@ class Tally:
     def _join(self, fields: list[Field], out: Collector) -> None:
         """Takes together the listed lines in which a key is one number, wherever that stands."""
         plain = [each for each in fields if each.is_one_number] if len(fields) > 1 else ()
-        indices: list[int] = []
-        tokens: list[bytes] = []
+        lines: list[int] = []
+        columns: list[int] = []
         for field in plain:
             listed = self._fields[field][0]
-            indices += listed
-            tokens += map(
-                itemgetter(field.formula.terms[0][0]), map(self._shaped.rows.__getitem__, listed)
-            )
+            lines += listed
+            columns += [field.formula.terms[0][0]] * len(listed)
             listed.clear()
-        if indices:
-            places = self._places[indices]
-            order = places.argsort()
-            out.values(field.key, places[order], floats_of(tokens)[order] + 0.0, field.unit)
+        if lines:
+            indices = np.array(lines)
+            order = self._places[indices].argsort()
+            indices = indices[order]
+            values = self._shaped.listed_numbers(indices).column(np.array(columns)[order])
+            out.values(field.key, self._places[indices], values + 0.0, field.unit)
 
 
 def _hand_over(field: Field, places: Places, numbers: Numbers, out: Collector) -> None:

@@ -8,7 +8,6 @@ import re
 import struct
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from operator import itemgetter
 from typing import Protocol
 
 import numpy as np
@@ -32,7 +31,7 @@ NUMBER = re.compile(
         (?: (?<=\d\.\d) \d*+                                # the rest of 04.03.2026
           | \d*+ (?: (?>(?:,\d\d\d)+) (?!\d) (?:\.\d++)? | [,.]\d++ (?![,.]\d) | \.\d++(?=,) )? ) )
     (?: [eE][-+]?\d{1,3} (?!\d) )? ) )""",
-    re.VERBOSE,
+    re.VERBOSE | re.MULTILINE,  # many lines are cut at once
 )
 _FIRST_MARK = 0xF0000  # beyond the first plane, where a range of characters compiles at once
 MOST_NUMBERS = 6000
@@ -44,8 +43,13 @@ _THOUSANDS = re.compile(rb"-?[1-9]\d{0,2}(?:,\d\d\d)+(?:\.\d+)?")
 # A double holds the weighted sum of this many digits' codes, so arithmetic on them is exact.
 _EXACT_DIGITS = 15
 _FEWEST_READ_AS_JSON = 16
+# The weights of this many numbers stay in the processor's cache.
+_CONVERTED_TOGETHER = 4096
 # Where the numbers stand in a line follows from its outline, in which each digit is 0.
 DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
+
+# Of a plain decimal: the weight of each character, what zeros add up to, and the divisor.
+_PlaceValues = tuple[Floats, float, float]
 
 
 def masked_pattern(source: str, flags: int = 0) -> re.Pattern[str]:
@@ -100,15 +104,80 @@ class Numbers(Protocol):
     def column(self, index: int, comma_is_decimal: bool = False) -> Floats: ...
 
 
-class ListedNumbers:
-    def __init__(self, rows: Sequence[Sequence[bytes]]) -> None:
-        self._rows = rows
+class LineNumbers:
+    """Those of a single line."""
+
+    def __init__(self, row: Sequence[bytes]) -> None:
+        self._row = row
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return 1
 
     def column(self, index: int, comma_is_decimal: bool = False) -> Floats:
-        return floats_of(list(map(itemgetter(index), self._rows)), comma_is_decimal)
+        return np.array([to_float(self._row[index], comma_is_decimal)])
+
+
+class NumberTable:
+    """Numbers that stand anywhere in a text, converted all at once.
+
+    Each has its start, and the label of its outline, which is an index into `outlines`.
+    """
+
+    def __init__(
+        self, text: bytes, starts: Positions, labels: Positions, outlines: Sequence[bytes]
+    ) -> None:
+        self._text, self._starts, self._labels = text, starts, labels
+        self._widths = np.fromiter(map(len, outlines), np.intp, len(outlines))
+        self._values = self._plain_values([_place_values(each, True) for each in outlines])
+        if len(others := np.isnan(self._values).nonzero()[0]):
+            self._values[others] = floats_of(self._tokens(others), True)
+        may_group = list(map(_may_group_thousands, outlines))
+        self._may_group = np.array(may_group)[labels] if any(may_group) else None
+
+    def at(self, indices: Positions, comma_is_decimal: bool) -> Floats:
+        values = self._values[indices]
+        if not comma_is_decimal and self._may_group is not None:
+            (unsure,) = self._may_group[indices].nonzero()
+            if len(unsure):
+                values[unsure] = floats_of(self._tokens(indices[unsure]))
+        return values
+
+    def _plain_values(self, readings: list[_PlaceValues | None]) -> Floats:
+        """NaN for a number that is no plain decimal."""
+        width = max([len(each[0]) for each in readings if each], default=1)
+        weights, scales = np.zeros((len(readings), width)), np.full((len(readings), 2), np.nan)
+        for label, each in enumerate(readings):
+            if each:
+                weights[label, : len(each[0])], scales[label] = each[0], each[1:]
+        windows = np.ndarray(len(self._text), f"V{width}", self._text + bytes(width), strides=(1,))
+        values = np.empty(len(self._starts))
+        for start in range(0, len(values), _CONVERTED_TOGETHER):
+            part = slice(start, start + _CONVERTED_TOGETHER)
+            cells, labels = windows[self._starts[part]].view(np.uint8), self._labels[part]
+            sums = np.einsum("ij,ij->i", cells.reshape(-1, width), weights.take(labels, 0))
+            of_zeros, divisors = scales.take(labels, 0).T
+            values[part] = (sums - of_zeros) / divisors
+        return values
+
+    def _tokens(self, indices: Positions) -> list[bytes]:
+        text, starts = self._text, self._starts[indices]
+        stops = starts + self._widths[self._labels[indices]]
+        return [text[a:b] for a, b in zip(starts.tolist(), stops.tolist(), strict=True)]
+
+
+class ListedNumbers:
+    """Lines whose numbers are in a table, each line's from one of `firsts` on."""
+
+    def __init__(self, table: NumberTable, firsts: Positions) -> None:
+        self._table = table
+        self._firsts = firsts
+
+    def __len__(self) -> int:
+        return len(self._firsts)
+
+    def column(self, index: int | Positions, comma_is_decimal: bool = False) -> Floats:
+        """Each line may have an index of its own."""
+        return self._table.at(self._firsts + index, comma_is_decimal)
 
 
 class AlignedNumbers:
@@ -131,7 +200,7 @@ class AlignedNumbers:
     def column(self, index: int, comma_is_decimal: bool = False) -> Floats:
         cells = self._characters[:, slice(*self._spans[index])]
         outline = cells[0].tobytes().translate(DIGITS_AS_ZERO)
-        if len(outline) <= _EXACT_DIGITS + 2 and (read := _place_values(outline, comma_is_decimal)):
+        if read := _place_values(outline, comma_is_decimal):
             weights, of_zeros, divisor = read
             values: Floats = (cells.dot(weights) - of_zeros) / divisor
             return values
@@ -139,11 +208,19 @@ class AlignedNumbers:
         return floats_of(tokens, comma_is_decimal)
 
 
+def _may_group_thousands(outline: bytes) -> bool:
+    """Only a comma before three digits may, so any other means the same in all lines."""
+    return outline[-4:-3] == b","
+
+
+def _place_values(outline: bytes, comma_is_decimal: bool) -> _PlaceValues | None:
+    is_short = len(outline) <= _EXACT_DIGITS + 2
+    return _short_place_values(outline, comma_is_decimal) if is_short else None
+
+
 @lru_cache(maxsize=1024)
-def _place_values(outline: bytes, comma_is_decimal: bool) -> tuple[Floats, float, float] | None:
-    """Of a plain decimal: the weight of each character, what zeros add up to, and the divisor."""
-    # Only a comma before three digits may group thousands, so any other is the same in all.
-    is_decimal = comma_is_decimal or outline[-4:-3] != b","
+def _short_place_values(outline: bytes, comma_is_decimal: bool) -> _PlaceValues | None:
+    is_decimal = comma_is_decimal or not _may_group_thousands(outline)
     if is_decimal and outline.count(b",") == 1 and b"." not in outline:
         outline = outline.replace(b",", b".")
     whole, _, fraction = outline.lstrip(b"-").partition(b".")
