@@ -3,9 +3,9 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import compress, repeat
+from itertools import accumulate, chain, compress, repeat
 from operator import attrgetter, itemgetter
 from typing import TypeVar
 
@@ -41,16 +41,63 @@ class _Part:
     values: Floats
     unit: str | None
     dates: Floats | None
-
-
-@dataclass(slots=True)
-class _Placed:
-    first_row: int
-    rows: Indices
-    part: _Part
+    rows: Indices = field(init=False)  # these two are found last
+    first_row: int = field(init=False)
 
 
 _FIRST_ROW = attrgetter("first_row")
+
+
+class _RowFinder:
+    """The keys of a kind of line share one array of places, whose rows are looked up once."""
+
+    def __init__(self, places: Places, parts: Iterable[_Part]) -> None:
+        wanted = {id(part.places): part.places for part in parts}
+        # By the id of some places: their rows, and which have one unless all do.
+        self._found: dict[int, tuple[Indices, Flags | None]] = {}
+        self._merged: dict[tuple[int, ...], tuple[Indices, Positions | slice]] = {}
+        if wanted.pop(id(places), None) is not None:
+            self._found[id(places)] = counting(0, len(places)), None
+        if wanted:
+            self._look_up(list(wanted.values()), places)
+
+    def place(self, part: _Part) -> bool:
+        """Drops its values that stand in no record, and says whether any are left."""
+        rows, is_record = self._found[id(part.places)]
+        if not len(rows):
+            return False
+        part.rows, part.first_row = rows, rows.item(0)
+        if is_record is not None:
+            part.values = part.values[is_record]
+            part.dates = None if part.dates is None else part.dates[is_record]
+        return True
+
+    def merged(self, parts: list[Indices]) -> tuple[Indices, Positions | slice]:
+        """Their rows in order, and which value is taken for each: the first that was handed in."""
+        if (known := self._merged.get(ids := tuple(map(id, parts)))) is not None:
+            return known
+        rows = _chained(parts)
+        order: Positions | slice = slice(None)
+        if len(parts) > 1 and np.count_nonzero(rows[1:] <= rows[:-1]):
+            order = rows.argsort(kind="stable")
+            rows = rows[order]
+            if np.count_nonzero(is_again := rows[1:] == rows[:-1]):
+                is_first = np.concatenate(([True], ~is_again))
+                rows, order = rows[is_first], order[is_first]
+        self._merged[ids] = rows, order
+        return rows, order
+
+    def _look_up(self, wanted: list[Places], places: Places) -> None:
+        """All in one search, as most are short."""
+        rows, is_record = _rows_of(_chained(wanted), places)
+        stops = row_stops = list(accumulate(map(len, wanted)))
+        if len(rows) < len(is_record):
+            row_stops = is_record.nonzero()[0].searchsorted(stops).tolist()
+        row_start = 0
+        for each, stop, row_stop in zip(wanted, stops, row_stops, strict=True):
+            has_all = row_stop - row_start == len(each)
+            kept = None if has_all else is_record[stop - len(each) : stop]
+            self._found[id(each)], row_start = (rows[row_start:row_stop], kept), row_stop
 
 
 class Collector:
@@ -194,76 +241,53 @@ class Collector:
         if not self._facts:
             return []
         self._facts.sort(key=itemgetter(0))
-        rows = places.searchsorted(list(map(itemgetter(0), self._facts)), "right").tolist()
-        made = tuple.__new__  # as in `made_of`
-        return [
-            made(Fact, (row, key, _remembered(text[: 2 * _LONGEST_TEXT])))
-            for row, (_, facts) in zip(rows, self._facts, strict=True)
-            for key, text in facts
-        ]
+        rows = places.searchsorted(list(map(itemgetter(0), self._facts)), "right")
+        said = list(map(itemgetter(1), self._facts))
+        pairs = list(chain.from_iterable(said))
+        texts = list(map(itemgetter(1), pairs))
+        cleaned = {text: _remembered(text[: 2 * _LONGEST_TEXT]) for text in set(texts)}
+        return made_of(
+            Fact,
+            rows.repeat(list(map(len, said))).tolist(),
+            map(itemgetter(0), pairs),
+            map(cleaned.__getitem__, texts),
+        )
 
     def _note_key(self, key: str, place: int) -> None:
         if place <= self._key_order.get(key, place):
             self._key_order[key] = place
 
     def _columns(self, places: Places, lines: Indices) -> dict[str, Values]:
-        placed: dict[str, list[_Placed]] = {}
-        finder = _RowFinder(places)
-        for key, parts in self._parts.items() if len(places) else ():
-            if kept := [each for part in parts if (each := finder.placed(part))]:
-                placed[key] = kept
-        firsts = {key: min(parts, key=_FIRST_ROW) for key, parts in placed.items()}
+        if not len(places):
+            return {}
+        finder = _RowFinder(places, chain.from_iterable(self._parts.values()))
+        placed = [
+            (min(kept, key=_FIRST_ROW) if len(kept) > 1 else kept[0], key, kept)
+            for key, parts in self._parts.items()
+            if (kept := list(filter(finder.place, parts)))
+        ]
+        placed.sort(key=lambda each: each[0].first_row)
         columns = {}
-        for key, first in sorted(firsts.items(), key=lambda each: each[1].first_row):
+        for first, key, parts in placed:
             if key in self._units or len(self._units) < MOST_KEYS or is_of_a_kind(key):
-                self._units.setdefault(key, first.part.unit)
-                columns[key] = self._merged(key, placed[key])
+                unit = self._units.setdefault(key, first.unit)
+                columns[key] = self._merged(key, unit, parts, finder)
             elif not self._is_full:
                 self._is_full = True
                 self.skip(int(lines[first.first_row]), f"keys beyond the first {MOST_KEYS:,}")
         return columns
 
-    def _merged(self, key: str, placed: list[_Placed]) -> Values:
-        """Of two values in one row, the one that was handed in first counts."""
-        parts = [each.part for each in placed]
+    def _merged(self, key: str, unit: str | None, parts: list[_Part], finder: _RowFinder) -> Values:
         if len(parts) == 1 and parts[0].dates is None and key not in self._calendars:
-            return Values(placed[0].rows, _in_unit(parts[0], self._units[key]))
-        rows = _chained([each.rows for each in placed])
-        values = _chained([_in_unit(part, self._units[key]) for part in parts])
-        order: Positions | slice = slice(None)
-        if len(parts) > 1 and np.count_nonzero(rows[1:] <= rows[:-1]):
-            order = rows.argsort(kind="stable")
-            rows = rows[order]
-            if np.count_nonzero(is_again := rows[1:] == rows[:-1]):
-                is_first = np.concatenate(([True], ~is_again))
-                rows, order = rows[is_first], order[is_first]
-        values = values[order]
+            return Values(parts[0].rows, _in_unit(parts[0], unit))
+        rows, order = finder.merged([part.rows for part in parts])
+        values = _chained([_in_unit(part, unit) for part in parts])[order]
         if key in self._calendars or any(part.dates is not None for part in parts):
             dates = _chained(
                 [np.full(len(p.values), NO_DATE) if p.dates is None else p.dates for p in parts]
             )
             values = self._calendars.setdefault(key, Calendar()).seconds(dates[order], values)
         return Values(rows, values)
-
-
-class _RowFinder:
-    """The keys of a kind of line share one array of places, whose rows are looked up once."""
-
-    def __init__(self, places: Places) -> None:
-        self._places = places
-        self._found: dict[int, tuple[Indices, Flags]] = {}
-
-    def placed(self, part: _Part) -> _Placed | None:
-        """Without its values that stand in no record."""
-        if part.places is self._places:
-            return _Placed(0, counting(0, len(part.places)), part)
-        if id(part.places) not in self._found:
-            self._found[id(part.places)] = _rows_of(part.places, self._places)
-        rows, is_record = self._found[id(part.places)]
-        if len(rows) < len(part.places):
-            dates = None if part.dates is None else part.dates[is_record]
-            part = _Part(part.places[is_record], part.values[is_record], part.unit, dates)
-        return _Placed(rows.item(0), rows, part) if len(rows) else None
 
 
 def _label(key: str, text: str) -> str:

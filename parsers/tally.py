@@ -1,7 +1,7 @@
 """Works out the fields of shaped lines, and hands them to the collector."""
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,10 +11,16 @@ from runwatch.parsers.values.formula import Field
 from runwatch.parsers.values.numbers import Numbers
 from runwatch.parsers.values.shapes import Members, Shaped
 
+_Source = tuple[Places, Numbers]
 
-class _Source(NamedTuple):
-    places: Places
-    numbers: Numbers
+
+@dataclass(slots=True)
+class _Uses:
+    """The lines that have a field."""
+
+    field: Field
+    listed: list[int]
+    aligned: list[_Source]
 
 
 class Tally:
@@ -23,53 +29,52 @@ class Tally:
     def __init__(self, shaped: Shaped, places: Places) -> None:
         self._shaped = shaped
         self._places = places
-        self._fields: dict[Field, tuple[list[int], list[_Source]]] = {}
+        self._uses: dict[Field, _Uses] = {}
+        self._by_key: dict[tuple[str, str | None], list[_Uses]] = {}
 
     def add(self, group: int, members: Members, fields: Iterable[Field]) -> None:
         """These lines of a group have these fields. Keys keep the order in which they are added."""
-        listed: Iterable[int] = members
-        sources = []
-        if group < len(self._shaped.matrices):
-            indices, numbers = self._shaped.matrices[group]
-            if len(members) < len(indices):
-                numbers = numbers.only(indices.searchsorted(members))
-            listed, sources = (), [_Source(self._places[members], numbers)]
+        known = self._uses.get
+        if group >= len(self._shaped.matrices):
+            for field in fields:
+                (known(field) or self._new(field)).listed.extend(members)
+            return
+        indices, numbers = self._shaped.matrices[group]
+        if len(members) < len(indices):
+            indices, numbers = np.asarray(members), numbers.only(indices.searchsorted(members))
+        source = self._places[indices], numbers
         for field in fields:
-            if (known := self._fields.get(field)) is None:
-                known = self._fields[field] = [], []
-            known[0].extend(listed)
-            known[1].extend(sources)
+            (known(field) or self._new(field)).aligned.append(source)
 
     def hand_over(self, out: Collector) -> None:
-        by_key: dict[tuple[str, str | None], list[Field]] = {}
-        for field in self._fields:
-            by_key.setdefault((field.key, field.unit), []).append(field)
-        last: Sequence[int] = ()
-        for fields in by_key.values():
-            self._join(fields, out)
-            for field in fields:
-                listed, sources = self._fields[field]
-                if listed:
+        last: list[int] = []
+        for of_key in self._by_key.values():
+            if len(of_key) > 1:
+                self._join(of_key, out)
+            for uses in of_key:
+                for places, numbers in uses.aligned:
+                    _hand_over(uses.field, places, numbers, out)
+                if listed := uses.listed:
                     listed.sort()
                     if listed != last:
                         last, indices = listed, np.array(listed)
-                        source = _Source(
-                            self._places[indices], self._shaped.listed_numbers(indices)
-                        )
-                    sources.append(source)
-                for places, numbers in sources:
-                    _hand_over(field, places, numbers, out)
+                        source = self._places[indices], self._shaped.listed_numbers(indices)
+                    _hand_over(uses.field, *source, out)
 
-    def _join(self, fields: list[Field], out: Collector) -> None:
+    def _new(self, field: Field) -> _Uses:
+        uses = self._uses[field] = _Uses(field, [], [])
+        self._by_key.setdefault((field.key, field.unit), []).append(uses)
+        return uses
+
+    def _join(self, of_key: list[_Uses], out: Collector) -> None:
         """Takes together the listed lines in which a key is one number, wherever that stands."""
-        plain = [each for each in fields if each.is_one_number] if len(fields) > 1 else ()
         lines: list[int] = []
         columns: list[int] = []
-        for field in plain:
-            listed = self._fields[field][0]
-            lines += listed
-            columns += [field.formula.terms[0][0]] * len(listed)
-            listed.clear()
+        for uses in of_key:
+            if uses.listed and (field := uses.field).is_one_number:
+                lines += uses.listed
+                columns += [field.formula.terms[0][0]] * len(uses.listed)
+                uses.listed = []
         if lines:
             indices = np.array(lines)
             order = self._places[indices].argsort()

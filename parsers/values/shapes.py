@@ -1,8 +1,10 @@
 """Sorts lines by their shape, so that each shape is understood once and read in bulk."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from io import BytesIO
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +13,13 @@ from numpy.typing import NDArray
 from runwatch.core.series import Positions
 from runwatch.parsers.values.ids import may_hold_an_id, without_ids
 from runwatch.parsers.values.listing import Labels, Listing, lengths_of, offsets_of
-from runwatch.parsers.values.numbers import DIGITS_AS_ZERO, NUMBER, AlignedNumbers, ListedNumbers
+from runwatch.parsers.values.numbers import NUMBER, AlignedNumbers, ListedNumbers
 
 # Fewer lines than this are read faster with the other rare ones than as a matrix.
 _SMALLEST_MATRIX = 64
+# So much stays in the processor's cache from one pass to the next.
+_CACHED_BYTES = 2**16
+_DIGIT = re.compile(rb"\d")
 
 # Indices of lines, in rising order.
 Members = list[int] | Positions
@@ -47,9 +52,9 @@ class Shaped:
             starts, begins = offsets_of(lengths_of(distinct)[labels]), offsets_of(sizes)
             for label in large:
                 indices = order[begins[label] : begins[label + 1]]
-                for matrix in _matrices(lines[indices[0]], indices, joined, starts):
+                for shape, matrix in _matrices(lines[indices[0]], indices, joined, starts):
                     self.group_of[matrix.indices] = len(self.shapes)
-                    self.shapes.append(shape_of(lines[matrix.indices[0]]))
+                    self.shapes.append(shape)
                     self.matrices.append(matrix)
                     sizes[label] -= len(matrix.indices)
             order, sizes = order[self.group_of[order] < 0], sizes[sizes.nonzero()]
@@ -90,35 +95,48 @@ def shape_of(line: bytes) -> bytes:
 
 
 def _outlines(joined: bytes) -> list[bytes]:
-    """Each ends with a newline. This is twice as fast as `translate` and `split` on bytes."""
-    ended = bytearray(joined)
-    ended += b"\n"
-    return BytesIO(ended.translate(DIGITS_AS_ZERO)).readlines()
+    """Each ends with a newline. This is twice as fast as `translate` and `split`."""
+    file = BytesIO(joined + b"\n")
+    characters = np.frombuffer(file.getbuffer(), np.uint8)
+    for start in range(0, len(characters), _CACHED_BYTES):
+        piece = characters[start : start + _CACHED_BYTES]
+        digits = piece - np.uint8(ord("0"))
+        digits *= (digits < 10).view(np.uint8)
+        piece -= digits
+    return file.readlines()
 
 
 def _matrices(
     line: bytes, indices: Positions, joined: bytes, starts: Positions
-) -> Iterator[Matrix]:
-    """Of the lines that have the outline of this one."""
-    if (width := len(line)) and not (may_hold_an_id(line) and without_ids(line) != line):
-        windows = np.ndarray((len(joined) - width + 1, width), np.uint8, joined, strides=(1, 1))
-        yield from _split_by_names(line, indices, windows[starts[indices]])
+) -> Iterator[tuple[bytes, Matrix]]:
+    """Of the lines that have the outline of this one, with their shapes."""
+    if not (width := len(line)) or (may_hold_an_id(line) and without_ids(line) != line):
+        return
+    windows = np.ndarray(len(joined) - width + 1, f"V{width}", joined, strides=(1,))
+    matrix = windows[starts[indices]].view(np.uint8).reshape(-1, width)
+    parts = NUMBER.split(line)
+    edges = list(accumulate(map(len, parts)))
+    spans = list(zip(edges[:-1:2], edges[1::2], strict=True))
+    if not _DIGIT.search(shape := b"\0".join(parts[::2])):
+        yield shape, Matrix(indices, AlignedNumbers(matrix, spans))
+        return
+    for same in _with_same_names(matrix, spans):
+        characters = matrix[same]
+        numbers = AlignedNumbers(characters, spans)
+        yield shape_of(characters[0].tobytes()), Matrix(indices[same], numbers)
 
 
-def _split_by_names(line: bytes, indices: Positions, matrix: NDArray[np.uint8]) -> Iterator[Matrix]:
+def _with_same_names(
+    matrix: NDArray[np.uint8], spans: list[tuple[int, int]]
+) -> Iterator[Positions | slice]:
     """Digits in names (`top1`, `top5`) are no numbers, and tell lines apart."""
-    spans = [found.span() for found in NUMBER.finditer(line)]
     in_names = (matrix[0] >= ord("0")) & (matrix[0] <= ord("9"))
     for start, stop in spans:
         in_names[start:stop] = False
-    if not in_names.any():
-        yield Matrix(indices, AlignedNumbers(matrix, spans))
-        return
-    while len(indices) >= _SMALLEST_MATRIX:
-        same = (matrix[:, in_names] == matrix[0, in_names]).all(axis=1)
-        if same.all():
-            yield Matrix(indices, AlignedNumbers(matrix, spans))
-        if same.all() or same.sum() < _SMALLEST_MATRIX:
+    names, left = matrix.T[in_names], np.arange(len(matrix))
+    while len(left) >= _SMALLEST_MATRIX:
+        is_same = (names == names[:, :1]).all(axis=0)
+        if (count := np.count_nonzero(is_same)) < _SMALLEST_MATRIX:
             return
-        yield Matrix(indices[same], AlignedNumbers(matrix[same], spans))
-        indices, matrix = indices[~same], matrix[~same]
+        yield slice(None) if count == len(matrix) else left[is_same]
+        names, left = names[:, ~is_same], left[~is_same]
