@@ -49,12 +49,13 @@ class _OpenObject:
         self.size = 0
         self._depth = 0
 
-    def accepts(self, line: bytes) -> bool:
-        if line.lstrip(b"|").startswith((b'{"', b' {"')) and line[:2] != b"  ":
+    def accepts(self, line: bytes, bare: bytes) -> bool:
+        if bare.startswith(b'"'):
+            return True
+        if line.lstrip(b"|").startswith((b'{"', b' {"')):
             # Unless this is an element of a list, the line before was torn.
             return self.pieces[-1].endswith((b"[", b"},"))
-        text = line.strip(_PASTE)
-        return text.startswith(b'"') or bool(_ONLY_JSON.fullmatch(text))
+        return bool(_ONLY_JSON.fullmatch(bare))
 
     def closes_with(self, text: bytes) -> bool:
         return sum(1 if brace[1] == b"}" else -1 for brace in _braces(text)) >= self._depth
@@ -131,7 +132,7 @@ class ObjectReader:
     def _may_hold_json(self, lines: Lines) -> bool:
         if self.is_mid_document or lines.texts[0].startswith(b"{"):
             return True
-        if b"{" in lines.joined and _START.search(lines.joined):
+        if _OPENING_BRACE in lines.joined and _START.search(lines.joined):
             return True
         return lines.texts[-1].strip(_PASTE) == b"["
 
@@ -139,11 +140,14 @@ class ObjectReader:
         if self._is_overlarge:  # its pieces would be misread, up to the brace that closes it
             self._is_overlarge = not text.startswith(b"}")
             return
-        if self._open and self._open.accepts(text):
-            self._continue(text.strip(_PASTE), place, out)
-            return
         if self._open:
+            if self._open.accepts(text, bare := text.strip(_PASTE)):
+                self._continue(bare, place, out)
+                return
             self._abandon("JSON that breaks off", place, out)
+        if text.startswith(b'{"'):  # as JSON Lines do, with no prefix to look at
+            self._begin(b"", text, place, out)
+            return
         start = _START.search(text) if _OPENING_BRACE in text else None
         prefix = text[: start.start()] if start else text
         opens_array = prefix.strip(_PASTE) == b"[" and not self._trees.has_records

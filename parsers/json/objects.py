@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import lru_cache
 
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import RESULTS, Quantity
@@ -20,6 +21,7 @@ from runwatch.parsers.tables.rows import (
     is_plain_record,
     message_of,
 )
+from runwatch.parsers.values.numbers import DIGITS_AS_ZERO
 
 # Stands in for the object, when the text before it goes on to the reader of text.
 OBJECT_MARK = "{…}"
@@ -31,7 +33,8 @@ _ROWS_JUDGED = 8
 _MOST_JUDGED = 64
 
 
-class Found(NamedTuple):
+@dataclass(slots=True)
+class Found:
     tree: dict[str, object]
     prefix: bytes  # the text before it on its first line
     opening_lines: Sequence[int]  # of each object in it, where that was looked at
@@ -116,7 +119,12 @@ def _standing(found: Found) -> Standing:
 
 
 def _phase(prefix: bytes) -> str | None:
-    words: list[bytes] = _PHASE.findall(prefix) if prefix else []
+    return _phase_in(prefix.translate(DIGITS_AS_ZERO)) if prefix else None
+
+
+@lru_cache(maxsize=256)  # by the outline, as a timestamp makes each prefix new
+def _phase_in(outline: bytes) -> str | None:
+    words: list[bytes] = _PHASE.findall(outline)
     word = words[-1].decode().lower() if words else None
     return word if word in EVALUATION_WORDS else None
 

@@ -4,7 +4,6 @@ import ast
 import json
 import re
 import warnings
-from collections.abc import Iterator
 from typing import Any
 
 from runwatch.core.settings import typed
@@ -39,7 +38,9 @@ def flat(tree: object) -> dict[str, str]:
     """Nested names are joined by dots, and a list of plain values is one setting."""
     if not isinstance(tree, dict):
         raise BrokenSettingsError("it holds no named values")
-    return dict(_leaves(tree, "", 0, _Budget()))
+    settings: dict[str, str] = {}
+    _add_leaves(settings, tree, "", 0, _Budget())
+    return settings
 
 
 def json_tree(text: str) -> object:
@@ -74,7 +75,8 @@ def yaml_tree(text: str) -> object:
 
 def python_tree(text: str) -> object:
     """A printed dict, or a call with keywords such as `Namespace(lr=0.1)`."""
-    text = _REPR.sub(lambda found: found[1] + repr(found[2]), text)
+    if "<" in text:
+        text = _REPR.sub(lambda found: found[1] + repr(found[2]), text)
     try:
         with warnings.catch_warnings(action="ignore"):
             return _from_syntax(ast.parse(text, mode="eval").body, 0, _Budget())
@@ -121,7 +123,9 @@ def _from_syntax(node: ast.expr, depth: int, budget: _Budget) -> object:
     return ast.unparse(node)
 
 
-def _leaves(tree: object, name: str, depth: int, budget: _Budget) -> Iterator[tuple[str, str]]:
+def _add_leaves(
+    settings: dict[str, str], tree: object, name: str, depth: int, budget: _Budget
+) -> None:
     budget.spend(depth)
     if isinstance(tree, list) and any(isinstance(each, dict | list) for each in tree):
         tree = dict(enumerate(tree))
@@ -129,10 +133,10 @@ def _leaves(tree: object, name: str, depth: int, budget: _Budget) -> Iterator[tu
         tree = {tree["name"]: tree["value"]} if isinstance(tree["name"], str) else tree
     if isinstance(tree, dict):
         for key, value in tree.items():
-            yield from _leaves(value, f"{name}.{key}" if name else str(key), depth + 1, budget)
+            _add_leaves(settings, value, f"{name}.{key}" if name else str(key), depth + 1, budget)
     else:
         text = json.dumps(tree, default=str, ensure_ascii=False) if isinstance(tree, list) else tree
-        yield _clean(name), _clean(str(text))
+        settings[_clean(name)] = _clean(str(text))
 
 
 def _clean(text: str) -> str:

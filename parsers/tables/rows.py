@@ -220,7 +220,11 @@ def is_plain_record(row: Row) -> bool:
 
 def _numeric_keys(row: Row) -> tuple[str, ...]:
     return tuple(
-        [k for k, cell in row.items() if type(cell) is not str or _NUMERIC_TEXT.match(cell)]
+        [
+            key
+            for key, cell in row.items()
+            if type(cell) is not str or cell[:1].isdecimal() or _NUMERIC_TEXT.match(cell)
+        ]
     )
 
 
@@ -286,9 +290,12 @@ def _renamed(row: Row, phase: str | None) -> Row:
         if (word := _PHASE_END.sub("", str(row.get(key, "")).strip().lower())) in EVALUATION_WORDS:
             phase = word
             break
-    if phase:
-        return {f"{phase} {key}" if _has_phase(key) else key: cell for key, cell in row.items()}
-    return row
+    return dict(zip(_in_phase(tuple(row), phase), row.values(), strict=True)) if phase else row
+
+
+@lru_cache(maxsize=_MOST_KEY_SETS)
+def _in_phase(keys: tuple[str, ...], phase: str) -> tuple[str, ...]:
+    return tuple([f"{phase} {key}" if _has_phase(key) else key for key in keys])
 
 
 @lru_cache(maxsize=16384)

@@ -22,8 +22,8 @@ class Labels(defaultdict[bytes, int]):
     def __init__(self) -> None:
         super().__init__(count().__next__)
 
-    def of(self, texts: Collection[bytes]) -> Positions:
-        return np.fromiter(map(self.__getitem__, texts), np.intp, len(texts))
+    def of(self, texts: Iterable[bytes]) -> Positions:
+        return np.fromiter(map(self.__getitem__, texts), np.intp)
 
 
 class Listing:

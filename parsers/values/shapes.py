@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from io import BytesIO
 from itertools import accumulate
 from typing import NamedTuple
@@ -44,9 +44,10 @@ class Shaped:
         self.group_of: Positions = np.full(len(lines), -1)
         self._lines = lines
         joined = joined or b"\n".join(lines)
-        self.outlines = _outlines(joined)
         distinct = Labels()
-        labels = distinct.of(self.outlines)
+        labels = distinct.of(_outlines(joined))
+        # Of each line, with a newline at its end.
+        self.outlines: list[bytes] = np.fromiter(distinct, object)[labels].tolist()
         order, sizes = labels.argsort(kind="stable"), np.bincount(labels)
         if large := (sizes >= _SMALLEST_MATRIX).nonzero()[0].tolist():
             starts, begins = offsets_of(lengths_of(distinct)[labels]), offsets_of(sizes)
@@ -94,8 +95,8 @@ def shape_of(line: bytes) -> bytes:
     return b"\0".join(NUMBER.split(without_ids(line) if may_hold_an_id(line) else line)[::2])
 
 
-def _outlines(joined: bytes) -> list[bytes]:
-    """Each ends with a newline. This is twice as fast as `translate` and `split`."""
+def _outlines(joined: bytes) -> Iterable[bytes]:
+    """One at a time, and twice as fast as by `translate` and `split`."""
     file = BytesIO(joined + b"\n")
     characters = np.frombuffer(file.getbuffer(), np.uint8)
     for start in range(0, len(characters), _CACHED_BYTES):
@@ -103,7 +104,7 @@ def _outlines(joined: bytes) -> list[bytes]:
         digits = piece - np.uint8(ord("0"))
         digits *= (digits < 10).view(np.uint8)
         piece -= digits
-    return file.readlines()
+    return file
 
 
 def _matrices(
