@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from runwatch.core.arrays import Flags, Indices
 from runwatch.core.series import Positions
 from runwatch.core.text import ESCAPE_SEQUENCE
+from runwatch.parsers.values.outlines import Outlines
 
 # A whole JSON document may stand on one line.
 LONGEST_LINE_BYTES = 64 * 2**20
@@ -34,12 +35,15 @@ _BAR_END = re.compile(
 _SCHEDULER = re.compile(rb"slurmstepd(?<=\Sslurmstepd)(?=[^\r\n]{0,80}\*)")
 
 
-@dataclass(frozen=True, eq=False)
 class Lines:
     """Lines of one block that no reader has taken yet. None is blank."""
 
-    texts: list[bytes]
-    places: Places
+    def __init__(
+        self, texts: list[bytes], places: Places, outlines: Outlines | None = None
+    ) -> None:
+        self.texts = texts
+        self.places = places
+        self._outlines = outlines
 
     @classmethod
     def of(cls, placed: Iterable[tuple[int, bytes]]) -> Lines:
@@ -57,6 +61,12 @@ class Lines:
     @cached_property
     def joined(self) -> bytes:
         return b"\n".join(self.texts)
+
+    @property
+    def outlines(self) -> Outlines:
+        """Once they are known, the lines that are made from these need not work them out."""
+        self._outlines = self._outlines or Outlines.of(self.joined)
+        return self._outlines
 
     @cached_property
     def characters(self) -> NDArray[np.uint8]:
@@ -82,14 +92,27 @@ class Lines:
         return [0] * bool(pattern.match(b"\n" + self.texts[0])) + self.holding(pattern)
 
     def between(self, start: int, stop: int) -> Lines:
-        is_all = stop - start == len(self)
-        return self if is_all else Lines(self.texts[start:stop], self.places[start:stop])
+        if stop - start == len(self):
+            return self
+        return self._only(self.texts[start:stop], slice(start, stop))
 
     def without(self, taken: Flags) -> Lines:
         if not taken.any():
             return self
         kept = ~taken
-        return Lines(list(compress(self.texts, kept.tobytes())), self.places[kept])
+        return self._only(list(compress(self.texts, kept.tobytes())), kept)
+
+    def replaced(self, pattern: re.Pattern[bytes], text: bytes) -> Lines:
+        """Of a pattern that suits outlines, and a text with no digit."""
+        if (outlines := self.outlines.replaced(pattern, text)) is self.outlines:
+            return self
+        joined = pattern.sub(text, self.joined)
+        lines = Lines(joined.split(b"\n"), self.places, outlines)
+        lines.joined = joined
+        return lines
+
+    def _only(self, texts: list[bytes], kept: Flags | slice) -> Lines:
+        return Lines(texts, self.places[kept], self._outlines and self._outlines.only(kept))
 
 
 @dataclass(frozen=True)

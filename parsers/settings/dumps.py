@@ -51,8 +51,9 @@ class DumpReader:
         return None
 
     def _read(self, lines: Lines, out: Collector) -> None:
-        hinted = {index for hint in _PYTHON_HINTS for index in lines.holding(hint)}
-        texts, places, in_yaml = lines.texts, lines.places, set(lines.starting(_YAML_LINE))
+        texts, places, holding = lines.texts, lines.places, lines.outlines.holding
+        hinted = {index for hint in _PYTHON_HINTS for index in holding(hint)}
+        in_yaml = set(holding(_YAML_LINE))
         starts = sorted({*in_yaml, *hinted, len(texts)})
         index = -1
         while True:

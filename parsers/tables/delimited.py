@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from operator import methodcaller
@@ -125,9 +125,11 @@ class DelimitedReader:
             return None
         return header.is_row(text) and not text.endswith((b"e", b"e-", b"."))
 
-    def _possible_headers(self, lines: Lines) -> list[int]:
-        top = range(min(len(lines), _TOP_LINES - self._lines_seen))
-        return sorted({*top, *lines.starting(_NUMBERLESS)})
+    def _possible_headers(self, lines: Lines) -> Iterator[int]:
+        yield from (top := range(min(len(lines), _TOP_LINES - self._lines_seen)))
+        # Text needs its outlines anyway, but a table does not.
+        search = lines.starting if self._header else lines.outlines.holding
+        yield from (index for index in search(_NUMBERLESS) if index >= len(top))
 
     def _read_rows(self, lines: Lines, span: range, taken: Flags, out: Collector) -> None:
         if self._proposed:

@@ -1,8 +1,7 @@
 """Lines of many outlines, each too rare for a matrix, cut and converted all together."""
 
 from bisect import bisect_right
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Sized
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import compress, count
 from operator import itemgetter
@@ -12,18 +11,9 @@ import numpy as np
 from runwatch.core.series import Positions
 from runwatch.parsers.values.ids import may_hold_an_id, without_ids
 from runwatch.parsers.values.numbers import DIGITS_AS_ZERO, NUMBER, ListedNumbers, NumberTable
+from runwatch.parsers.values.outlines import Labels, lengths_of, offsets_of
 
 _ZERO = ord("0")  # as a number, which `in` finds faster
-
-
-class Labels(defaultdict[bytes, int]):
-    """Numbers texts from 0, in the order in which they first come."""
-
-    def __init__(self) -> None:
-        super().__init__(count().__next__)
-
-    def of(self, texts: Iterable[bytes]) -> Positions:
-        return np.fromiter(map(self.__getitem__, texts), np.intp)
 
 
 class Listing:
@@ -97,14 +87,3 @@ class Listing:
         starts = offsets_of(self._widths.repeat(sizes))[:-1].repeat(counts) + self._starts[models]
         labels = outlines.of(b"\n".join(self._tokens).translate(DIGITS_AS_ZERO).split())
         return NumberTable(b"\n".join(self._texts), starts, labels[models], list(outlines)), firsts
-
-
-def lengths_of(texts: Collection[Sized]) -> Positions:
-    return np.fromiter(map(len, texts), np.intp, len(texts))
-
-
-def offsets_of(lengths: Positions) -> Positions:
-    """Where each starts when they are put end to end, and where the last one stops."""
-    offsets = np.zeros(len(lengths) + 1, np.intp)
-    lengths.cumsum(out=offsets[1:])
-    return offsets

@@ -2,8 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from io import BytesIO
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -12,13 +11,12 @@ from numpy.typing import NDArray
 
 from runwatch.core.series import Positions
 from runwatch.parsers.values.ids import may_hold_an_id, without_ids
-from runwatch.parsers.values.listing import Labels, Listing, lengths_of, offsets_of
+from runwatch.parsers.values.listing import Listing
 from runwatch.parsers.values.numbers import NUMBER, AlignedNumbers, ListedNumbers
+from runwatch.parsers.values.outlines import Outlines, offsets_of
 
 # Fewer lines than this are read faster with the other rare ones than as a matrix.
 _SMALLEST_MATRIX = 64
-# So much stays in the processor's cache from one pass to the next.
-_CACHED_BYTES = 2**16
 _DIGIT = re.compile(rb"\d")
 
 # Indices of lines, in rising order.
@@ -38,19 +36,19 @@ class Shaped:
     The first groups are the `matrices`. The lines of the others are *listed*.
     """
 
-    def __init__(self, lines: Sequence[bytes], joined: bytes | None = None) -> None:
+    def __init__(
+        self, lines: Sequence[bytes], joined: bytes | None = None, outlines: Outlines | None = None
+    ) -> None:
         self.shapes: list[bytes] = []  # the text around the numbers, with a NUL for each
         self.matrices: list[Matrix] = []
         self.group_of: Positions = np.full(len(lines), -1)
         self._lines = lines
         joined = joined or b"\n".join(lines)
-        distinct = Labels()
-        labels = distinct.of(_outlines(joined))
-        # Of each line, with a newline at its end.
-        self.outlines: list[bytes] = np.fromiter(distinct, object)[labels].tolist()
+        outlines = outlines or Outlines.of(joined)
+        self.outlines, labels = outlines.of_each_line(), outlines.labels
         order, sizes = labels.argsort(kind="stable"), np.bincount(labels)
         if large := (sizes >= _SMALLEST_MATRIX).nonzero()[0].tolist():
-            starts, begins = offsets_of(lengths_of(distinct)[labels]), offsets_of(sizes)
+            starts, begins = offsets_of(outlines.widths[labels]), offsets_of(sizes)
             for label in large:
                 indices = order[begins[label] : begins[label + 1]]
                 for shape, matrix in _matrices(lines[indices[0]], indices, joined, starts):
@@ -93,18 +91,6 @@ class Shaped:
 
 def shape_of(line: bytes) -> bytes:
     return b"\0".join(NUMBER.split(without_ids(line) if may_hold_an_id(line) else line)[::2])
-
-
-def _outlines(joined: bytes) -> Iterable[bytes]:
-    """One at a time, and twice as fast as by `translate` and `split`."""
-    file = BytesIO(joined + b"\n")
-    characters = np.frombuffer(file.getbuffer(), np.uint8)
-    for start in range(0, len(characters), _CACHED_BYTES):
-        piece = characters[start : start + _CACHED_BYTES]
-        digits = piece - np.uint8(ord("0"))
-        digits *= (digits < 10).view(np.uint8)
-        piece -= digits
-    return file
 
 
 def _matrices(

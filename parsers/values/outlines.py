@@ -1,0 +1,94 @@
+"""The outlines of a block's lines. Most logs have few, so a search of them saves one of it all."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sized
+from io import BytesIO
+from itertools import count
+
+import numpy as np
+
+from runwatch.core.arrays import Flags
+from runwatch.core.series import Positions
+
+# So much stays in the processor's cache from one pass to the next.
+_CACHED_BYTES = 2**16
+
+
+class Labels(defaultdict[bytes, int]):
+    """Numbers texts from 0, in the order in which they first come."""
+
+    def __init__(self) -> None:
+        super().__init__(count().__next__)
+
+    def of(self, texts: Iterable[bytes]) -> Positions:
+        return np.fromiter(map(self.__getitem__, texts), np.intp)
+
+
+class Outlines:
+    """A line's outline has 0 for each digit, and ends with a newline.
+
+    A pattern that is used on them must take all digits alike, and stay within its line.
+    """
+
+    def __init__(self, distinct: list[bytes], labels: Positions) -> None:
+        self.distinct = distinct
+        self.labels = labels  # of each line, the index of its outline
+        self.widths = lengths_of(distinct)
+
+    @classmethod
+    def of(cls, joined: bytes) -> Outlines:
+        """This is twice as fast as `translate` and `split`."""
+        file, distinct = BytesIO(joined + b"\n"), Labels()
+        characters = np.frombuffer(file.getbuffer(), np.uint8)
+        for start in range(0, len(characters), _CACHED_BYTES):
+            piece = characters[start : start + _CACHED_BYTES]
+            digits = piece - np.uint8(ord("0"))
+            digits *= (digits < 10).view(np.uint8)
+            piece -= digits
+        labels = distinct.of(file)
+        return cls(list(distinct), labels)
+
+    def of_each_line(self) -> list[bytes]:
+        outlines: list[bytes] = np.fromiter(self.distinct, object)[self.labels].tolist()
+        return outlines
+
+    def only(self, lines: Flags | slice) -> Outlines:
+        labels = self.labels[lines]
+        (kept,) = np.bincount(labels).nonzero()
+        relabelled = np.empty(len(self.distinct), np.intp)
+        relabelled[kept] = np.arange(len(kept))
+        return Outlines(list(map(self.distinct.__getitem__, kept.tolist())), relabelled[labels])
+
+    def holding(self, pattern: re.Pattern[bytes]) -> list[int]:
+        """The indices of the lines with a match. It may start with the break before its line."""
+        if not (
+            found := list(map(re.Match.end, pattern.finditer(b"\n" + b"".join(self.distinct))))
+        ):
+            return []
+        has_match = np.zeros(len(self.distinct), np.bool_)
+        has_match[self.widths.cumsum().searchsorted(found)] = True
+        indices: list[int] = has_match[self.labels].nonzero()[0].tolist()
+        return indices
+
+    def replaced(self, pattern: re.Pattern[bytes], text: bytes) -> Outlines:
+        """Itself, if nothing matches."""
+        joined, matches = pattern.subn(text, b"".join(self.distinct))
+        if not matches:
+            return self
+        distinct = Labels()
+        relabelled = distinct.of(BytesIO(joined))
+        return Outlines(list(distinct), relabelled[self.labels])
+
+
+def lengths_of(texts: Collection[Sized]) -> Positions:
+    return np.fromiter(map(len, texts), np.intp, len(texts))
+
+
+def offsets_of(lengths: Positions) -> Positions:
+    """Where each starts when they are put end to end, and where the last one stops."""
+    offsets = np.zeros(len(lengths) + 1, np.intp)
+    lengths.cumsum(out=offsets[1:])
+    return offsets
