@@ -75,6 +75,8 @@ class Lines:
     @cached_property
     def ends(self) -> Positions:
         """Where in `joined` each line stops."""
+        if self._outlines:
+            return self._outlines.starts[1:] - 1
         (newlines,) = (self.characters == ord("\n")).nonzero()
         return np.concatenate((newlines, [len(self.joined)]))
 

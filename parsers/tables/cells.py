@@ -5,7 +5,6 @@ import struct
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import compress, count
 from operator import itemgetter
 
 import numpy as np
@@ -37,8 +36,8 @@ def add_cells(
 ) -> None:
     """Cells are numbers, strings or bytes. None and empty text are missing values."""
     if isinstance(cells[0], bytes) and not all(cells):  # a table whose rows fill different cells
-        if indices := list(compress(count(), cells)):
-            add_cells(out, key, places[indices], list(filter(None, cells)), comma_is_decimal)
+        if filled := list(filter(None, cells)):
+            add_cells(out, key, places[np.fromiter(cells, np.bool_)], filled, comma_is_decimal)
         return
     if (numbers := _all_numbers(cells)) is not None:
         out.values(key, places, numbers, FLAG if isinstance(cells[0], bool) else None)

@@ -42,11 +42,13 @@ class Formula(NamedTuple):
     def values(self, numbers: Numbers) -> Floats:
         if self.is_one_number:
             return numbers.column(self.terms[0][0]) + 0.0  # which makes 0 of -0
-        total = np.full(len(numbers), self.constant, np.float64)
+        total = np.empty(len(numbers))
+        total.fill(self.constant)
         with np.errstate(all="ignore"):
             for index, factor in self.terms:
                 column = numbers.column(index, self.comma_is_decimal)
-                total += (column % 12 if index == self.clock_hour else column) * factor
+                column = column % 12 if index == self.clock_hour else column
+                total += column if factor == 1 else column * factor
             if self.multiplier is not None:
                 total *= numbers.column(self.multiplier)
             if self.divisor is None:

@@ -1,10 +1,11 @@
 """Lines of many outlines, each too rare for a matrix, cut and converted all together."""
 
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import compress, count
 from operator import itemgetter
+from struct import Struct
 
 import numpy as np
 
@@ -14,6 +15,10 @@ from runwatch.parsers.values.numbers import DIGITS_AS_ZERO, NUMBER, ListedNumber
 from runwatch.parsers.values.outlines import Labels, lengths_of, offsets_of
 
 _ZERO = ord("0")  # as a number, which `in` finds faster
+_TEXTS = itemgetter(slice(None, None, 2))
+
+# Gives the texts and the numbers of a line in turn.
+_Cutter = Callable[[bytes], Sequence[bytes]]
 
 
 class Listing:
@@ -35,9 +40,11 @@ class Listing:
         spans = lengths_of(parts)[:-1].cumsum().reshape(-1, 2)
         sample_starts = offsets_of(self._widths)
         # The numbers of all samples stand in one row, in which these divide the runs.
-        self._bounds = spans[:, 0].searchsorted(sample_starts)
-        self._counts = self._bounds[1:] - self._bounds[:-1]
-        self._starts, self._stops = spans.T - sample_starts[:-1].repeat(self._counts)
+        bounds = spans[:, 0].searchsorted(sample_starts)
+        self._bounds: list[int] = bounds.tolist()
+        self._first_models, self._counts = bounds[:-1], bounds[1:] - bounds[:-1]
+        self._starts = spans[:, 0] - sample_starts[:-1].repeat(self._counts)
+        self._cutters: dict[int, _Cutter] = {}
 
     def groups(self) -> tuple[Positions, Iterable[bytes]]:
         """Each line's group, and each group's shape."""
@@ -47,33 +54,29 @@ class Listing:
             # Digits in names (`top1`, `top5`) are no numbers, and tell lines apart.
             if _ZERO in self._shapes[run].translate(DIGITS_AS_ZERO):
                 start, stop = self._begins[run : run + 2]
-                groups[start:stop] = shapes.of(self._shapes_of(run, self._texts[start:stop]))
+                parts = map(self._cutter(run), self._texts[start:stop])
+                groups[start:stop] = shapes.of(map(b"\0".join, map(_TEXTS, parts)))
         return groups, shapes
 
-    def row(self, position: int) -> list[bytes]:
+    def row(self, position: int) -> Sequence[bytes]:
         """The numbers of one line."""
         run = bisect_right(self._begins, position) - 1
-        first, last = self._bounds.item(run), self._bounds.item(run + 1)
         if position == self._begins[run]:
-            return self._tokens[first:last]
-        text, starts, stops = self._texts[position], *self._spans
-        return [text[starts[at] : stops[at]] for at in range(first, last)]
+            return self._tokens[self._bounds[run] : self._bounds[run + 1]]
+        return self._cutter(run)(self._texts[position])[1::2]
 
     def numbers(self, positions: Positions) -> ListedNumbers:
         table, firsts = self._table
         return ListedNumbers(table, firsts[positions])
 
-    def _shapes_of(self, run: int, texts: list[bytes]) -> list[bytes]:
-        first, last = self._bounds.item(run), self._bounds.item(run + 1)
-        if first == last:
-            return texts
-        starts, stops = self._spans
-        around = map(slice, [0, *stops[first:last]], [*starts[first:last], None])
-        return list(map(b"\0".join, map(itemgetter(*around), texts)))
-
-    @cached_property
-    def _spans(self) -> tuple[list[int], list[int]]:
-        return self._starts.tolist(), self._stops.tolist()
+    def _cutter(self, run: int) -> _Cutter:
+        if run not in self._cutters:
+            parts = self._shapes[run].split(b"\0")
+            tokens = self._tokens[self._bounds[run] : self._bounds[run + 1]]
+            parts += tokens
+            parts[::2], parts[1::2] = parts[: len(tokens) + 1], tokens
+            self._cutters[run] = Struct("%ds" * len(parts) % tuple(map(len, parts))).unpack
+        return self._cutters[run]
 
     @cached_property
     def _table(self) -> tuple[NumberTable, Positions]:
@@ -82,7 +85,7 @@ class Listing:
         counts = self._counts.repeat(sizes)
         firsts = offsets_of(counts)
         # For each number, the one that stands in its place in the sample.
-        models = (self._bounds[:-1].repeat(sizes) - firsts[:-1]).repeat(counts)
+        models = (self._first_models.repeat(sizes) - firsts[:-1]).repeat(counts)
         models += np.arange(len(models))
         starts = offsets_of(self._widths.repeat(sizes))[:-1].repeat(counts) + self._starts[models]
         labels = outlines.of(b"\n".join(self._tokens).translate(DIGITS_AS_ZERO).split())

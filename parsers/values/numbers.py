@@ -8,7 +8,7 @@ import re
 import struct
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import orjson
@@ -39,6 +39,7 @@ _MARK = "[\U000f0000-\U000ffffd]"
 _MARKS = list(map(chr, range(_FIRST_MARK, _FIRST_MARK + MOST_NUMBERS)))
 _STRAY_MARK = re.compile(_MARK)
 _COMMA, _POINT = b",."  # as numbers, which `in` finds faster
+_ZERO = np.uint8(ord("0"))
 _THOUSANDS = re.compile(rb"-?[1-9]\d{0,2}(?:,\d\d\d)+(?:\.\d+)?")
 # A double holds the weighted sum of this many digits' codes, so arithmetic on them is exact.
 _EXACT_DIGITS = 15
@@ -47,9 +48,6 @@ _FEWEST_READ_AS_JSON = 16
 _CONVERTED_TOGETHER = 4096
 # Where the numbers stand in a line follows from its outline, in which each digit is 0.
 DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
-
-# Of a plain decimal: the weight of each character, what zeros add up to, and the divisor.
-_PlaceValues = tuple[Floats, float, float]
 
 
 def masked_pattern(source: str, flags: int = 0) -> re.Pattern[str]:
@@ -90,10 +88,21 @@ def index_of(mark: str) -> int:
 def to_float(token: bytes, comma_is_decimal: bool = False) -> float:
     if _COMMA not in token:
         return float(token)
-    if token.count(_COMMA) > 1 or _POINT in token:
-        return float(token.replace(b",", b""))
-    is_grouped = not comma_is_decimal and _THOUSANDS.fullmatch(token)
+    is_grouped = _groups_thousands(token) or (not comma_is_decimal and _THOUSANDS.fullmatch(token))
     return float(token.replace(b",", b"" if is_grouped else b"."))
+
+
+def _groups_thousands(token: bytes) -> bool:
+    """Whether no comma in it can be a decimal one."""
+    return token.count(_COMMA) > 1 or _POINT in token
+
+
+class _PlaceValues(NamedTuple):
+    """How to read the plain decimals of one outline."""
+
+    weights: Floats  # of each character
+    of_zeros: float  # what the characters of a zero add up to
+    divisor: float
 
 
 class Numbers(Protocol):
@@ -120,43 +129,44 @@ class LineNumbers:
 class NumberTable:
     """Numbers that stand anywhere in a text, converted all at once.
 
-    Each has its start, and the label of its outline, which is an index into `outlines`.
+    Each has its start, and a label that is the index of its outline.
     """
 
     def __init__(
         self, text: bytes, starts: Positions, labels: Positions, outlines: Sequence[bytes]
     ) -> None:
         self._text, self._starts, self._labels = text, starts, labels
-        self._widths = np.fromiter(map(len, outlines), np.intp, len(outlines))
+        self._widths = np.array(list(map(len, outlines)), np.intp)
         self._values = self._plain_values([_place_values(each, True) for each in outlines])
         if len(others := np.isnan(self._values).nonzero()[0]):
             self._values[others] = floats_of(self._tokens(others), True)
-        may_group = list(map(_may_group_thousands, outlines))
-        self._may_group = np.array(may_group)[labels] if any(may_group) else None
+        is_unsure = list(map(_is_comma_unsure, outlines))
+        self._is_unsure = np.array(is_unsure)[labels] if any(is_unsure) else None
 
     def at(self, indices: Positions, comma_is_decimal: bool) -> Floats:
         values = self._values[indices]
-        if not comma_is_decimal and self._may_group is not None:
-            (unsure,) = self._may_group[indices].nonzero()
+        if not comma_is_decimal and self._is_unsure is not None:
+            (unsure,) = self._is_unsure[indices].nonzero()
             if len(unsure):
                 values[unsure] = floats_of(self._tokens(indices[unsure]))
         return values
 
     def _plain_values(self, readings: list[_PlaceValues | None]) -> Floats:
         """NaN for a number that is no plain decimal."""
-        width = max([len(each[0]) for each in readings if each], default=1)
-        weights, scales = np.zeros((len(readings), width)), np.full((len(readings), 2), np.nan)
+        width = max([len(each.weights) for each in readings if each], default=1)
+        weights = np.zeros((len(readings), width))
         for label, each in enumerate(readings):
             if each:
-                weights[label, : len(each[0])], scales[label] = each[0], each[1:]
+                weights[label, : len(each.weights)] = each.weights
+        divisors = np.array([each.divisor if each else np.nan for each in readings])
         windows = np.ndarray(len(self._text), f"V{width}", self._text + bytes(width), strides=(1,))
-        values = np.empty(len(self._starts))
+        values, ones = np.empty(len(self._starts)), np.ones(width)
         for start in range(0, len(values), _CONVERTED_TOGETHER):
             part = slice(start, start + _CONVERTED_TOGETHER)
-            cells, labels = windows[self._starts[part]].view(np.uint8), self._labels[part]
-            sums = np.einsum("ij,ij->i", cells.reshape(-1, width), weights.take(labels, 0))
-            of_zeros, divisors = scales.take(labels, 0).T
-            values[part] = (sums - of_zeros) / divisors
+            terms = weights.take(self._labels[part], axis=0)
+            terms *= windows[self._starts[part]].view(np.uint8).reshape(-1, width) - _ZERO
+            terms.dot(ones, out=values[part])
+        values /= divisors[self._labels]
         return values
 
     def _tokens(self, indices: Positions) -> list[bytes]:
@@ -208,9 +218,9 @@ class AlignedNumbers:
         return floats_of(tokens, comma_is_decimal)
 
 
-def _may_group_thousands(outline: bytes) -> bool:
-    """Only a comma before three digits may, so any other means the same in all lines."""
-    return outline[-4:-3] == b","
+def _is_comma_unsure(outline: bytes) -> bool:
+    """Only a lone comma before three digits may mean one thing here and another there."""
+    return outline[-4:-3] == b"," and not _groups_thousands(outline)
 
 
 def _place_values(outline: bytes, comma_is_decimal: bool) -> _PlaceValues | None:
@@ -220,10 +230,10 @@ def _place_values(outline: bytes, comma_is_decimal: bool) -> _PlaceValues | None
 
 @lru_cache(maxsize=1024)
 def _short_place_values(outline: bytes, comma_is_decimal: bool) -> _PlaceValues | None:
-    is_decimal = comma_is_decimal or not _may_group_thousands(outline)
-    if is_decimal and outline.count(b",") == 1 and b"." not in outline:
-        outline = outline.replace(b",", b".")
-    whole, _, fraction = outline.lstrip(b"-").partition(b".")
+    if not comma_is_decimal and _is_comma_unsure(outline):
+        return None
+    plain = outline.replace(b",", b"" if _groups_thousands(outline) else b".")
+    whole, _, fraction = plain.lstrip(b"-").partition(b".")
     digits = whole + fraction
     if not digits.isdigit() or len(digits) > _EXACT_DIGITS:
         return None
@@ -231,7 +241,7 @@ def _short_place_values(outline: bytes, comma_is_decimal: bool) -> _PlaceValues 
     is_digit = np.frombuffer(outline, np.uint8) == ord("0")
     weights[is_digit] = [10**power for power in reversed(range(len(digits)))]
     sign = -1 if outline.startswith(b"-") else 1
-    return weights, ord("0") * float(weights.sum()), float(sign * 10 ** len(fraction))
+    return _PlaceValues(weights, ord("0") * float(weights.sum()), float(sign * 10 ** len(fraction)))
 
 
 def floats_of(tokens: list[bytes], comma_is_decimal: bool = False) -> Floats:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sized
+from functools import cached_property
 from io import BytesIO
 from itertools import count
 
@@ -50,6 +51,11 @@ class Outlines:
             piece -= digits
         labels = distinct.of(file)
         return cls(list(distinct), labels)
+
+    @cached_property
+    def starts(self) -> Positions:
+        """Where each line starts in the block, and then where one more would."""
+        return offsets_of(self.widths[self.labels])
 
     def of_each_line(self) -> list[bytes]:
         outlines: list[bytes] = np.fromiter(self.distinct, object)[self.labels].tolist()

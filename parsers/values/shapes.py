@@ -48,10 +48,10 @@ class Shaped:
         self.outlines, labels = outlines.of_each_line(), outlines.labels
         order, sizes = labels.argsort(kind="stable"), np.bincount(labels)
         if large := (sizes >= _SMALLEST_MATRIX).nonzero()[0].tolist():
-            starts, begins = offsets_of(outlines.widths[labels]), offsets_of(sizes)
+            begins = offsets_of(sizes)
             for label in large:
                 indices = order[begins[label] : begins[label + 1]]
-                for shape, matrix in _matrices(lines[indices[0]], indices, joined, starts):
+                for shape, matrix in _matrices(lines[indices[0]], indices, joined, outlines.starts):
                     self.group_of[matrix.indices] = len(self.shapes)
                     self.shapes.append(shape)
                     self.matrices.append(matrix)
