@@ -1,7 +1,7 @@
 """Takes findings from several readers in any order, and puts them into a batch in the log's."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -105,7 +105,7 @@ class Collector:
 
     def __init__(self) -> None:
         self._units: dict[str, str | None] = {}
-        self._calendars: dict[str, Calendar] = {}
+        self._calendars: defaultdict[str, Calendar] = defaultdict(Calendar)
         self._record_count = 0
         self._first_firm_line = math.inf
         self._is_full = False
@@ -124,7 +124,7 @@ class Collector:
         self._notes: list[tuple[int, NoteKind, str]] = []
         self._facts: list[tuple[int, tuple[tuple[str, str], ...]]] = []
         self._skipped: list[Skipped] = []
-        self._formats: Counter[str] = Counter()
+        self._formats: dict[str, int] = {}
         self._kinds: dict[float, LineKind] = {}
 
     def line_of(self, place: int) -> int:
@@ -144,7 +144,7 @@ class Collector:
                 self._first_firm_line = min(self._first_firm_line, self.line_of(int(places[0])))
                 self._last_firm.add(int(places[-1]))
             self._records.append(places)
-            self._formats[format_name] += len(places)
+            self._formats[format_name] = self._formats.get(format_name, 0) + len(places)
 
     def admits(self, code: float, kind: LineKind) -> bool:
         """Notes a kind if there is room. A doubted one that names a result has room of its own."""
@@ -203,9 +203,8 @@ class Collector:
             rows, is_record = _rows_of(np.array(list(self._moved)), places)
             lines[rows] = np.array(list(self._moved.values()))[is_record]
         columns = self._columns(places, lines)
-        labelled = MOST_LABELLED_RECORDS - self._record_count
-        self._record_count += self._formats.total()
-        labelled += len(places) - self._formats.total()
+        self._record_count += sum(self._formats.values())
+        labelled = MOST_LABELLED_RECORDS - self._record_count + len(places)
         batch = Batch(
             lines,
             columns,
@@ -286,7 +285,7 @@ class Collector:
             dates = _chained(
                 [np.full(len(p.values), NO_DATE) if p.dates is None else p.dates for p in parts]
             )
-            values = self._calendars.setdefault(key, Calendar()).seconds(dates[order], values)
+            values = self._calendars[key].seconds(dates[order], values)
         return Values(rows, values)
 
 
@@ -318,7 +317,7 @@ def _union(records: list[Places]) -> Places:
 def _rows_of(wanted: Places, places: Places) -> tuple[Indices, Flags]:
     rows = places.searchsorted(wanted)
     is_record = places.take(rows, mode="clip") == wanted
-    return rows[is_record].astype(np.int32), is_record
+    return rows.astype(np.int32)[is_record], is_record
 
 
 def _in_unit(part: _Part, unit: str | None) -> Floats:

@@ -82,6 +82,8 @@ class Lines:
 
     @cached_property
     def starts(self) -> Positions:
+        if self._outlines:
+            return self._outlines.starts[:-1]
         return np.concatenate(([0], self.ends[:-1] + 1))
 
     def holding(self, pattern: re.Pattern[bytes]) -> list[int]:
@@ -99,7 +101,7 @@ class Lines:
         return self._only(self.texts[start:stop], slice(start, stop))
 
     def without(self, taken: Flags) -> Lines:
-        if not taken.any():
+        if not np.count_nonzero(taken):
             return self
         kept = ~taken
         return self._only(list(compress(self.texts, kept.tobytes())), kept)

@@ -79,7 +79,7 @@ class Tally:
             indices = np.array(lines)
             order = self._places[indices].argsort()
             indices = indices[order]
-            values = self._shaped.listed_numbers(indices).column(np.array(columns)[order])
+            values = self._shaped.listed_numbers(indices).picked(np.array(columns)[order])
             out.values(field.key, self._places[indices], values + 0.0, field.unit)
 
 

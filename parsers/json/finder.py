@@ -99,17 +99,20 @@ class ObjectReader:
         index, texts, places = 0, lines.texts, lines.places
         left, openings = list[Lines](), _Openings(lines)
         while index < len(texts):
-            if not self.is_mid_document:
-                stop = openings.next_from(index)
-                if stop - index < _FEWEST_PASSED_ON:
-                    trees.texts += zip(places[index:stop].tolist(), texts[index:stop], strict=True)
-                else:
-                    left += [Lines.of(trees.texts), lines.between(index, stop)]
-                    trees.texts = []
-                if (index := stop) == len(texts):
-                    break
+            if self.is_mid_document:
+                self._read_line(texts[index], places.item(index), out)
+                index += 1
+                continue
+            stop = openings.next_from(index)
+            if stop - index < _FEWEST_PASSED_ON:
+                trees.texts += zip(places[index:stop].tolist(), texts[index:stop], strict=True)
+            else:
+                left += [Lines.of(trees.texts), lines.between(index, stop)]
+                trees.texts = []
+            if (index := stop) == len(texts):
+                break
             stop = index + 1
-            if trees.has_records and not self.is_mid_document:
+            if trees.has_records:
                 index, stop = read_uniform(lines, index, out, trees.rows, JSON_LINES)
             for place, text in zip(places[index:stop].tolist(), texts[index:stop], strict=True):
                 self._read_line(text, place, out)

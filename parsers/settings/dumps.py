@@ -68,9 +68,9 @@ class DumpReader:
                         self._before_yaml = texts[index - 1] if index else self._last
                     self._yaml += text + b"\n"
                 elif self._yaml:
-                    self._end_yaml(int(places[index]), out)
+                    self._end_yaml(places.item(index), out)
                 if self._python or index in hinted:
-                    self._follow_python(text, index in hinted, int(places[index]), out)
+                    self._follow_python(text, index in hinted, places.item(index), out)
         self._last = texts[-1]
 
     def _follow_python(self, text: bytes, may_start: bool, place: int, out: Collector) -> None:

@@ -13,7 +13,7 @@ FORMAT_NAME = "boxed table"
 
 _PAIR = re.compile(rb"\|( ++)(?![^|]* \d++ *+\|)([A-Za-z_][^|]{0,120}+)\| *+([^|]{0,60}+)\| *+")
 _BARS = (b"|", "│".encode())
-_IS_FIRST_BYTE = np.array([any(byte == bar[0] for bar in _BARS) for byte in range(256)])
+_OPENING_BAR = re.compile(rb"\n(?:\||%b) " % _BARS[1])
 _VALUE = re.compile(rb"[-+]?(?:\.?\d|nan|inf)")
 _MOST_PAIRS = 500
 
@@ -26,12 +26,12 @@ class BoxReader:
         self._section = ""
 
     def take(self, lines: Lines, out: Collector) -> Lines:
-        (boxed,) = _IS_FIRST_BYTE[lines.characters[lines.starts]].nonzero()
-        if not (self._row or len(boxed)):
+        boxed = lines.outlines.holding(_OPENING_BAR)
+        if not (self._row or boxed):
             return lines
         taken = np.zeros(len(lines), np.bool_)
         # The line after a box closes it.
-        for index in sorted({0, *boxed.tolist(), *(boxed + 1).tolist()} - {len(lines)}):
+        for index in sorted({0, *boxed, *[each + 1 for each in boxed]} - {len(lines)}):
             place = lines.places.item(index)
             pair = _PAIR.fullmatch(lines.texts[index].replace(_BARS[1], b"|"))
             if pair and len(self._row) < _MOST_PAIRS:

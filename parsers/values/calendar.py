@@ -65,12 +65,16 @@ class Calendar:
         self._time = 0.0
 
     def seconds(self, dates: Floats, times: Floats) -> Floats:
-        changed = dates != np.concatenate(([self._code], dates[:-1]))
-        with np.errstate(invalid="ignore"):
-            fell = times < np.concatenate(([self._time], times[:-1])) - _DAY_SECONDS / 2
-        (turns,) = (changed | (fell & (dates == 0))).nonzero()
+        is_turn = dates != np.concatenate(([self._code], dates[:-1]))
+        if np.count_nonzero(dates) < len(dates):  # with no date, only a fall shows midnight
+            with np.errstate(invalid="ignore"):
+                fell = times < np.concatenate(([self._time], times[:-1])) - _DAY_SECONDS / 2
+            is_turn |= fell & (dates == 0)
+        (turns,) = is_turn.nonzero()
+        self._time = times.item(-1)
+        if not len(turns):
+            return times if self._code == NO_DATE else times + self._day * _DAY_SECONDS
         days = np.array([self._day, *map(self._turn_to, dates[turns].tolist())])
-        self._time = float(times[-1])
         edges = np.concatenate(([0], turns, [len(dates)]))
         midnights = (days * _DAY_SECONDS).repeat(edges[1:] - edges[:-1])
         return np.where(dates == NO_DATE, times, midnights + times)

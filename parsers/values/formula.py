@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from runwatch.core.arrays import Floats
-from runwatch.parsers.values.numbers import LineNumbers, Numbers, index_of, to_float
+from runwatch.parsers.values.numbers import ListedNumbers, Numbers, index_of, to_float
 
 Terms = tuple[tuple[int, float], ...]
 
@@ -61,7 +61,7 @@ class Formula(NamedTuple):
         """Of one line."""
         if self.is_one_number:
             return to_float(row[self.terms[0][0]]) + 0.0
-        return float(self.values(LineNumbers(row))[0])
+        return float(self.values(ListedNumbers([row]))[0])
 
 
 _DEFAULTS = Formula()[1:]

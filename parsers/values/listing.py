@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from itertools import compress, count
+from itertools import accumulate, compress, count, repeat
 from operator import itemgetter
 from struct import Struct
 
@@ -11,11 +11,14 @@ import numpy as np
 
 from runwatch.core.series import Positions
 from runwatch.parsers.values.ids import may_hold_an_id, without_ids
-from runwatch.parsers.values.numbers import DIGITS_AS_ZERO, NUMBER, ListedNumbers, NumberTable
+from runwatch.parsers.values.number_table import NumberTable, TabledNumbers
+from runwatch.parsers.values.numbers import DIGITS_AS_ZERO, NUMBER, ListedNumbers
 from runwatch.parsers.values.outlines import Labels, lengths_of, offsets_of
 
 _ZERO = ord("0")  # as a number, which `in` finds faster
 _TEXTS = itemgetter(slice(None, None, 2))
+# Fewer lines than this, as in a live update, are converted faster without a table.
+_SMALLEST_TABLE = 64
 
 # Gives the texts and the numbers of a line in turn.
 _Cutter = Callable[[bytes], Sequence[bytes]]
@@ -26,31 +29,25 @@ class Listing:
 
     def __init__(self, texts: list[bytes], sizes: Positions) -> None:
         self._texts, self._sizes = texts, sizes
-        self._begins: list[int] = offsets_of(sizes).tolist()
-        samples = list(map(texts.__getitem__, self._begins[:-1]))
+        self._begins: list[int] = [0, *accumulate(sizes.tolist())]
+        self._samples = samples = list(map(texts.__getitem__, self._begins[:-1]))
         for run in compress(count(), map(may_hold_an_id, samples)):
             if (sample := without_ids(samples[run])) != samples[run]:
                 start, stop = self._begins[run : run + 2]
                 samples[run] = texts[start] = sample
                 texts[start + 1 : stop] = map(without_ids, texts[start + 1 : stop])
-        parts = NUMBER.split(b"\n".join(samples))
-        self._shapes = b"\0".join(parts[::2]).split(b"\n")
-        self._tokens = parts[1::2]
-        self._widths = lengths_of(samples) + 1
-        spans = lengths_of(parts)[:-1].cumsum().reshape(-1, 2)
-        sample_starts = offsets_of(self._widths)
-        # The numbers of all samples stand in one row, in which these divide the runs.
-        bounds = spans[:, 0].searchsorted(sample_starts)
-        self._bounds: list[int] = bounds.tolist()
-        self._first_models, self._counts = bounds[:-1], bounds[1:] - bounds[:-1]
-        self._starts = spans[:, 0] - sample_starts[:-1].repeat(self._counts)
+        self._parts = NUMBER.split(b"\n".join(samples))
+        self._shapes = b"\0".join(self._parts[::2]).split(b"\n")
+        # The numbers of all samples, and where among them those of each one start.
+        self._tokens = self._parts[1::2]
+        self._bounds = [0, *accumulate(map(bytes.count, self._shapes, repeat(0)))]
         self._cutters: dict[int, _Cutter] = {}
 
     def groups(self) -> tuple[Positions, Iterable[bytes]]:
         """Each line's group, and each group's shape."""
         shapes = Labels()
         groups = shapes.of(self._shapes).repeat(self._sizes)
-        for run in (self._sizes > 1).nonzero()[0].tolist():
+        for run in (self._sizes > 1).nonzero()[0].tolist() if len(groups) > len(shapes) else ():
             # Digits in names (`top1`, `top5`) are no numbers, and tell lines apart.
             if _ZERO in self._shapes[run].translate(DIGITS_AS_ZERO):
                 start, stop = self._begins[run : run + 2]
@@ -65,28 +62,42 @@ class Listing:
             return self._tokens[self._bounds[run] : self._bounds[run + 1]]
         return self._cutter(run)(self._texts[position])[1::2]
 
-    def numbers(self, positions: Positions) -> ListedNumbers:
+    def numbers(self, positions: Positions) -> ListedNumbers | TabledNumbers:
+        if len(self._texts) < _SMALLEST_TABLE:
+            return ListedNumbers(list(map(self._rows.__getitem__, positions.tolist())))
         table, firsts = self._table
-        return ListedNumbers(table, firsts[positions])
+        return TabledNumbers(table, firsts[positions])
 
     def _cutter(self, run: int) -> _Cutter:
         if run not in self._cutters:
-            parts = self._shapes[run].split(b"\0")
-            tokens = self._tokens[self._bounds[run] : self._bounds[run + 1]]
-            parts += tokens
-            parts[::2], parts[1::2] = parts[: len(tokens) + 1], tokens
-            self._cutters[run] = Struct("%ds" * len(parts) % tuple(map(len, parts))).unpack
+            lengths = list(
+                map(len, self._parts[2 * self._bounds[run] : 2 * self._bounds[run + 1] + 1])
+            )
+            # The first and the last part reach into the samples beside this one.
+            shape = self._shapes[run]
+            lengths[0], lengths[-1] = (
+                len(shape.partition(b"\0")[0]),
+                len(shape.rpartition(b"\0")[2]),
+            )
+            self._cutters[run] = Struct("%ds" * len(lengths) % tuple(lengths)).unpack
         return self._cutters[run]
+
+    @cached_property
+    def _rows(self) -> list[Sequence[bytes]]:
+        return list(map(self.row, range(len(self._texts))))
 
     @cached_property
     def _table(self) -> tuple[NumberTable, Positions]:
         """The numbers of all lines, and where among them those of each line start."""
-        sizes, outlines = self._sizes, Labels()
-        counts = self._counts.repeat(sizes)
+        sizes, bounds, widths = self._sizes, np.array(self._bounds), lengths_of(self._samples) + 1
+        counts = (bounds[1:] - bounds[:-1]).repeat(sizes)
         firsts = offsets_of(counts)
         # For each number, the one that stands in its place in the sample.
-        models = (self._first_models.repeat(sizes) - firsts[:-1]).repeat(counts)
+        models = (bounds[:-1].repeat(sizes) - firsts[:-1]).repeat(counts)
         models += np.arange(len(models))
-        starts = offsets_of(self._widths.repeat(sizes))[:-1].repeat(counts) + self._starts[models]
+        # How much further on each line stands among all lines than its sample among the samples.
+        shifts = offsets_of(widths.repeat(sizes))[:-1] - offsets_of(widths)[:-1].repeat(sizes)
+        starts = lengths_of(self._parts).cumsum()[::2][models] + shifts.repeat(counts)
+        outlines = Labels()
         labels = outlines.of(b"\n".join(self._tokens).translate(DIGITS_AS_ZERO).split())
         return NumberTable(b"\n".join(self._texts), starts, labels[models], list(outlines)), firsts

@@ -8,6 +8,7 @@ import re
 import struct
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from operator import itemgetter
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -39,13 +40,10 @@ _MARK = "[\U000f0000-\U000ffffd]"
 _MARKS = list(map(chr, range(_FIRST_MARK, _FIRST_MARK + MOST_NUMBERS)))
 _STRAY_MARK = re.compile(_MARK)
 _COMMA, _POINT = b",."  # as numbers, which `in` finds faster
-_ZERO = np.uint8(ord("0"))
 _THOUSANDS = re.compile(rb"-?[1-9]\d{0,2}(?:,\d\d\d)+(?:\.\d+)?")
 # A double holds the weighted sum of this many digits' codes, so arithmetic on them is exact.
 _EXACT_DIGITS = 15
 _FEWEST_READ_AS_JSON = 16
-# The weights of this many numbers stay in the processor's cache.
-_CONVERTED_TOGETHER = 4096
 # Where the numbers stand in a line follows from its outline, in which each digit is 0.
 DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 
@@ -97,7 +95,7 @@ def _groups_thousands(token: bytes) -> bool:
     return token.count(_COMMA) > 1 or _POINT in token
 
 
-class _PlaceValues(NamedTuple):
+class PlaceValues(NamedTuple):
     """How to read the plain decimals of one outline."""
 
     weights: Floats  # of each character
@@ -113,81 +111,19 @@ class Numbers(Protocol):
     def column(self, index: int, comma_is_decimal: bool = False) -> Floats: ...
 
 
-class LineNumbers:
-    """Those of a single line."""
-
-    def __init__(self, row: Sequence[bytes]) -> None:
-        self._row = row
+class ListedNumbers:
+    def __init__(self, rows: Sequence[Sequence[bytes]]) -> None:
+        self._rows = rows
 
     def __len__(self) -> int:
-        return 1
+        return len(self._rows)
 
     def column(self, index: int, comma_is_decimal: bool = False) -> Floats:
-        return np.array([to_float(self._row[index], comma_is_decimal)])
+        return floats_of(list(map(itemgetter(index), self._rows)), comma_is_decimal)
 
-
-class NumberTable:
-    """Numbers that stand anywhere in a text, converted all at once.
-
-    Each has its start, and a label that is the index of its outline.
-    """
-
-    def __init__(
-        self, text: bytes, starts: Positions, labels: Positions, outlines: Sequence[bytes]
-    ) -> None:
-        self._text, self._starts, self._labels = text, starts, labels
-        self._widths = np.array(list(map(len, outlines)), np.intp)
-        self._values = self._plain_values([_place_values(each, True) for each in outlines])
-        if len(others := np.isnan(self._values).nonzero()[0]):
-            self._values[others] = floats_of(self._tokens(others), True)
-        is_unsure = list(map(_is_comma_unsure, outlines))
-        self._is_unsure = np.array(is_unsure)[labels] if any(is_unsure) else None
-
-    def at(self, indices: Positions, comma_is_decimal: bool) -> Floats:
-        values = self._values[indices]
-        if not comma_is_decimal and self._is_unsure is not None:
-            (unsure,) = self._is_unsure[indices].nonzero()
-            if len(unsure):
-                values[unsure] = floats_of(self._tokens(indices[unsure]))
-        return values
-
-    def _plain_values(self, readings: list[_PlaceValues | None]) -> Floats:
-        """NaN for a number that is no plain decimal."""
-        width = max([len(each.weights) for each in readings if each], default=1)
-        weights = np.zeros((len(readings), width))
-        for label, each in enumerate(readings):
-            if each:
-                weights[label, : len(each.weights)] = each.weights
-        divisors = np.array([each.divisor if each else np.nan for each in readings])
-        windows = np.ndarray(len(self._text), f"V{width}", self._text + bytes(width), strides=(1,))
-        values, ones = np.empty(len(self._starts)), np.ones(width)
-        for start in range(0, len(values), _CONVERTED_TOGETHER):
-            part = slice(start, start + _CONVERTED_TOGETHER)
-            terms = weights.take(self._labels[part], axis=0)
-            terms *= windows[self._starts[part]].view(np.uint8).reshape(-1, width) - _ZERO
-            terms.dot(ones, out=values[part])
-        values /= divisors[self._labels]
-        return values
-
-    def _tokens(self, indices: Positions) -> list[bytes]:
-        text, starts = self._text, self._starts[indices]
-        stops = starts + self._widths[self._labels[indices]]
-        return [text[a:b] for a, b in zip(starts.tolist(), stops.tolist(), strict=True)]
-
-
-class ListedNumbers:
-    """Lines whose numbers are in a table, each line's from one of `firsts` on."""
-
-    def __init__(self, table: NumberTable, firsts: Positions) -> None:
-        self._table = table
-        self._firsts = firsts
-
-    def __len__(self) -> int:
-        return len(self._firsts)
-
-    def column(self, index: int | Positions, comma_is_decimal: bool = False) -> Floats:
-        """Each line may have an index of its own."""
-        return self._table.at(self._firsts + index, comma_is_decimal)
+    def picked(self, indices: Positions) -> Floats:
+        """One number of each line."""
+        return floats_of([row[at] for row, at in zip(self._rows, indices.tolist(), strict=True)])
 
 
 class AlignedNumbers:
@@ -210,7 +146,7 @@ class AlignedNumbers:
     def column(self, index: int, comma_is_decimal: bool = False) -> Floats:
         cells = self._characters[:, slice(*self._spans[index])]
         outline = cells[0].tobytes().translate(DIGITS_AS_ZERO)
-        if read := _place_values(outline, comma_is_decimal):
+        if read := place_values(outline, comma_is_decimal):
             weights, of_zeros, divisor = read
             values: Floats = (cells.dot(weights) - of_zeros) / divisor
             return values
@@ -218,19 +154,19 @@ class AlignedNumbers:
         return floats_of(tokens, comma_is_decimal)
 
 
-def _is_comma_unsure(outline: bytes) -> bool:
+def is_comma_unsure(outline: bytes) -> bool:
     """Only a lone comma before three digits may mean one thing here and another there."""
     return outline[-4:-3] == b"," and not _groups_thousands(outline)
 
 
-def _place_values(outline: bytes, comma_is_decimal: bool) -> _PlaceValues | None:
+def place_values(outline: bytes, comma_is_decimal: bool) -> PlaceValues | None:
     is_short = len(outline) <= _EXACT_DIGITS + 2
     return _short_place_values(outline, comma_is_decimal) if is_short else None
 
 
 @lru_cache(maxsize=1024)
-def _short_place_values(outline: bytes, comma_is_decimal: bool) -> _PlaceValues | None:
-    if not comma_is_decimal and _is_comma_unsure(outline):
+def _short_place_values(outline: bytes, comma_is_decimal: bool) -> PlaceValues | None:
+    if not comma_is_decimal and is_comma_unsure(outline):
         return None
     plain = outline.replace(b",", b"" if _groups_thousands(outline) else b".")
     whole, _, fraction = plain.lstrip(b"-").partition(b".")
@@ -241,7 +177,7 @@ def _short_place_values(outline: bytes, comma_is_decimal: bool) -> _PlaceValues 
     is_digit = np.frombuffer(outline, np.uint8) == ord("0")
     weights[is_digit] = [10**power for power in reversed(range(len(digits)))]
     sign = -1 if outline.startswith(b"-") else 1
-    return _PlaceValues(weights, ord("0") * float(weights.sum()), float(sign * 10 ** len(fraction)))
+    return PlaceValues(weights, ord("0") * float(weights.sum()), float(sign * 10 ** len(fraction)))
 
 
 def floats_of(tokens: list[bytes], comma_is_decimal: bool = False) -> Floats:

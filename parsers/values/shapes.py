@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from runwatch.core.series import Positions
 from runwatch.parsers.values.ids import may_hold_an_id, without_ids
 from runwatch.parsers.values.listing import Listing
+from runwatch.parsers.values.number_table import TabledNumbers
 from runwatch.parsers.values.numbers import NUMBER, AlignedNumbers, ListedNumbers
 from runwatch.parsers.values.outlines import Outlines, offsets_of
 
@@ -41,15 +42,16 @@ class Shaped:
     ) -> None:
         self.shapes: list[bytes] = []  # the text around the numbers, with a NUL for each
         self.matrices: list[Matrix] = []
-        self.group_of: Positions = np.full(len(lines), -1)
+        self.group_of: Positions = np.empty(len(lines), np.intp)
         self._lines = lines
         joined = joined or b"\n".join(lines)
         outlines = outlines or Outlines.of(joined)
         self.outlines, labels = outlines.of_each_line(), outlines.labels
         order, sizes = labels.argsort(kind="stable"), np.bincount(labels)
-        if large := (sizes >= _SMALLEST_MATRIX).nonzero()[0].tolist():
+        if len(lines) >= _SMALLEST_MATRIX:
+            self.group_of.fill(-1)
             begins = offsets_of(sizes)
-            for label in large:
+            for label in (sizes >= _SMALLEST_MATRIX).nonzero()[0].tolist():
                 indices = order[begins[label] : begins[label + 1]]
                 for shape, matrix in _matrices(lines[indices[0]], indices, joined, outlines.starts):
                     self.group_of[matrix.indices] = len(self.shapes)
@@ -66,7 +68,7 @@ class Shaped:
             return self.matrices[group].numbers.row(self._lines[index])
         return self._listing.row(self._positions.item(index))
 
-    def listed_numbers(self, indices: Positions) -> ListedNumbers:
+    def listed_numbers(self, indices: Positions) -> ListedNumbers | TabledNumbers:
         return self._listing.numbers(self._positions[indices])
 
     def members(self, is_wanted: Sequence[bool]) -> list[tuple[int, Members]]:
@@ -82,7 +84,7 @@ class Shaped:
 
     def _list(self, indices: Positions, sizes: Positions) -> None:
         self._listing = Listing(list(map(self._lines.__getitem__, indices.tolist())), sizes)
-        self._positions = np.empty(len(self._lines), np.intp)  # in the listing
+        self._positions = np.empty(len(self._lines), np.intp)  # of each line, in the listing
         self._positions[indices] = np.arange(len(indices))
         groups, shapes = self._listing.groups()
         self.group_of[indices] = groups + len(self.shapes)
