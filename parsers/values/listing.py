@@ -36,10 +36,11 @@ class Listing:
                 start, stop = self._begins[run : run + 2]
                 samples[run] = texts[start] = sample
                 texts[start + 1 : stop] = map(without_ids, texts[start + 1 : stop])
-        self._parts = NUMBER.split(b"\n".join(samples))
-        self._shapes = b"\0".join(self._parts[::2]).split(b"\n")
+        parts = NUMBER.split(b"\n".join(samples))
+        self._joined_shapes = b"\0".join(parts[::2])
+        self._shapes = self._joined_shapes.split(b"\n")
         # The numbers of all samples, and where among them those of each one start.
-        self._tokens = self._parts[1::2]
+        self._tokens = parts[1::2]
         self._bounds = [0, *accumulate(map(bytes.count, self._shapes, repeat(0)))]
         self._cutters: dict[int, _Cutter] = {}
 
@@ -70,16 +71,10 @@ class Listing:
 
     def _cutter(self, run: int) -> _Cutter:
         if run not in self._cutters:
-            lengths = list(
-                map(len, self._parts[2 * self._bounds[run] : 2 * self._bounds[run + 1] + 1])
-            )
-            # The first and the last part reach into the samples beside this one.
-            shape = self._shapes[run]
-            lengths[0], lengths[-1] = (
-                len(shape.partition(b"\0")[0]),
-                len(shape.rpartition(b"\0")[2]),
-            )
-            self._cutters[run] = Struct("%ds" * len(lengths) % tuple(lengths)).unpack
+            texts = self._shapes[run].split(b"\0")
+            parts = texts + texts[1:]
+            parts[::2], parts[1::2] = texts, self.row(self._begins[run])
+            self._cutters[run] = Struct("%ds" * len(parts) % tuple(map(len, parts))).unpack
         return self._cutters[run]
 
     @cached_property
@@ -97,7 +92,10 @@ class Listing:
         models += np.arange(len(models))
         # How much further on each line stands among all lines than its sample among the samples.
         shifts = offsets_of(widths.repeat(sizes))[:-1] - offsets_of(widths)[:-1].repeat(sizes)
-        starts = lengths_of(self._parts).cumsum()[::2][models] + shifts.repeat(counts)
         outlines = Labels()
         labels = outlines.of(b"\n".join(self._tokens).translate(DIGITS_AS_ZERO).split())
+        # Among the shapes, each number before it has shrunk to one NUL.
+        (starts,) = (np.frombuffer(self._joined_shapes, np.uint8) == 0).nonzero()
+        starts += offsets_of((lengths_of(outlines) - 1)[labels])[:-1]
+        starts = starts[models] + shifts.repeat(counts)
         return NumberTable(b"\n".join(self._texts), starts, labels[models], list(outlines)), firsts

@@ -13,7 +13,10 @@ import numpy as np
 
 from runwatch.core.arrays import Flags
 from runwatch.core.series import Positions
-from runwatch.parsers.values.numbers import DIGITS_AS_ZERO
+
+# So much stays in the processor's cache from one pass to the next.
+_CACHED_BYTES = 2**16
+_ZERO, _TEN = np.uint8(ord("0")), np.uint8(10)
 
 
 class Labels(defaultdict[bytes, int]):
@@ -39,10 +42,15 @@ class Outlines:
 
     @classmethod
     def of(cls, joined: bytes) -> Outlines:
-        """This is twice as fast as `translate` and `split` on bytes."""
-        ended, distinct = bytearray(joined), Labels()
-        ended += b"\n"
-        labels = distinct.of(BytesIO(ended.translate(DIGITS_AS_ZERO)))
+        """This is twice as fast as `translate` and `split`."""
+        file, distinct = BytesIO(joined + b"\n"), Labels()
+        characters = np.frombuffer(file.getbuffer(), np.uint8)
+        for start in range(0, len(characters), _CACHED_BYTES):
+            piece = characters[start : start + _CACHED_BYTES]
+            digits = piece - _ZERO
+            digits *= (digits < _TEN).view(np.uint8)
+            piece -= digits
+        labels = distinct.of(file)
         return cls(list(distinct), labels)
 
     @cached_property
