@@ -117,7 +117,7 @@ class Collector:
         self._line_numbers = line_numbers
         self._records: list[Places] = []
         self._last_firm: set[int] = set()
-        self._parts: dict[str, list[_Part]] = {}
+        self._parts: defaultdict[str, list[_Part]] = defaultdict(list)
         self._key_order: dict[str, int] = {}
         self._moved: dict[int, int] = {}
         self._labels: list[tuple[int, str, str]] = []
@@ -178,7 +178,7 @@ class Collector:
     ) -> None:
         if self.takes_records and len(places):
             self._note_key(key, places.item(0))
-            self._parts.setdefault(key, []).append(_Part(places, values, unit, dates))
+            self._parts[key].append(_Part(places, values, unit, dates))
 
     def labels(self, key: str, texts: Mapping[int, str]) -> None:
         """By their places."""
@@ -277,8 +277,11 @@ class Collector:
         return columns
 
     def _merged(self, key: str, unit: str | None, parts: list[_Part], finder: _RowFinder) -> Values:
-        if len(parts) == 1 and parts[0].dates is None and key not in self._calendars:
-            return Values(parts[0].rows, _in_unit(parts[0], unit))
+        if len(parts) == 1 and (part := parts[0]).dates is not None:
+            seconds = self._calendars[key].seconds(part.dates, _in_unit(part, unit))
+            return Values(part.rows, seconds)
+        if len(parts) == 1 and key not in self._calendars:
+            return Values(part.rows, _in_unit(part, unit))
         rows, order = finder.merged([part.rows for part in parts])
         values = _chained([_in_unit(part, unit) for part in parts])[order]
         if key in self._calendars or any(part.dates is not None for part in parts):

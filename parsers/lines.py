@@ -139,7 +139,9 @@ class Splitter:
 
     def split(self, data: bytes) -> Block:
         newline = data.rfind(b"\n")
-        end = max(newline, *(data.rfind(mark, newline + 1) for mark in (b"\r", b"\b", b"\0"))) + 1
+        end = newline + 1
+        if end < len(data):
+            end = max(newline, *(data.rfind(mark, end) for mark in (b"\r", b"\b", b"\0"))) + 1
         complete = b""
         if end:
             complete = b"".join((self._pending, memoryview(data)[:end]))

@@ -82,16 +82,15 @@ class LineParser:
         return next(verdict for verdict in verdicts if verdict is not None)
 
     def _read_beyond_early(self, block: Block) -> Batch:
-        count = len(self._early)
+        if not (count := len(self._early)):
+            return self._read(block)
         # A comma may yet follow an element of an array, and changes nothing.
         now, before = block.texts[:count], self._early
         if [each.rstrip(b" ,]|") for each in now] != [each.rstrip(b" ,]|") for each in before]:
             self._readers = self._copies(self._before_early)
             records, notes = self._early_records, self._early_notes
             return replace(self._read(block), withdrawn_records=records, withdrawn_notes=notes)
-        if count:
-            block = replace(block, texts=block.texts[count:], numbers=block.numbers[count:])
-        return self._read(block)
+        return self._read(replace(block, texts=block.texts[count:], numbers=block.numbers[count:]))
 
     def _copies(self, readers: list[Reader]) -> list[Reader]:
         # JSON shows by itself whether it is whole, so its reader has nothing to take back.

@@ -13,7 +13,10 @@ import numpy as np
 
 from runwatch.core.arrays import Flags
 from runwatch.core.series import Positions
+from runwatch.parsers.values.numbers import DIGITS_AS_ZERO
 
+# From so many bytes on, arithmetic is faster than `translate`.
+_FEWEST_FOR_NUMPY = 2**13
 # So much stays in the processor's cache from one pass to the next.
 _CACHED_BYTES = 2**16
 _ZERO, _TEN = np.uint8(ord("0")), np.uint8(10)
@@ -38,20 +41,16 @@ class Outlines:
     def __init__(self, distinct: list[bytes], labels: Positions) -> None:
         self.distinct = distinct
         self.labels = labels  # of each line, the index of its outline
-        self.widths = lengths_of(distinct)
 
     @classmethod
     def of(cls, joined: bytes) -> Outlines:
-        """This is twice as fast as `translate` and `split`."""
-        file, distinct = BytesIO(joined + b"\n"), Labels()
-        characters = np.frombuffer(file.getbuffer(), np.uint8)
-        for start in range(0, len(characters), _CACHED_BYTES):
-            piece = characters[start : start + _CACHED_BYTES]
-            digits = piece - _ZERO
-            digits *= (digits < _TEN).view(np.uint8)
-            piece -= digits
-        labels = distinct.of(file)
+        distinct = Labels()
+        labels = distinct.of(_zeroed(joined))
         return cls(list(distinct), labels)
+
+    @cached_property
+    def widths(self) -> Positions:
+        return lengths_of(self.distinct)
 
     @cached_property
     def starts(self) -> Positions:
@@ -88,6 +87,20 @@ class Outlines:
         distinct = Labels()
         relabelled = distinct.of(BytesIO(joined))
         return Outlines(list(distinct), relabelled[self.labels])
+
+
+def _zeroed(joined: bytes) -> BytesIO:
+    """A file, as that gives its lines twice as fast as `split`."""
+    if len(joined) < _FEWEST_FOR_NUMPY:
+        return BytesIO(joined.translate(DIGITS_AS_ZERO) + b"\n")
+    file = BytesIO(joined + b"\n")
+    characters = np.frombuffer(file.getbuffer(), np.uint8)
+    for start in range(0, len(characters), _CACHED_BYTES):
+        piece = characters[start : start + _CACHED_BYTES]
+        digits = piece - _ZERO
+        digits *= (digits < _TEN).view(np.uint8)
+        piece -= digits
+    return file
 
 
 def lengths_of(texts: Collection[Sized]) -> Positions:
