@@ -68,7 +68,7 @@ class TextReader:
         return not any(known.startswith(start) for known in self._record_shapes)
 
     def _read_lines(self, lines: Lines, out: Collector) -> None:
-        shaped = Shaped(lines.texts, lines.joined)
+        shaped = Shaped(lines.texts, lines.joined, lines.outlines)
         plans = list(map(self._planner.plan, shaped.shapes))
         alone = shaped.members([plan.stands_alone for plan in plans])
         readings: _Readings = {(group, plans[group]): members for group, members in alone}
@@ -208,8 +208,7 @@ def _numeric_settings(plan: Plan, row: tuple[bytes, ...]) -> list[tuple[str, str
 
 def _with_empty_bars(lines: Lines) -> Lines:
     """How full a bar is drawn would make a new shape of each redraw."""
-    joined, count = _BAR_FILL.subn(b"%||", lines.joined) if b"%" in lines.joined else (b"", 0)
-    return Lines(joined.split(b"\n"), lines.places) if count else lines
+    return lines.replaced(_BAR_FILL, b"%||") if b"%" in lines.joined else lines
 
 
 def _without_overlong(lines: Lines, out: Collector) -> Lines:
