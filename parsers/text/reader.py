@@ -18,6 +18,7 @@ from runwatch.parsers.tally import Tally
 from runwatch.parsers.text.columns import Header
 from runwatch.parsers.text.facts import facts_in
 from runwatch.parsers.text.hardware import hardware_in
+from runwatch.parsers.text.layers import without_layers
 from runwatch.parsers.text.plan import Plan
 from runwatch.parsers.text.planner import MOST_PLANS, Planner
 from runwatch.parsers.text.samples import Samples
@@ -54,8 +55,8 @@ class TextReader:
         self._samples = Samples()
 
     def take(self, lines: Lines, out: Collector) -> Lines:
-        lines = _without_overlong(_with_empty_bars(lines), out)
-        for piece in self._samples.without_samples(lines, out):
+        lines = without_layers(_without_overlong(_with_empty_bars(lines), out))
+        for piece in self._samples.without_samples(lines, out) if lines else ():
             self._read_lines(piece, out)
         return Lines.of([])
 
