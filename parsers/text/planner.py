@@ -57,7 +57,9 @@ _LAYER_NUMBER = re.compile(
     rb"\d(?<=\S[A-Za-z._-]\d)(?<!rank\d)\d*+(?=[\d_]{0,40}+(?:\.[\w\0]|/[A-Za-z]|\): [A-Z]))"
 )
 _ZEROED_COUNT = re.compile(rf"(?<![\w.])(?:{'|'.join(MARKER_WORDS)})[-_]?0")
-_PADDING = re.compile(rb"    *+")  # of which only two spaces matter, or one in a list of numbers
+# Two spaces say as much as more, and one does beside a table's rule or in a list of numbers.
+_PADDING = re.compile(rb"    *+")
+_LESSER_PADDING = re.compile(rb"  (?:(?=\|)(?<!^  )|(?<=[^\n]\|  )|(?<=,  )(?=\0))")
 _PROSE_WORDS = 9
 _WORD = re.compile(r" [A-Za-z]{2}")
 _MAY_HOLD_VALUES = masked_pattern(
@@ -82,7 +84,8 @@ class Planner:
     def plan(
         self, shape: bytes, evaluation: str | None = None, header: Header | None = None
     ) -> Plan:
-        shape = _PADDING.sub(b"  ", shape).replace(b",  \0", b", \0")
+        shape = _PADDING.sub(b"  ", shape)
+        shape = _LESSER_PADDING.sub(b" ", shape)
         return _plan(shape, evaluation, header, self._reads_prose, self._forced)
 
 
