@@ -32,11 +32,6 @@ _SWITCHED_OFF = re.compile(r"""\{['"]enabled['"]: [Ff]alse""")
 _LEVELS = ("DEBUG", "INFO", "WARNING", "ERROR", "wandb", "Warning", "UserWarning")
 
 
-def is_setting(key: str) -> bool:
-    """Of a fact."""
-    return key not in OTHER_FACTS
-
-
 def settings_in(text: str) -> list[tuple[str, str]]:
     """The `name: value` pairs of a configuration dump or a command line, as text."""
     if "enabled" in text and _SWITCHED_OFF.search(text):

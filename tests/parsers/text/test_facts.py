@@ -1,7 +1,9 @@
 """What is remembered of one line must not be taken for another's."""
 
+import pytest
+
 from runwatch.parsers.config_lines import DECIMAL_MEMORY
-from support.parsing import parse
+from support.parsing import parse, records
 
 
 def test_banner_is_found_after_a_line_that_differs_only_in_digits():
@@ -17,3 +19,29 @@ def test_lines_that_differ_only_in_digits_state_their_own_settings():
 def test_a_phase_in_a_dump_is_no_part_of_the_names_after_it():
     facts = parse(["args: gen_subset='test', max_epoch=1, batch size: 8, fp16=True"]).facts
     assert (facts["max_epoch"], "test max_epoch" in facts) == ("1", False)
+
+
+@pytest.mark.parametrize("prefix", ["", "[rank0]:", "3: "])
+def test_a_printed_model_states_no_settings(prefix):
+    model = [
+        "  (stem): Conv2d(",
+        "    3, 64, kernel_size=(7, 7), bias=False",
+        "    (norm): BatchNorm2d(64, eps=1e-05, momentum=0.1)",
+        "  (0-11): 12 x Linear(in_features=8, out_features=8)",
+    ]
+    lines = ["momentum: 0.9", *(prefix + line for line in model)]
+    assert parse(lines).facts == {"momentum": "0.9"}
+
+
+def test_what_is_set_for_one_weight_is_no_setting_of_the_run():
+    lines = [
+        "weight_decay: 0.05",
+        "mmengine - INFO - paramwise_options -- head.norm.bias:weight_decay=0.0",
+        "head.norm.bias - torch.Size([96]): ",
+        "NormalInit: mean=0, std=0.01",
+    ]
+    assert parse(lines).facts == {"weight_decay": "0.05"}
+
+
+def test_a_record_that_names_its_phase_in_brackets_is_no_layer():
+    assert records(["  (train): step 3 loss 0.5 (0.75)"]) == [{"step": 3, "loss": 0.5}]

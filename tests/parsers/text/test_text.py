@@ -174,6 +174,12 @@ def test_all_ranks_share_one_shape_and_keep_their_numbers():
     assert [record[RANK] for record in records(lines)] == [0, 7, 13]
 
 
+def test_rows_of_a_ruled_table_share_a_plan_however_they_are_padded():
+    rows = (b"| cat   | 0.5  | dog |  0.25 |", b"| cat | 10.5 |   dog   | 0.5   |")
+    one, other = (Planner().plan(shape_of(row)) for row in rows)
+    assert one is other
+
+
 def test_folds_are_not_taken_for_layers():
     one, other = (Planner().plan(shape_of(b"(fold%d): Took 0.5 0.2" % n)) for n in (1, 2))
     assert one.kind != other.kind
