@@ -56,7 +56,7 @@ _BEST_HEADING = sifted_pattern(r"(?i)^\W*+best[ _](?:metrics|results|scores)(?: 
 _LAYER_NUMBER = re.compile(
     rb"\d(?<=\S[A-Za-z._-]\d)(?<!rank\d)\d*+(?=[\d_]{0,40}+(?:\.[\w\0]|/[A-Za-z]|\): [A-Z]))"
 )
-_ZEROED_COUNT = re.compile(rf"(?<![\w.])(?:{'|'.join(MARKER_WORDS)})[-_]?0")
+_ZEROED_COUNT = re.compile(rf"\b(?:{'|'.join(MARKER_WORDS)})[-_]?0")
 # Two spaces say as much as more, and one does beside a table's rule or in a list of numbers.
 _PADDING = re.compile(rb"    *+")
 _LESSER_PADDING = re.compile(rb"  (?:(?=\|)(?<!^  )|(?<=[^\n]\|  )|(?<=,  )(?=\0))")

@@ -3,7 +3,9 @@
 import pytest
 
 from runwatch.parsers.config_lines import DECIMAL_MEMORY
-from support.parsing import parse, records
+from runwatch.parsers.lines import Lines
+from runwatch.parsers.text.layers import without_layers
+from support.parsing import parse
 
 
 def test_banner_is_found_after_a_line_that_differs_only_in_digits():
@@ -43,5 +45,19 @@ def test_what_is_set_for_one_weight_is_no_setting_of_the_run():
     assert parse(lines).facts == {"weight_decay": "0.05"}
 
 
-def test_a_record_that_names_its_phase_in_brackets_is_no_layer():
-    assert records(["  (train): step 3 loss 0.5 (0.75)"]) == [{"step": 3, "loss": 0.5}]
+@pytest.mark.parametrize(
+    "line",
+    [
+        "  (train): step 3 loss 0.5 (0.75)",
+        "  (val): Metrics(f1=0.7)",
+        "  (3): Result(step=3, loss=0.4)",
+        '  (0): RuntimeError("CUDA out of memory")',
+        "ModelInit: CUDA out of memory. Tried to allocate 2.00 GiB",
+        "TrainerInit: lr=0.001 max_steps=1000",
+        "logits - torch.Size([8, 10]) step 3 loss 1.0",
+        "KeyError: 'paramwise_options -- head.bias'",
+    ],
+)
+def test_what_only_looks_like_a_layer_is_read(line):
+    lines = Lines.of([(0, line.encode())])
+    assert without_layers(lines).texts == lines.texts
