@@ -5,12 +5,11 @@ from __future__ import annotations
 import weakref
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-
-from runwatch.core.frozen import cached_property
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int32]

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Mapping
+from dataclasses import dataclass
 from enum import StrEnum
 
 from runwatch.core.arrays import Floats, Indices
-from runwatch.core.frozen import WithFrozenMappings, dataclass
+from runwatch.core.frozen import WithFrozenMappings
 
 # The track of a run's own log, as opposed to its stderr, other ranks and the tables beside it.
 MAIN_TRACK = "log"

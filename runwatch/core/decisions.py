@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from runwatch.core.axes import Place
 
@@ -35,3 +36,8 @@ class KindDecision:
     is_record: bool
     reason: str
     place: Place
+
+
+class KindDecisions(NamedTuple):
+    recurring: tuple[KindDecision, ...]  # and those that are records
+    rare_lines: int  # how many other lines hold a number

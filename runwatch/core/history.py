@@ -1,11 +1,10 @@
 """A run as it was read, with its roles decided: the input of all insight."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 
 from runwatch.core.arrays import Floats
 from runwatch.core.axes import Place
-from runwatch.core.frozen import dataclass
 from runwatch.core.notes import Note
 from runwatch.core.result import Score
 from runwatch.core.series import Series

@@ -1,7 +1,8 @@
 """What is known about a run from outside its log."""
 
+from dataclasses import dataclass
+
 from runwatch.core.cause import CauseKind
-from runwatch.core.frozen import dataclass
 from runwatch.core.process import Process
 from runwatch.core.series import Series
 from runwatch.core.settings import SettingsFile

@@ -1,9 +1,9 @@
 """What a training has achieved."""
 
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 
-from runwatch.core.frozen import WithFrozenMappings, dataclass
+from runwatch.core.frozen import WithFrozenMappings
 
 
 @dataclass(frozen=True)

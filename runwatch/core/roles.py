@@ -1,8 +1,7 @@
 """The parts that a log's keys can play."""
 
+from dataclasses import dataclass
 from enum import StrEnum
-
-from runwatch.core.frozen import dataclass
 
 
 class Role(StrEnum):

@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,6 @@ from numpy.typing import NDArray
 
 from runwatch.core.arrays import Column, Floats, Indices, Points, counting
 from runwatch.core.axes import Axes, Axis, Place, Stretch
-from runwatch.core.frozen import cached_property, dataclass
 
 BLOCK = 256
 # A span of more points than this is summarised from its blocks, so no frame reads them all.

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from enum import StrEnum
-from types import MappingProxyType
 
 from runwatch.core.arrays import Indices, counting
 from runwatch.core.axes import Place
 from runwatch.core.cause import Cause
-from runwatch.core.decisions import FallDecision, KindDecision
-from runwatch.core.frozen import Deferred, WithFrozenMappings, dataclass
+from runwatch.core.decisions import FallDecision, KindDecision, KindDecisions
+from runwatch.core.frozen import Deferred, WithFrozenMappings
 from runwatch.core.process import Process
 from runwatch.core.result import Result, Score
 from runwatch.core.roles import Role, RoleKey
@@ -258,6 +257,9 @@ class Skip:
     text: str
 
 
+_NO_KINDS = Deferred(KindDecisions((), 0))
+
+
 @dataclass(frozen=True, eq=False)
 class RunSnapshot(WithFrozenMappings):
     """All text in it is free of control characters, except the paths in `sources`."""
@@ -291,14 +293,12 @@ class RunSnapshot(WithFrozenMappings):
     # The most telling first; constants and repeated counters last.
     metrics: Mapping[str, Series] = field(default_factory=dict)
     # Numbers that recur outside the records. Each is worked out when it is first looked up.
-    spare_metrics: Deferred[Mapping[str, Series]] = Deferred(lambda: MappingProxyType({}))
+    spare_metrics: Mapping[str, Series] = field(default_factory=dict)
     events: tuple[Event, ...] = ()  # in the order in which they began
     sweep: Sweep | None = None
     config: Mapping[str, str] = field(default_factory=dict)  # its settings, but never a secret
     stage_configs: tuple[Mapping[str, str], ...] = ()  # for each stage, where there are several
-    # Of free text: its records, and what else recurs.
-    line_kinds: Deferred[tuple[KindDecision, ...]] = Deferred(())
-    rare_lines: Deferred[int] = Deferred(0)  # with numbers, but of kinds that do not recur
+    explain_kinds: Deferred[KindDecisions] = _NO_KINDS
     falls: tuple[FallDecision, ...] = ()
     hints: tuple[str, ...] = ()  # advice, and trouble of ours rather than the job's
     mistakes: tuple[str, ...] = ()  # settings that do not fit this log
@@ -307,6 +307,16 @@ class RunSnapshot(WithFrozenMappings):
     def series_for(self, role: Role) -> Series | None:
         role_key = self.roles.get(role)
         return self.metrics.get(role_key.key) if role_key else None
+
+    @property
+    def line_kinds(self) -> tuple[KindDecision, ...]:
+        """Of free text: its records, and what else recurs."""
+        return self.explain_kinds().recurring
+
+    @property
+    def rare_lines(self) -> int:
+        """Lines with numbers, but of kinds that do not recur."""
+        return self.explain_kinds().rare_lines
 
     @property
     def scarcest_memory(self) -> Memory:

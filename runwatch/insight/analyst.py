@@ -1,10 +1,10 @@
 """Everything that a run's history says about its pace, its end, its memory and its loss."""
 
 import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from runwatch.core.frozen import dataclass, replace
 from runwatch.core.history import History
 from runwatch.core.options import Options
 from runwatch.core.outside import Outside

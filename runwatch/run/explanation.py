@@ -1,15 +1,15 @@
 """What a track decided about each kind of line and each fall of its counter."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from runwatch.core.axes import Place, place_of
-from runwatch.core.decisions import Fall, FallDecision, KindDecision
+from runwatch.core.decisions import Fall, FallDecision, KindDecision, KindDecisions
 from runwatch.core.names.made_up_keys import is_bookkeeping
 from runwatch.core.series import Series
 from runwatch.run.decide.counter import Mode
 from runwatch.run.decide.kinds import FEWEST_RECURRENCES
 from runwatch.run.decide.samples import recurring_kinds
-from runwatch.run.series.spare import spare_series
+from runwatch.run.series.spare import SpareSeries
 from runwatch.run.store.extract import Extract, may_be_a_sample
 from runwatch.run.track import Track
 
@@ -29,18 +29,15 @@ class KindsRead:
         self._choices = track.choices
         self._kept = recurring_kinds(evidence)
 
-    def decisions(self) -> tuple[KindDecision, ...]:
-        """Those about kinds that are records or recur."""
-        return tuple(
+    def decisions(self) -> KindDecisions:
+        recurring = tuple(
             self._decision(code, place_of(row, line, self._stretches))
             for code, row, line in zip(self._counts, *self._firsts, strict=True)
             if self._has_numbers(code) and not self._is_rare(code)
         )
-
-    def rare_lines(self) -> int:
-        """How many other lines hold a number."""
         counts = self._counts.items()
-        return sum(n for code, n in counts if self._has_numbers(code) and self._is_rare(code))
+        rare = sum(n for code, n in counts if self._has_numbers(code) and self._is_rare(code))
+        return KindDecisions(recurring, rare)
 
     def _has_numbers(self, code: float) -> bool:
         """Other kinds are kept only for their timestamps."""
@@ -82,13 +79,13 @@ def fall_decisions(track: Track) -> Iterator[FallDecision]:
     yield from track.starts.decisions
 
 
-def spare_metrics(track: Track) -> Mapping[str, Series] | Callable[[], Mapping[str, Series]]:
+def spare_metrics(track: Track) -> Mapping[str, Series]:
     """Of the last stage."""
     table, stage = track.table, track.stages[-1]
     if not isinstance(table, Extract) or not isinstance(stage.table, Extract):
         return {}
     first = 0 if stage is track.whole else stage.table.start.row
     rows = table.source_rows.view()[first:]
-    return spare_series(
+    return SpareSeries(
         track.evidence, rows, stage.timeline.axes(), stage.table.columns, FEWEST_RECURRENCES
     )

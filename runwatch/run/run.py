@@ -1,9 +1,10 @@
 """A run: its sources' bytes go in, and snapshots come out."""
 
 import math
+from dataclasses import replace
 
 from runwatch.core.axes import MAIN_TRACK
-from runwatch.core.frozen import replace
+from runwatch.core.frozen import Deferred
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import RESULTS
 from runwatch.core.options import Options
@@ -93,8 +94,8 @@ class Run:
             snapshot = _with_training(snapshot, lead, kin, self._settings, self._options, outside)
             ending = shared_ending(lead, others, kin)
         said = own_last_word(track.summary.history for track in tracks)
-        process = process_by_log(outside.process, said)
-        snapshot = with_host_memory(replace(snapshot, process=process))
+        if process := process_by_log(outside.process, said):
+            snapshot = with_host_memory(replace(snapshot, process=process))
         stages, summary = StageList(lead), lead.summary
         signs = Signs(
             snapshot,
@@ -139,7 +140,6 @@ class Run:
         return stages.added_to(snapshot, own, is_stopped_early(lead, kin))
 
     def _as_read(self, tracks: list[Track], outside: Outside) -> RunSnapshot:
-        kinds = KindsRead(tracks[0])
         return RunSnapshot(
             key=self._key,
             name=printable(self._key),
@@ -151,8 +151,7 @@ class Run:
             skips=tuple(skip for feed in self._feeds for skip in feed.skips)[:MOST_SKIPS_SHOWN],
             config=self._settings.by_stage[-1],
             stage_configs=self._settings.by_stage if len(tracks[0].stages) > 1 else (),
-            line_kinds=kinds.decisions,
-            rare_lines=kinds.rare_lines,
+            explain_kinds=Deferred(KindsRead(tracks[0]).decisions),
             falls=tuple(fall_decisions(tracks[0])),
             mistakes=mistakes_in(self._options, [track.table for track in tracks]),
             loading=outside.loading,

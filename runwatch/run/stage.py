@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Set
 from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from runwatch.core.frozen import cached_property, dataclass, replace
 from runwatch.core.history import History
 from runwatch.core.notes import EARLY_ENDS
 from runwatch.core.options import Options

@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 from runwatch.core.axes import Axis, Place
 from runwatch.core.formatting import count
-from runwatch.core.frozen import replace
 from runwatch.core.names.words import REPEAT_WORDS, SURE_MARKER_WORDS, words_of
 from runwatch.core.outside import Outside
 from runwatch.core.snapshot import (

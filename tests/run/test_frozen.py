@@ -10,6 +10,7 @@ from collections.abc import Mapping
 import numpy as np
 import pytest
 
+from runwatch.core.frozen import Deferred
 from runwatch.core.options import Options
 from runwatch.run.run import Run
 from support.logs import records
@@ -20,6 +21,8 @@ def contents(thing):
     """All that can be reached from it, copied into values that can be compared."""
     if isinstance(thing, np.ndarray):
         return thing.tobytes()
+    if isinstance(thing, Deferred):
+        return contents(thing())
     if dataclasses.is_dataclass(thing):
         return [contents(getattr(thing, field.name)) for field in dataclasses.fields(thing)]
     if isinstance(thing, Mapping):

@@ -4,11 +4,10 @@ import logging
 import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from runwatch.core.errors import UsageError
-from runwatch.core.frozen import replace
 from runwatch.core.options import Options
 from runwatch.core.outside import Outside
 from runwatch.core.process import Process

@@ -1,7 +1,8 @@
 """What can be said of a run before all of its history is read."""
 
+from dataclasses import replace
+
 from runwatch.core.decisions import Fall
-from runwatch.core.frozen import replace
 from runwatch.core.options import Options
 from runwatch.core.outside import Outside
 from runwatch.core.result import Result

@@ -1,9 +1,9 @@
 """What this machine and Slurm have said about one run's process."""
 
 import math
+from dataclasses import replace
 
 from runwatch.core.formatting import GIB
-from runwatch.core.frozen import replace
 from runwatch.core.process import HostUse, Limit, LimitSource, Process, ProcessState
 from runwatch.core.series import Series
 from runwatch.core.snapshot import DEATHS, RunSnapshot, State

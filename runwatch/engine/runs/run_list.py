@@ -1,8 +1,8 @@
 """The runs in their order, with the names and hints that depend on all of them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from runwatch.core.frozen import replace
 from runwatch.core.snapshot import RunSnapshot
 from runwatch.engine.runs.followed import Context, FollowedRun
 from runwatch.engine.runs.join_hints import join_hints

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from runwatch.core.axes import MAIN_TRACK
-from runwatch.core.frozen import replace
 from runwatch.core.options import Options
 from runwatch.core.outside import KnownState, Outside
 from runwatch.core.snapshot import RunSnapshot, State

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 from runwatch.core.axes import MAIN_TRACK
 from runwatch.core.errors import UsageError
-from runwatch.core.frozen import replace
 from runwatch.core.snapshot import SourceInfo
 from runwatch.engine.runs.preview import PreviewedRun
 from runwatch.run.run import Feed

@@ -1,8 +1,8 @@
 """Keeps the events of one kind few enough to read."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
-from runwatch.core.frozen import replace
 from runwatch.core.snapshot import Event
 
 MOST_OF_A_KIND = 5

@@ -5,11 +5,11 @@ of bounded size. The summary of the sealed segments is kept, so only the open on
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 import numpy as np
 
-from runwatch.core.frozen import dataclass
 from runwatch.core.series import Positions
 
 SEGMENT_POINTS = 4096

@@ -1,11 +1,11 @@
 """When a run will end: its steps at the coming pace, plus the pauses still to come."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from runwatch.core.frozen import replace
 from runwatch.core.history import History
 from runwatch.core.snapshot import Eta, Progress
 from runwatch.insight.common.stats import finite, positive

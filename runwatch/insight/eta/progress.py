@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from runwatch.core.frozen import dataclass
 from runwatch.core.history import History
 from runwatch.core.options import Options
 from runwatch.core.snapshot import Progress

@@ -3,13 +3,13 @@
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from runwatch.core.arrays import Flags
 from runwatch.core.axes import Axis, Place
 from runwatch.core.formatting import plural
-from runwatch.core.frozen import dataclass, replace
 from runwatch.core.history import History
 from runwatch.core.notes import Note, NoteKind
 from runwatch.core.series import Series

@@ -1,9 +1,9 @@
 """Where a run's memory is heading: when a leak will exhaust it, and how urgent that is."""
 
 from bisect import bisect_left
+from dataclasses import replace
 
 from runwatch.core.formatting import count, gibibytes
-from runwatch.core.frozen import replace
 from runwatch.core.history import History, Scaled
 from runwatch.core.snapshot import Event, EventKind, Memory, Progress, Severity
 from runwatch.insight.common.segments import LONGEST_BIN_POINTS, Memo

@@ -1,9 +1,9 @@
 """A job's memory on the host, against the tightest of its limits."""
 
+from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 from runwatch.core.formatting import GIB
-from runwatch.core.frozen import replace
 from runwatch.core.history import Scaled
 from runwatch.core.series import Series
 from runwatch.core.snapshot import Event, EventKind, Memory, RunSnapshot, Severity

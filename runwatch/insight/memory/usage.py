@@ -1,8 +1,8 @@
 """A run's memory against the capacity of its accelerator."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
-from runwatch.core.frozen import replace
 from runwatch.core.history import History, Scaled
 from runwatch.core.options import Options
 from runwatch.core.outside import Outside

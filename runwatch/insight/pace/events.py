@@ -1,12 +1,12 @@
 """The events of a run's pace: dips, slowdowns and periodic pauses."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from runwatch.core.axes import Axes
 from runwatch.core.formatting import count, duration
-from runwatch.core.frozen import replace
 from runwatch.core.history import History
 from runwatch.core.snapshot import Event, EventKind, Severity
 from runwatch.insight.common.event_limit import MOST_OF_A_KIND, fit_on_screen, total_lost_seconds

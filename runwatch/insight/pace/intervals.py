@@ -1,10 +1,11 @@
 """The clock, thinned to the records between which it can time the run."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from runwatch.core.arrays import Flags, Floats, IndexColumn, Indices, has_any, raised
 from runwatch.core.axes import Axis
-from runwatch.core.frozen import dataclass
 from runwatch.core.history import Clock
 from runwatch.core.series import Series, SeriesBuilder
 from runwatch.insight.common.segments import Memo

@@ -1,10 +1,9 @@
 """Follows a run's clock, and accounts for all its time: ordinary steps, delays and slowdowns."""
 
-from dataclasses import field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from runwatch.core.frozen import dataclass, replace
 from runwatch.core.history import Clock
 from runwatch.core.series import Series
 from runwatch.insight.common.segments import LOOKAHEAD_POINTS, Accumulator, Memo, Segment

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from runwatch.core.arrays import Flags, Floats, differences, has_all, has_any
-from runwatch.core.frozen import dataclass, replace
 from runwatch.insight.common.stats import median, quantile
 from runwatch.insight.pace.delays import NO_DELAYS, Delays
 from runwatch.insight.pace.periods import MIN_PAUSES, Period, find_period

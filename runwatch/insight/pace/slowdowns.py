@@ -1,13 +1,13 @@
 """Slowdowns: the pace between delays fell by a tenth or more, and stayed there."""
 
 import math
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from runwatch.core.arrays import Floats, differences, raised
-from runwatch.core.frozen import dataclass, replace
 from runwatch.insight.common.stats import (
     MEDIAN_GAP_SIGMAS,
     despiked,

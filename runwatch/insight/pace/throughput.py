@@ -1,10 +1,10 @@
 """How fast a run goes now, how fast it usually goes, and how much time it has lost."""
 
 from bisect import bisect_left
+from dataclasses import replace
 
 import numpy as np
 
-from runwatch.core.frozen import replace
 from runwatch.core.history import Clock, History
 from runwatch.core.series import Series
 from runwatch.core.snapshot import Throughput

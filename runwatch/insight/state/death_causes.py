@@ -2,9 +2,9 @@
 
 import re
 from bisect import bisect_left
+from dataclasses import replace
 
 from runwatch.core.cause import Cause, CauseKind, Checkpoint
-from runwatch.core.frozen import replace
 from runwatch.core.history import History
 from runwatch.core.notes import Note, NoteKind, path_in
 from runwatch.core.snapshot import Eta

@@ -1,8 +1,8 @@
 """How a log says that its job ended, and the errors that it went on from."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from runwatch.core.frozen import dataclass, replace
 from runwatch.core.history import History
 from runwatch.core.notes import ENDS, ERRORS, FATAL, OUT_OF_MEMORY, STOPS, TEARDOWN, Note, NoteKind
 from runwatch.core.snapshot import DEATHS, Event, EventKind, Severity, State

@@ -2,11 +2,11 @@
 
 import signal
 from collections.abc import Iterable
+from dataclasses import replace
 
 from runwatch.core.axes import Place
 from runwatch.core.cause import Cause, CauseKind
 from runwatch.core.exits import START_LINE, Exit, cause_of_exit, exit_in, is_cancellation
-from runwatch.core.frozen import replace
 from runwatch.core.history import History
 from runwatch.core.notes import Note, NoteKind
 from runwatch.core.options import Options

@@ -1,9 +1,9 @@
 """The times that a run resumed from an earlier step, and what they cost."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from runwatch.core.formatting import count, duration
-from runwatch.core.frozen import replace
 from runwatch.core.history import History, Restart
 from runwatch.core.snapshot import Event, EventKind, Progress, Severity, Throughput
 from runwatch.insight.common.event_limit import fit_on_screen, total_lost_seconds

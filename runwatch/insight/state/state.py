@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from runwatch.core.cause import Cause, CauseKind
 from runwatch.core.formatting import count, duration, plural
-from runwatch.core.frozen import dataclass
 from runwatch.core.history import History
 from runwatch.core.notes import EARLY_ENDS, NoteKind
 from runwatch.core.options import Options

@@ -1,12 +1,12 @@
 """Which key tells the time, and in what way."""
 
 import math
+from dataclasses import dataclass
 from enum import Enum
 
 import numpy as np
 
 from runwatch.core.arrays import Indices, differences
-from runwatch.core.frozen import dataclass
 from runwatch.core.names.made_up_keys import ARRIVAL, BAR_ELAPSED, TIME_OF_DAY, TIMESTAMP
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import Quantity, Variant

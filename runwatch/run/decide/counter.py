@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from enum import Enum, auto
+from typing import NamedTuple
 
 import numpy as np
 
 from runwatch.core.arrays import Indices, differences, has_all, has_any, is_among
-from runwatch.core.frozen import dataclass, replace
 from runwatch.core.names.made_up_keys import BAR, EPOCHS_DONE, INDEX, RANK, total_key
 from runwatch.core.names.patterns import is_marked_training, is_training_loss, meaning_of
 from runwatch.core.names.quantities import RESULTS, Quantity
@@ -41,8 +41,7 @@ class Mode(Enum):
     RECORDS = auto()
 
 
-@dataclass(frozen=True)
-class Counting:
+class Counting(NamedTuple):
     """All that decides where a record lies on the step axis."""
 
     mode: Mode
@@ -75,7 +74,7 @@ def choose_counting(
     epoch = roles[Role.EPOCH].key if Role.EPOCH in roles else _epoch_key(table, lead)
     base = Counting(Mode.RECORDS, Unit.RECORD, lead, epoch=epoch)
     if epoch:
-        base = replace(base, first_epoch=_first_epoch(epoch, table.columns[epoch], framework))
+        base = base._replace(first_epoch=_first_epoch(epoch, table.columns[epoch], framework))
     keys = [roles[Role.STEP].key] if Role.STEP in roles else _step_keys(table, lead)
     fitting = [found for key in keys if (found := _by_steps(table, base, key, Role.STEP in roles))]
     if fitting:
@@ -84,7 +83,7 @@ def choose_counting(
         )
     if epoch and _has_one_point_an_epoch(table, table.columns[epoch], lead):
         return _by_epochs(table, base, table.columns[epoch])
-    return replace(base, unit=Unit.STEP) if lead and _counts_the_records(table, lead) else base
+    return base._replace(unit=Unit.STEP) if lead and _counts_the_records(table, lead) else base
 
 
 def _by_epochs(table: Table, base: Counting, epoch: RawColumn) -> Counting:
@@ -93,8 +92,8 @@ def _by_epochs(table: Table, base: Counting, epoch: RawColumn) -> Counting:
     # An evaluation before the first heading may be a baseline, but a training loss is none.
     is_trained = is_apart and is_training_loss(base.lead or "")
     trails = lead and is_trained and lead.index(epoch.rows[0]) == 1
-    return replace(
-        base, mode=Mode.EPOCHS, unit=Unit.EPOCH, first=epoch.first_count, epoch_trails=bool(trails)
+    return base._replace(
+        mode=Mode.EPOCHS, unit=Unit.EPOCH, first=epoch.first_count, epoch_trails=bool(trails)
     )
 
 
@@ -176,11 +175,11 @@ def _by_steps(table: Table, base: Counting, key: str, is_given: bool) -> Countin
     if lead and not is_counted and not is_given and not _can_place(table, base, key, lead):
         return None
     rows = rows if is_counted else column.sampled_rows()
-    counting = replace(base, step=key, lead_is_counted=is_counted)
+    counting = base._replace(step=key, lead_is_counted=is_counted)
     if key == BAR and (total := table.columns.get(total_key(BAR))):
         totals = training_totals(table, lead, is_counted)
         counting, rows = (
-            replace(counting, totals=totals),
+            counting._replace(totals=totals),
             rows[is_among(total.latest(rows), totals)],
         )
     rows = rows[np.abs(column.latest(rows)) <= LARGEST_COUNT]
@@ -192,7 +191,7 @@ def _by_steps(table: Table, base: Counting, key: str, is_given: bool) -> Countin
     # Where only evaluations are logged, the training's bar stands in for its loss.
     curve = base.lead or (key if key == BAR and any(map(table.keys, RESULTS)) else None)
     if not base.epoch and curve and wraps_by_itself(table, key, curve):
-        return _in_epochs(table, replace(counting, first_epoch=0.0), rows)
+        return _in_epochs(table, counting._replace(first_epoch=0.0), rows)
     return _in_steps(table, counting, rows, is_given)
 
 
@@ -216,7 +215,7 @@ def _in_steps(table: Table, counting: Counting, rows: Indices, is_given: bool) -
         others = _validation_lengths(table, counting)
         own = rows[~is_among(total.latest(rows), others)]
         if len(own) and not counting.totals:
-            counting, rows = replace(counting, other_totals=others), own
+            counting, rows = counting._replace(other_totals=others), own
     values = column.latest(rows)
     changes = differences(values)
     rises, falls = int(np.count_nonzero(changes > 0)), int(np.count_nonzero(changes < 0))
@@ -234,8 +233,7 @@ def _in_steps(table: Table, counting: Counting, rows: Indices, is_given: bool) -
     )
     results = table.keys_among(RESULTS)
     held_out = [table.columns[key] for key in results if meaning_of(key).evaluation]
-    return replace(
-        counting,
+    return counting._replace(
         mode=Mode.STEPS,
         unit=unit,
         first=float(values[0]),
@@ -282,8 +280,7 @@ def _in_epochs(table: Table, counting: Counting, rows: Indices) -> Counting:
         stated = stated_length(table, counting.step, rows, others)
     length = stated or estimated_length(step, rows)
     done = max(epoch.first_count - counting.first_epoch, 0.0) if epoch else 0.0
-    return replace(
-        counting,
+    return counting._replace(
         mode=Mode.STEPS_IN_EPOCHS,
         unit=Unit.STEP,
         first=done * length + float(step.latest(rows[:1]).clip(0, length)[0]),

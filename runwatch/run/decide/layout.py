@@ -1,9 +1,8 @@
 """The one place where keys get their roles, from their names and from how their values behave."""
 
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 
-from runwatch.core.frozen import dataclass
 from runwatch.core.names.made_up_keys import BAR
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import Quantity

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Set
+from dataclasses import replace
 
 import numpy as np
 
 from runwatch.core.arrays import differences
-from runwatch.core.frozen import replace
 from runwatch.core.names.made_up_keys import UNNAMED_RESULT
 from runwatch.core.names.patterns import (
     counts_episodes,

@@ -1,9 +1,9 @@
 """Whether a turn in the log, at which a counter falls or a marker changes, begins a new stage."""
 
 from collections.abc import Sequence, Set
+from dataclasses import dataclass
 
 from runwatch.core.decisions import Fall
-from runwatch.core.frozen import dataclass
 from runwatch.core.names.words import PHASE_WORDS, SURE_MARKER_WORDS
 from runwatch.core.notes import ENDS, NoteKind
 from runwatch.run.decide.markers import Marker

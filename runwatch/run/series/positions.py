@@ -1,11 +1,11 @@
 """Gives each record its position on the step axis."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
 from runwatch.core.arrays import Flags, Floats, Indices, differences, has_any, is_among, raised
-from runwatch.core.frozen import dataclass
 from runwatch.core.names.made_up_keys import BAR, RANK, total_key
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import RESULTS

@@ -3,8 +3,8 @@
 import math
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 
-from runwatch.core.frozen import replace
 from runwatch.core.names.made_up_keys import EPOCHS_DONE
 from runwatch.core.names.words import last_part
 from runwatch.core.notes import NoteKind, path_in

@@ -1,6 +1,7 @@
 """Numbers that recur outside the records. They become series only when someone looks at them."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -24,13 +25,41 @@ class _Source(NamedTuple):
 
 
 class SpareSeries(Mapping[str, Series]):
-    """Each point lies where the last record before it does. It holds only frozen views."""
+    """The numbers that change, of the kinds that come `fewest` times among these records.
 
-    def __init__(self, sources: Mapping[str, _Source], record_rows: Indices, axes: Axes) -> None:
-        self._sources = sources
-        self._record_rows = record_rows  # in the evidence, of each row of the axes
-        self._axes = axes
+    Each point lies where the last record before it does. It holds only frozen views.
+    """
+
+    def __init__(
+        self,
+        evidence: Evidence,
+        record_rows: Indices,
+        axes: Axes,
+        taken: Iterable[str],
+        fewest: int,
+    ) -> None:
+        # In the evidence, of each row of the axes.
+        self._record_rows = record_rows[: len(axes.columns[Axis.STEP])]
+        self._axes, self._taken, self._fewest = axes, frozenset(taken), fewest
+        self._kinds = [
+            (kind, rows)
+            for code, rows in (evidence.kind_rows.items() if len(self._record_rows) else ())
+            if len(rows) >= fewest and (kind := evidence.kinds[code]).spare
+        ]
+        most = max((len(kind.spare) for kind, _ in self._kinds), default=0)
+        columns = (evidence.columns.get(spare_key(slot)) for slot in range(most))
+        self._slots = [Values(each.rows, each.values) if each else None for each in columns]
         self._made: dict[str, Series] = {}
+
+    @cached_property
+    def _sources(self) -> dict[str, _Source]:
+        sources: dict[str, _Source] = {}
+        for kind, all_rows in self._kinds:
+            rows = all_rows[all_rows.searchsorted(self._record_rows[0]) :]
+            if len(rows) >= self._fewest and len(sources) < _MOST_NAMES:
+                for name, source in _changing(kind, rows, self._slots, self._taken):
+                    sources.setdefault(name, source)
+        return sources
 
     def __len__(self) -> int:
         return len(self._sources)
@@ -51,32 +80,6 @@ class SpareSeries(Mapping[str, Series]):
             builder.extend(rows[is_kept], slot_values[slot_rows.searchsorted(kind_rows[is_kept])])
             self._made[name] = builder.series(name, self._axes)
         return self._made[name]
-
-
-def spare_series(
-    evidence: Evidence, record_rows: Indices, axes: Axes, taken: Iterable[str], fewest: int
-) -> Callable[[], SpareSeries]:
-    """Finds, of the kinds that come `fewest` times among these records, the numbers that change."""
-    record_rows, keys = record_rows[: len(axes.columns[Axis.STEP])], frozenset(taken)
-    kinds = [
-        (kind, rows)
-        for code, rows in (evidence.kind_rows.items() if len(record_rows) else ())
-        if len(rows) >= fewest and (kind := evidence.kinds[code]).spare
-    ]
-    most = max((len(kind.spare) for kind, _ in kinds), default=0)
-    columns = (evidence.columns.get(spare_key(slot)) for slot in range(most))
-    slots = [Values(each.rows, each.values) if each else None for each in columns]
-
-    def find() -> SpareSeries:
-        sources: dict[str, _Source] = {}
-        for kind, all_rows in kinds:
-            rows = all_rows[all_rows.searchsorted(record_rows[0]) :]
-            if len(rows) >= fewest and len(sources) < _MOST_NAMES:
-                for name, source in _changing(kind, rows, slots, keys):
-                    sources.setdefault(name, source)
-        return SpareSeries(sources, record_rows, axes)
-
-    return find
 
 
 def _changing(

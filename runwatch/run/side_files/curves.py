@@ -1,9 +1,9 @@
 """The series and the settings that only another track has."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from runwatch.core.axes import Axis
-from runwatch.core.frozen import replace
 from runwatch.core.history import History
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.roles import Role, RoleKey

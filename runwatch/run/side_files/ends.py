@@ -1,8 +1,8 @@
 """Where a run will end, and whether it has, by all of its tracks."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from runwatch.core.frozen import replace
 from runwatch.core.names.made_up_keys import BAR
 from runwatch.core.names.quantities import Quantity
 from runwatch.core.notes import Note

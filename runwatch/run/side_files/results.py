@@ -1,10 +1,10 @@
 """What the job judges by, where it saved the best and how it tested, from whichever track says."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from runwatch.core.frozen import replace
 from runwatch.core.names.patterns import meaning_of
 from runwatch.core.names.quantities import RESULTS
 from runwatch.core.names.words import words_of

@@ -1,6 +1,7 @@
 """A table that follows a part of another: its records without the doubted lines, or one stage."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
@@ -9,7 +10,6 @@ import numpy as np
 
 from runwatch.core.arrays import Flags, Floats, IndexColumn, Indices, counting, is_among, picked
 from runwatch.core.axes import Stretch
-from runwatch.core.frozen import replace
 from runwatch.core.line_kinds import LineKind
 from runwatch.core.names.made_up_keys import BARE_COUNT, KIND, is_of_a_kind, spare_key, total_key
 from runwatch.core.names.patterns import meaning_of

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
@@ -10,7 +11,6 @@ import numpy as np
 
 from runwatch.core.arrays import Floats, IndexColumn, raised
 from runwatch.core.axes import Place, Stretch
-from runwatch.core.frozen import replace
 from runwatch.core.line_kinds import LineKind
 from runwatch.core.names.made_up_keys import TIMESTAMP
 from runwatch.core.names.patterns import meaning_of
