@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import accumulate, chain, compress, repeat
@@ -25,6 +25,7 @@ from runwatch.core.units import conversion
 from runwatch.parsers.batch import Batch, Fact, Label, RawNote, Skipped, Values, made_of
 from runwatch.parsers.lines import PLACE_SHIFT, Places
 from runwatch.parsers.values.calendar import NO_DATE, Calendar
+from runwatch.parsers.values.outlines import outlines_among
 
 MOST_KEYS = 5000
 MOST_DOUBTED_KINDS = 2000
@@ -184,8 +185,7 @@ class Collector:
         """By their places."""
         if texts and self.takes_records and self._record_count < MOST_LABELLED_RECORDS:
             self._note_key(key, min(texts))
-            shown = {text: _label(key, text) for text in set(texts.values())}
-            self._labels += zip(texts, repeat(key), map(shown.__getitem__, texts.values()))
+            self._labels += zip(texts, repeat(key), _shown(key, texts.values()))
 
     def note(self, place: int, kind: NoteKind, text: str) -> None:
         self._notes.append((place, kind, _remembered(text[: 2 * _LONGEST_TEXT])))
@@ -290,6 +290,14 @@ class Collector:
             )
             values = self._calendars[key].seconds(dates[order], values)
         return Values(rows, values)
+
+
+def _shown(key: str, texts: Collection[str]) -> Iterable[str]:
+    """A column repeats a few words, or has times that differ only in their digits."""
+    outlines = outlines_among(distinct := set(texts))
+    if outlines and all(_label(key, outline) == outline for outline in outlines):
+        return texts
+    return map({text: _label(key, text) for text in distinct}.__getitem__, texts)
 
 
 def _label(key: str, text: str) -> str:

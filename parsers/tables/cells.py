@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 from operator import itemgetter
+from typing import cast
 
 import numpy as np
 
@@ -17,7 +18,8 @@ from runwatch.parsers.lines import Places
 from runwatch.parsers.tally import Tally
 from runwatch.parsers.values.formula import Field
 from runwatch.parsers.values.numbers import json_floats, masked
-from runwatch.parsers.values.shapes import Shaped
+from runwatch.parsers.values.outlines import outlines_among
+from runwatch.parsers.values.shapes import Shaped, shape_of
 from runwatch.parsers.values.value import value_at
 
 _LONGEST_VALUE = 64
@@ -41,6 +43,10 @@ def add_cells(
         return
     if (numbers := _all_numbers(cells)) is not None:
         out.values(key, places, numbers, FLAG if isinstance(cells[0], bool) else None)
+        return
+    if words := _plain_words(cells):
+        out.labels(key, dict(zip(places.tolist(), words, strict=True)))
+        _add_values_in(out, key, places, list(map(str.encode, words)), comma_is_decimal)
         return
     plain: dict[int, float] = {}
     worded: dict[int, str] = {}
@@ -75,6 +81,29 @@ def _by_json(cells: Sequence[object]) -> Floats | None:
     return None if b"r" in text or b"l" in text else json_floats(text, len(cells))
 
 
+def _plain_words(cells: Sequence[object]) -> Sequence[str]:
+    """All cells, if their outlines show that none is a number or needs any change."""
+    kinds = set(map(type, cells))
+    if kinds == {bytes} and all(map(bytes.isascii, encoded := cast("Sequence[bytes]", cells))):
+        cells = list(map(bytes.decode, encoded))
+    elif kinds != {str}:
+        return ()
+    outlines = outlines_among(words := cast("Sequence[str]", cells))
+    return words if outlines and all(map(_is_plain_word, outlines)) else ()
+
+
+def _is_plain_word(text: str) -> bool:
+    try:
+        float(text)
+    except ValueError:
+        return _may_be_a_value(text) and text == _ungrouped(text.strip())
+    return False
+
+
+def _may_be_a_value(text: str) -> bool:
+    return 0 < len(text) <= _LONGEST_VALUE and "\n" not in text and "\0" not in text
+
+
 def _add_worded(
     out: Collector, key: str, places: Places, worded: dict[int, str], comma_is_decimal: bool
 ) -> None:
@@ -86,14 +115,21 @@ def _add_worded(
     plain = {
         text: _ungrouped(text).encode(errors="replace")
         for text in set(worded.values())
-        if 0 < len(text) <= _LONGEST_VALUE and "\n" not in text and "\0" not in text
+        if _may_be_a_value(text)
     }
-    short = {index: plain[text] for index, text in worded.items() if text in plain}
-    if not short:
+    if short := {index: plain[text] for index, text in worded.items() if text in plain}:
+        _add_values_in(out, key, places[list(short)], list(short.values()), comma_is_decimal)
+
+
+def _add_values_in(
+    out: Collector, key: str, places: Places, texts: list[bytes], comma_is_decimal: bool
+) -> None:
+    is_one_text = texts.count(texts[0]) == len(texts)
+    if is_one_text and not _fields(key, shape_of(texts[0]), comma_is_decimal):
         return
-    shaped = Shaped(list(short.values()))
+    shaped = Shaped(texts)
     fields = [_fields(key, shape, comma_is_decimal) for shape in shaped.shapes]
-    tally = Tally(shaped, places[list(short)])
+    tally = Tally(shaped, places)
     for group, members in shaped.members(list(map(bool, fields))):
         tally.add(group, members, fields[group])
     tally.hand_over(out)

@@ -19,6 +19,9 @@ from runwatch.parsers.values.numbers import DIGITS_AS_ZERO
 _FEWEST_FOR_NUMPY = 2**13
 # So much stays in the processor's cache from one pass to the next.
 _CACHED_BYTES = 2**16
+_FEWEST_OUTLINED = 16
+# Some patterns refuse a leading zero, so 1 is the digit that passes wherever any does.
+_DIGITS_AS_ONE = str.maketrans("023456789", "1" * 9)
 _ZERO, _TEN = np.uint8(ord("0")), np.uint8(10)
 
 
@@ -101,6 +104,15 @@ def _zeroed(joined: bytes) -> BytesIO:
         digits *= (digits < _TEN).view(np.uint8)
         piece -= digits
     return file
+
+
+def outlines_among(texts: Collection[str]) -> list[str] | None:
+    """The distinct ones, with 1 for each digit. None if it is no saving to judge by them."""
+    if len(texts) < _FEWEST_OUTLINED or not (joined := "\n".join(texts)).isascii():
+        return None
+    outlines = joined.translate(_DIGITS_AS_ONE).split("\n")
+    distinct = list(set(outlines))
+    return distinct if len(outlines) == len(texts) > 2 * len(distinct) else None
 
 
 def lengths_of(texts: Collection[Sized]) -> Positions:
