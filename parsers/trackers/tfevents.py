@@ -4,6 +4,7 @@ import re
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 
 import numpy as np
 
@@ -39,6 +40,11 @@ FORMAT_NAME = "tensorboard"
 LARGEST_RECORD_BYTES = 2**20
 # Megatron and Keras write copies of their scalars, with another count in place of the step.
 _ON_ANOTHER_AXIS = re.compile(r"[ _]vs[ _]samples$| vs tokens$|^evaluation_.+_vs_iterations$")
+
+# A time, a step, and a summary that ends in a simple value and whose length takes one byte.
+_PLAIN_SCALAR = re.compile(
+    rb"\x09(.{8})(?:\x10([\x80-\xff]{0,8}+[\0-\x7f]))?\x2a(.{5,123})\x15(.{4})", re.DOTALL
+)
 
 # Field numbers in the TensorProto message.
 _DTYPE, _CONTENT, _FLOATS, _DOUBLES, _INTS, _STRINGS, _INT64S = 1, 4, 5, 6, 7, 8, 10
@@ -99,13 +105,12 @@ class EventParser:
         del self._pending[:at]
 
     def _values(self, place: int, record: bytes) -> dict[str, float]:
+        if self._closed_at is None and (plain := _plain_scalar(record)):
+            return plain
         event, values = dict(fields_of(record)), {}
         for _, entry in fields_of(bytes_in(event, SUMMARY)):
             value = dict(fields_of(entry)) if isinstance(entry, bytes) else {}
-            tag, tensor = (
-                clean_key(decoded(bytes_in(value, TAG))),
-                dict(fields_of(bytes_in(value, TENSOR))),
-            )
+            tag, tensor = _tag_of(bytes_in(value, TAG)), dict(fields_of(bytes_in(value, TENSOR)))
             if _ON_ANOTHER_AXIS.search(tag):
                 continue
             if is_closing(tag):
@@ -124,6 +129,31 @@ class EventParser:
         wall_time = struct.unpack("<d", bytes_in(event, WALL_TIME) or bytes(8))[0]
         step = int(event.get(STEP, 0))
         return values | {"step": step - 2**64 * (step >= 2**63), TIMESTAMP: wall_time}
+
+
+def _plain_scalar(record: bytes) -> dict[str, float] | None:
+    """The values of an event that is laid out as nearly all are, and has an ordinary tag."""
+    if not (found := _PLAIN_SCALAR.fullmatch(record)):
+        return None
+    wall_time, step, summary, value = found.groups(b"\0")
+    if (tag := _ordinary_tag(summary)) is None:
+        return None
+    seconds, number = struct.unpack("<df", wall_time + value)
+    return {tag: number, "step": varint(step, 0)[0], TIMESTAMP: seconds}
+
+
+@lru_cache(maxsize=4096)
+def _ordinary_tag(summary: bytes) -> str | None:
+    """The tag follows three lengths: of the summary, of its one value, and its own."""
+    size = len(raw := summary[5:])
+    if summary[:5] != b"%c\n%c\n%c" % (size + 9, size + 7, size):
+        return None
+    tag = _tag_of(raw)
+    return None if _ON_ANOTHER_AXIS.search(tag) or is_closing(tag) else tag
+
+
+def _tag_of(raw: bytes) -> str:
+    return clean_key(decoded(raw))
 
 
 def _scalar(tensor: Message) -> float | None:
