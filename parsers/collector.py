@@ -25,6 +25,7 @@ from runwatch.core.units import conversion
 from runwatch.parsers.batch import Batch, Fact, Label, RawNote, Skipped, Values, made_of
 from runwatch.parsers.lines import PLACE_SHIFT, Places
 from runwatch.parsers.values.calendar import NO_DATE, Calendar
+from runwatch.parsers.values.numbers import DIGITS_AS_ZERO
 from runwatch.parsers.values.outlines import outlines_among
 
 MOST_KEYS = 5000
@@ -32,6 +33,9 @@ MOST_DOUBTED_KINDS = 2000
 # Text in cells serves to tell the rows of a sweep apart, and no sweep is longer.
 MOST_LABELLED_RECORDS = 5000
 _LONGEST_TEXT = 400
+# More places than this are found faster by their lines, where no line holds several records.
+_MOST_SEARCHED = 1024
+_WITHIN_A_LINE = (1 << PLACE_SHIFT) - 1
 
 _Array = TypeVar("_Array", Floats, Indices, Places)
 
@@ -305,7 +309,16 @@ def _label(key: str, text: str) -> str:
 
 
 def _cleaned(text: str) -> str:
-    return shortened(masked(printable(text[: 2 * _LONGEST_TEXT])).strip(), _LONGEST_TEXT)
+    text = text[: 2 * _LONGEST_TEXT]
+    if not (text.isascii() and _is_harmless(text.encode().translate(DIGITS_AS_ZERO))):
+        text = masked(printable(text))
+    return shortened(text.strip(), _LONGEST_TEXT)
+
+
+@lru_cache(maxsize=1024)
+def _is_harmless(outline: bytes) -> bool:
+    """A timestamp or a value makes a text new, but no digit makes it a secret."""
+    return (text := outline.decode()).isprintable() and masked(text) == text
 
 
 _remembered = lru_cache(maxsize=1024)(_cleaned)
@@ -326,9 +339,15 @@ def _union(records: list[Places]) -> Places:
 
 
 def _rows_of(wanted: Places, places: Places) -> tuple[Indices, Flags]:
-    rows = places.searchsorted(wanted)
+    is_many = len(wanted) > max(_MOST_SEARCHED, len(places) // 2)
+    if is_many and not np.count_nonzero(places & _WITHIN_A_LINE):
+        by_line = np.zeros((places.item(-1) >> PLACE_SHIFT) + 1, np.int32)
+        by_line[places >> PLACE_SHIFT] = counting(0, len(places))
+        rows = by_line.take(wanted >> PLACE_SHIFT, mode="clip")
+    else:
+        rows = places.searchsorted(wanted).astype(np.int32)
     is_record = places.take(rows, mode="clip") == wanted
-    return rows.astype(np.int32)[is_record], is_record
+    return rows[is_record], is_record
 
 
 def _in_unit(part: _Part, unit: str | None) -> Floats:
