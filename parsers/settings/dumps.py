@@ -24,8 +24,10 @@ _PYTHON_START = re.compile(
 # These are found far faster, as each starts with one certain character.
 _PYTHON_HINTS = (re.compile(rb"\{'"), re.compile(rb"\((?<=(?:ace|fig|rgs|nts|ons|ams)\()"))
 _RECORD = re.compile(rb"\{'(?:train_|eval_|val_)?loss': '?\d")
+_RECORD_LINE = re.compile(rb"\n" + _RECORD.pattern)
 _YAML_LINE = re.compile(rb"(?m)\n *+(?:-|[A-Za-z_][\w.@-]{0,80}+:)(?:(?<=:)$|(?= ))")
 _YAML_AFTER_PREFIX = re.compile(rb"(?<=\s)[A-Za-z_][\w.-]{0,80}+:(?: \S+)?$")
+_BRACKET = re.compile(rb"[][(){}]")
 _STRING = re.compile(rb"""'[^']*'|"[^"]*\"""")
 
 
@@ -54,7 +56,8 @@ class DumpReader:
         texts, places, holding = lines.texts, lines.places, lines.outlines.holding
         hinted = {index for hint in _PYTHON_HINTS for index in holding(hint)}
         in_yaml = set(holding(_YAML_LINE))
-        starts = sorted({*in_yaml, *hinted, len(texts)})
+        may_start = hinted.difference(holding(_RECORD_LINE)) if hinted else hinted
+        starts = sorted({*in_yaml, *may_start, len(texts)})
         index = -1
         while True:
             is_within = self._yaml or self._python
@@ -82,8 +85,9 @@ class DumpReader:
                 self._python, self._depth, text = b" ", 0, text[start.start() :]
         if not self._python:
             return
-        bare = _STRING.sub(b"", text)
-        self._depth += sum(map(bare.count, b"([{")) - sum(map(bare.count, b")]}"))
+        if _BRACKET.search(text):
+            bare = _STRING.sub(b"", text)
+            self._depth += sum(map(bare.count, b"([{")) - sum(map(bare.count, b")]}"))
         self._python += text + b"\n"
         if self._depth <= 0 or len(self._python) > _LARGEST_DUMP_BYTES:
             dump, self._python = self._python.strip(), b""

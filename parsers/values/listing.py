@@ -4,7 +4,6 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import accumulate, compress, count, repeat
-from operator import itemgetter
 from struct import Struct
 
 import numpy as np
@@ -16,11 +15,12 @@ from runwatch.parsers.values.numbers import DIGITS_AS_ZERO, NUMBER, ListedNumber
 from runwatch.parsers.values.outlines import Labels, lengths_of, offsets_of
 
 _ZERO = ord("0")  # as a number, which `in` finds faster
-_TEXTS = itemgetter(slice(None, None, 2))
+# For `Struct`, of a text and the number after it: one is kept, and the other passed over.
+_TEXTS, _NUMBERS = "%ds%dx", "%dx%ds"
 # Fewer lines than this, as in a live update, are converted faster without a table.
 _SMALLEST_TABLE = 64
 
-# Gives the texts and the numbers of a line in turn.
+# Gives the texts or the numbers of a line.
 _Cutter = Callable[[bytes], Sequence[bytes]]
 
 
@@ -52,16 +52,19 @@ class Listing:
             # Digits in names (`top1`, `top5`) are no numbers, and tell lines apart.
             if _ZERO in self._shapes[run].translate(DIGITS_AS_ZERO):
                 start, stop = self._begins[run : run + 2]
-                parts = map(self._cutter(run), self._texts[start:stop])
-                groups[start:stop] = shapes.of(map(b"\0".join, map(_TEXTS, parts)))
+                if (lines := self._texts[start:stop]).count(lines[0]) < len(lines):
+                    texts = map(self._cutter(run, _TEXTS), lines)
+                    groups[start:stop] = shapes.of(map(b"\0".join, texts))
         return groups, shapes
 
     def row(self, position: int) -> Sequence[bytes]:
         """The numbers of one line."""
         run = bisect_right(self._begins, position) - 1
-        if position == self._begins[run]:
+        if (line := self._texts[position]) == self._samples[run]:
             return self._tokens[self._bounds[run] : self._bounds[run + 1]]
-        return self._cutter(run)(self._texts[position])[1::2]
+        if run not in self._cutters:
+            self._cutters[run] = self._cutter(run, _NUMBERS)
+        return self._cutters[run](line)
 
     def numbers(self, positions: Positions) -> ListedNumbers | TabledNumbers:
         if len(self._texts) < _SMALLEST_TABLE:
@@ -69,13 +72,11 @@ class Listing:
         table, firsts = self._table
         return TabledNumbers(table, firsts[positions])
 
-    def _cutter(self, run: int) -> _Cutter:
-        if run not in self._cutters:
-            texts = self._shapes[run].split(b"\0")
-            parts = texts + texts[1:]
-            parts[::2], parts[1::2] = texts, self.row(self._begins[run])
-            self._cutters[run] = Struct("%ds" * len(parts) % tuple(map(len, parts))).unpack
-        return self._cutters[run]
+    def _cutter(self, run: int, layout: str) -> _Cutter:
+        texts = self._shapes[run].split(b"\0")
+        parts = texts + texts[1:]
+        parts[::2], parts[1::2] = texts, self._tokens[self._bounds[run] : self._bounds[run + 1]]
+        return Struct((layout * len(texts))[:-3] % tuple(map(len, parts))).unpack
 
     @cached_property
     def _rows(self) -> list[Sequence[bytes]]:

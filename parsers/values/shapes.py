@@ -47,7 +47,9 @@ class Shaped:
         joined = joined or b"\n".join(lines)
         outlines = outlines or Outlines.of(joined)
         self.outlines, labels = outlines.of_each_line(), outlines.labels
-        order, sizes = labels.argsort(kind="stable"), np.bincount(labels)
+        # Narrow integers are sorted by radix.
+        order = labels.astype(np.min_scalar_type(len(outlines.distinct))).argsort(kind="stable")
+        sizes = np.bincount(labels)
         if len(lines) >= _SMALLEST_MATRIX:
             self.group_of.fill(-1)
             begins = offsets_of(sizes)
