@@ -60,6 +60,18 @@ class _OpenObject:
     def closes_with(self, text: bytes) -> bool:
         return sum(1 if brace[1] == b"}" else -1 for brace in _braces(text)) >= self._depth
 
+    def add_members(self, texts: list[bytes], start: int) -> int:
+        """Takes lines that start with a string and hold no brace. Gives where it stopped."""
+        for index in range(start, len(texts)):
+            bare = texts[index].strip(_PASTE)
+            size = self.size + len(bare) + 1
+            has_brace = _OPENING_BRACE in bare or _CLOSING_BRACE in bare
+            if has_brace or bare[:1] != b'"' or size > LARGEST_DOCUMENT_BYTES:
+                return index
+            self.pieces.append(bare)
+            self.size = size
+        return len(texts)
+
     def add(self, text: bytes, start: int, line: int) -> int | None:
         """Takes a line from `start`. Once the object is closed, gives where it ended."""
         has_brace = _OPENING_BRACE in text or _CLOSING_BRACE in text
@@ -101,7 +113,7 @@ class ObjectReader:
         while index < len(texts):
             if self.is_mid_document:
                 self._read_line(texts[index], places.item(index), out)
-                index += 1
+                index = self._open.add_members(texts, index + 1) if self._open else index + 1
                 continue
             stop = openings.next_from(index)
             if stop - index < _FEWEST_PASSED_ON:
@@ -135,7 +147,7 @@ class ObjectReader:
     def _may_hold_json(self, lines: Lines) -> bool:
         if self.is_mid_document or lines.texts[0].startswith(b"{"):
             return True
-        if _OPENING_BRACE in lines.joined and _START.search(lines.joined):
+        if (brace := lines.joined.find(b"{")) >= 0 and _START.search(lines.joined, brace):
             return True
         return lines.texts[-1].strip(_PASTE) == b"["
 
@@ -164,8 +176,9 @@ class ObjectReader:
     def _begin(self, prefix: bytes, text: bytes, place: int, out: Collector) -> None:
         text = text.rstrip(_PASTE)
         if isinstance(tree := _parsed(text.rstrip(_FRAME)), dict):
-            self._trees.read(Found(tree, prefix, (), self._is_in_array), place, out)
-            self._is_in_array &= not text.endswith(b"]")
+            if prefix or self._is_in_array or not self._trees.takes_as_it_is(tree, place):
+                self._trees.read(Found(tree, prefix, (), self._is_in_array), place, out)
+                self._is_in_array &= not text.endswith(b"]")
             return
         self._open = _OpenObject(prefix)
         self._continue(text, place, out)

@@ -51,10 +51,6 @@ class TreeReader:
 
     def read(self, found: Found, place: int, out: Collector) -> int:
         """Gives the next free place."""
-        is_bare = not (found.prefix or found.opening_lines or found.is_in_array)
-        if is_bare and self.has_records and self._is_plain(found.tree):
-            self.rows.append(place, found.tree)
-            return place + 1
         row = flattened(found.tree)
         # A later object that holds a list of records repeats the history.
         may_be_document = not (self.has_records or found.prefix or found.is_in_array)
@@ -72,14 +68,18 @@ class TreeReader:
             self.texts.append((place, found.prefix + OBJECT_MARK.encode()))
         return place + 1
 
-    def _is_plain(self, tree: Row) -> bool:
-        """Objects that differ only in their numbers are judged once."""
+    def takes_as_it_is(self, tree: Row, place: int) -> bool:
+        """Of an object alone on its line. Those that differ only in numbers are judged once."""
+        if not self.has_records:
+            return False
         likeness = (*tree, *[cell if type(cell) is str else type(cell) for cell in tree.values()])
-        if likeness not in self._plain:
+        if (is_plain := self._plain.get(likeness)) is None:
             if len(self._plain) >= _MOST_JUDGED:
                 return False
-            self._plain[likeness] = is_plain_record(tree)
-        return self._plain[likeness]
+            is_plain = self._plain[likeness] = is_plain_record(tree)
+        if is_plain:
+            self.rows.append(place, tree)
+        return is_plain
 
     def _read_document(self, found: Found, place: int, out: Collector) -> int:
         inner = inner_rows(found.tree)

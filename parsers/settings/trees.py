@@ -127,6 +127,9 @@ def _add_leaves(
     settings: dict[str, str], tree: object, name: str, depth: int, budget: _Budget
 ) -> None:
     budget.spend(depth)
+    if not isinstance(tree, (dict, list)):
+        settings[_clean(name)] = _clean(str(tree))
+        return
     if isinstance(tree, list) and any(isinstance(each, dict | list) for each in tree):
         tree = dict(enumerate(tree))
     if isinstance(tree, dict) and tree.keys() == {"name", "value"}:  # as in a list of variables
@@ -135,9 +138,10 @@ def _add_leaves(
         for key, value in tree.items():
             _add_leaves(settings, value, f"{name}.{key}" if name else str(key), depth + 1, budget)
     else:
-        text = json.dumps(tree, default=str, ensure_ascii=False) if isinstance(tree, list) else tree
-        settings[_clean(name)] = _clean(str(text))
+        settings[_clean(name)] = _clean(json.dumps(tree, default=str, ensure_ascii=False))
 
 
 def _clean(text: str) -> str:
+    if len(text) <= _LONGEST_TEXT and text.isprintable():
+        return text.strip()
     return shortened(printable(text[: 2 * _LONGEST_TEXT]).strip(), _LONGEST_TEXT)

@@ -60,6 +60,10 @@ class Outlines:
         """Where each line starts in the block, and then where one more would."""
         return offsets_of(self.widths[self.labels])
 
+    @cached_property
+    def _joined(self) -> bytes:
+        return b"".join([b"\n", *self.distinct])
+
     def of_each_line(self) -> list[bytes]:
         outlines: list[bytes] = np.fromiter(self.distinct, object)[self.labels].tolist()
         return outlines
@@ -73,9 +77,7 @@ class Outlines:
 
     def holding(self, pattern: re.Pattern[bytes]) -> list[int]:
         """The indices of the lines with a match. It may start with the break before its line."""
-        if not (
-            found := list(map(re.Match.end, pattern.finditer(b"\n" + b"".join(self.distinct))))
-        ):
+        if not (found := list(map(re.Match.end, pattern.finditer(self._joined)))):
             return []
         has_match = np.zeros(len(self.distinct), np.bool_)
         has_match[self.widths.cumsum().searchsorted(found)] = True
