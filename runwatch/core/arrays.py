@@ -5,7 +5,6 @@ from __future__ import annotations
 import weakref
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -203,37 +202,42 @@ class IndexColumn(_Growing[np.int32]):
         return numbers if is_same else None
 
 
+_NO_ROWS, _NO_VALUES = IndexColumn().view(), Column().view()
+
+
 class Points:
     """Values, each with its row. The arrays that it is given must not change afterwards.
 
     Most get all their values at once and just keep them, so columns are made only when needed.
     """
 
-    rows: Indices = IndexColumn().view()
-    values: Floats = Column().view()
-    _is_new = True
-
     def __init__(
         self, like: Points | None = None, start: int = 0, rows_like: Points | None = None
     ) -> None:
+        self.rows, self.values = _NO_ROWS, _NO_VALUES
         self._likes = like, start, rows_like
+        self._is_new = True
+        self._row_store: IndexColumn | None = None
+        self._value_store: Column | None = None
 
     def __len__(self) -> int:
         return len(self.values)
 
-    @cached_property
     def row_store(self) -> IndexColumn:
-        _, _, like = self._likes
-        store, self._is_new = IndexColumn(None if like is None else like.row_store), False
-        store.extend(self.rows)
-        return store
+        if self._row_store is None:
+            _, _, like = self._likes
+            self._row_store = IndexColumn(None if like is None else like.row_store())
+            self._row_store.extend(self.rows)
+            self._is_new = False
+        return self._row_store
 
-    @cached_property
     def value_store(self) -> Column:
-        like, start, _ = self._likes
-        store, self._is_new = Column(None if like is None else like.value_store, start), False
-        store.extend(self.values)
-        return store
+        if self._value_store is None:
+            like, start, _ = self._likes
+            self._value_store = Column(None if like is None else like.value_store(), start)
+            self._value_store.extend(self.values)
+            self._is_new = False
+        return self._value_store
 
     def extend(self, rows: Indices, values: Floats) -> None:
         if self._is_new:
@@ -241,14 +245,16 @@ class Points:
             self.rows = _kept(rows, np.int32) if rows.flags.writeable else rows
             self.values = _kept(values, np.float64) if values.flags.writeable else values
         else:
-            self.row_store.extend(rows)
-            self.value_store.extend(values)
-            self.rows, self.values = self.row_store.view(), self.value_store.view()
+            row_store, value_store = self.row_store(), self.value_store()
+            row_store.extend(rows)
+            value_store.extend(values)
+            self.rows, self.values = row_store.view(), value_store.view()
 
     def keep_first(self, length: int) -> None:
-        self.row_store.truncate(length)
-        self.value_store.truncate(length)
-        self.rows, self.values = self.row_store.view(), self.value_store.view()
+        row_store, value_store = self.row_store(), self.value_store()
+        row_store.truncate(length)
+        value_store.truncate(length)
+        self.rows, self.values = row_store.view(), value_store.view()
 
 
 def _kept(values: NDArray[Number], kind: type[Number]) -> NDArray[Number]:

@@ -1,6 +1,7 @@
 """What looks like a key, a token or a password, and so is never shown or written."""
 
 import re
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache, lru_cache
 
 from runwatch.core.names.words import words_of
@@ -29,7 +30,8 @@ _NAME_PARTS = (
     *("key", "token", "pass", "pw", "secret", "credential", "auth", "hook", "cookie", "sig"),
     *("dsn", "jwt", "bearer"),
 )
-_NAME_CLUE = re.compile("|".join([*_NAME_PARTS, "pat"]))
+_NAME_CLUES = (*_NAME_PARTS, "pat")
+_NAME_CLUE = re.compile("|".join(_NAME_CLUES))
 _SHORTEST_OPAQUE = 8
 _NO_VALUE = frozenset({"", "none", "null", "true", "false"})
 # Most lines hold none of these, and cost no more than this search.
@@ -45,6 +47,22 @@ def is_secret(name: str, value: str) -> bool:
     # W&B saves each setting as a section with a `value`.
     name = name.removesuffix(".value")
     return (_is_sure(name) is not None and _names_one(name, value)) or _holds_one(value)
+
+
+def without_secrets(settings: Mapping[str, str]) -> dict[str, str]:
+    names, values = _holding(_NAME_CLUES, settings), _holding(_CLUES, {*settings.values()})
+    return {
+        name: value
+        for name, value in settings.items()
+        if not ((name in names or value in values) and is_secret(name, value))
+    }
+
+
+def _holding(clues: Iterable[str], texts: Collection[str]) -> set[str]:
+    """Most clues are in none of the texts, which one search of them all shows."""
+    lowered = list(map(str.lower, texts))
+    whole, pairs = "\n".join(lowered), list(zip(texts, lowered, strict=True))
+    return {text for clue in clues if clue in whole for text, each in pairs if clue in each}
 
 
 @lru_cache(maxsize=1024)

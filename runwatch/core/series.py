@@ -168,12 +168,12 @@ class Series:
 
     @cached_property
     def _extent(self) -> _Extent:
-        sealed, values = self._sealed, self._unsealed
-        points = len(values)
-        if not len(sealed.low) and points:
-            low, high = extremes(values)
+        sealed = self._sealed
+        if not len(sealed.low) and (points := len(self.values)):
+            low, high = extremes(self.values)
             if math.isfinite(high - low):
                 return _Extent(points, low, high)
+        values = self._unsealed
         points = int(sealed.points.sum()) + int(np.count_nonzero(np.isfinite(values)))
         values = np.concatenate((sealed.low, sealed.high, values))
         return _Extent(points, *extremes(values[np.isfinite(values)]) if points else (None, None))

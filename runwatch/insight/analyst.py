@@ -1,7 +1,7 @@
 """Everything that a run's history says about its pace, its end, its memory and its loss."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -104,4 +104,4 @@ class Analyst:
             for each in pace.slowdowns
             if not has_bigger_steps(history, each.row, each.last_row, each.depth)
         )
-        return replace(pace, slowdowns=slowdowns)
+        return pace._replace(slowdowns=slowdowns)

@@ -64,17 +64,17 @@ class KindsRead:
 
 def fall_decisions(track: Track) -> Iterator[FallDecision]:
     timeline = track.whole.timeline
-    counting, axes = timeline.layout.counting, timeline.axes()
+    counting = timeline.layout.counting
     if counting.mode is Mode.STEPS_IN_EPOCHS and counting.step:
         step = track.table.columns[counting.step]
         if falls := step.turns()[1]:
             reason = f"`{counting.step}` starts again with each epoch"
             yield FallDecision(
-                Fall.EPOCH, reason, axes.place(int(step.rows[falls[0]])), step.fall_count
+                Fall.EPOCH, reason, timeline.place(int(step.rows[falls[0]])), step.fall_count
             )
     if timeline.first_dropped_row is not None:
         reason = "a rank that lags, a garbled line, or another counter under the same name"
-        place = axes.place(timeline.first_dropped_row)
+        place = timeline.place(timeline.first_dropped_row)
         yield FallDecision(Fall.NOISE, reason, place, timeline.dropped_count)
     yield from track.starts.decisions
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from weakref import WeakKeyDictionary
 
-from runwatch.core.axes import Axis, Place
+from runwatch.core.axes import Place
 from runwatch.core.formatting import count
 from runwatch.core.names.words import REPEAT_WORDS, SURE_MARKER_WORDS, words_of
 from runwatch.core.outside import Outside
@@ -206,7 +206,7 @@ def _closed(
 def _first_place(stage: StageReader) -> Place | None:
     timeline = stage.timeline
     row = timeline.first_progress_row
-    return None if row is None else timeline.axes().place(row)
+    return None if row is None else timeline.place(row)
 
 
 def _in_stage(events: Sequence[Event], index: int) -> tuple[Event, ...]:
@@ -223,7 +223,7 @@ def _fresh_start(before: Stage, stage: StageReader, is_planned: bool) -> list[Ev
         return []
     reached = f"{before.progress.unit_name} {count(before.progress.position or 0)}"
     row = stage.timeline.first_progress_row
-    step = None if row is None else float(stage.timeline.axes().columns[Axis.STEP][row])
+    step = None if row is None else float(stage.timeline.steps()[row])
     message = f"started again from the beginning after reaching {reached}"
     return [
         Event("restart-anew", EventKind.RESTART, Severity.INFO, step, _first_place(stage), message)

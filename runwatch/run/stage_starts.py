@@ -117,7 +117,7 @@ class StageStarts:
         if fall is Fall.STAGE and len(self.starts) >= MOST_STAGES:
             fall, reason = Fall.RESUME, f"no more than {MOST_STAGES:,} stages are told apart"
         if len(self.decisions) < 2 * MOST_STAGES:
-            self.decisions.append(FallDecision(fall, reason, self.timeline.axes().place(row)))
+            self.decisions.append(FallDecision(fall, reason, self.timeline.place(row)))
         if fall is Fall.STAGE:
             before = turns.point_before(row)
             is_planned = bool(changed) or self._closed_at > before

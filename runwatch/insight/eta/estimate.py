@@ -9,7 +9,7 @@ import numpy as np
 from runwatch.core.history import History
 from runwatch.core.snapshot import Eta, Progress
 from runwatch.insight.common.stats import finite, positive
-from runwatch.insight.eta.forecast import Forecast, coming_pace
+from runwatch.insight.eta.forecast import Forecast, coming_pace, has_a_pace
 from runwatch.insight.pace.delay_causes import cause_of_delay, looks_planned
 from runwatch.insight.pace.delays import Delays
 from runwatch.insight.pace.pace import Pace
@@ -46,11 +46,11 @@ def estimate_eta(history: History, progress: Progress, pace: Pace, rate: float |
         return _untested(_logged_seconds_left(history))
     steps_left = max(progress.end - progress.position, 0.0)
     clock = history.clock
+    if not steps_left and clock and has_a_pace(pace):
+        return Eta(0.0, 0.0, 0.0)
     forecast = coming_pace(pace, clock.resolution_seconds, steps_left) if clock else None
     if forecast is None:
         return _untested(steps_left / rate if rate else _logged_seconds_left(history))
-    if not steps_left:
-        return Eta(0.0, 0.0, 0.0)
 
     working = steps_left * forecast.seconds_per_step
     gain, loss = _unsure_shares(forecast, steps_left, pace)
@@ -66,8 +66,10 @@ def with_deadline(
     eta: Eta, progress: Progress, deadline: float | None, last_write_at: float
 ) -> Eta:
     """Adds the step at which the deadline will find the run, if it is not done by then."""
+    if deadline is None:
+        return eta
     eta = replace(eta, deadline=deadline)
-    if deadline is None or progress.position is None or progress.end is None or not eta.seconds:
+    if progress.position is None or progress.end is None or not eta.seconds:
         return eta
     share_done = max(deadline - last_write_at, 0.0) / eta.seconds
     if not share_done < 1:

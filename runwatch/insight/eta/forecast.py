@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from runwatch.core.arrays import Floats, differences
+from runwatch.core.arrays import Floats, differences, has_any
 from runwatch.insight.common.stats import running_total, scatter
 from runwatch.insight.pace.pace import Pace
 
@@ -35,6 +35,11 @@ def coming_pace(pace: Pace, resolution_seconds: float, steps_left: float) -> For
     return _slowing_pace(pace, steps_left) or _level_pace(pace, resolution_seconds)
 
 
+def has_a_pace(pace: Pace) -> bool:
+    """Whether any bin that a forecast would rest on was timed."""
+    return has_any(pace.bins.steps[_first_bin_read(pace) :] > 0)
+
+
 def _slowing_pace(pace: Pace, steps_left: float) -> Forecast | None:
     """As when each step appends to a list, or sequences grow longer."""
     if len(pace.bins.steps) < STEADY_PARTS * MIN_WINDOW_BINS:
@@ -55,7 +60,7 @@ def _slowing_pace(pace: Pace, steps_left: float) -> Forecast | None:
 
 
 def _level_pace(pace: Pace, resolution_seconds: float) -> Forecast | None:
-    first = max(_start_of_level(pace), len(pace.bins.steps) - MOST_BINS_READ)
+    first = _first_bin_read(pace)
     is_timed = pace.bins.steps[first:] > 0
     steps, seconds = pace.bins.steps[first:][is_timed], pace.bins.seconds[first:][is_timed]
     if not len(steps):
@@ -74,6 +79,10 @@ def _level_pace(pace: Pace, resolution_seconds: float) -> Forecast | None:
         float(resolution_seconds / seconds_back[bins]) / 2,
     )
     return Forecast(mean, doubt, float(steps_back[bins]))
+
+
+def _first_bin_read(pace: Pace) -> int:
+    return max(_start_of_level(pace), len(pace.bins.steps) - MOST_BINS_READ)
 
 
 def _start_of_level(pace: Pace) -> int:

@@ -22,6 +22,7 @@ RIVAL_POWER = 0.9
 # The end is known if every end that the rounding allows lies within this share of it.
 PINNED_SHARE = 0.02
 DOUBT_SIGMAS = 3.0
+MOST_MISS = 1.5  # of a fit, in units of what the rounding allows
 # What a cosine is tried with first: its length, in units of the part that has been seen.
 FIRST_LENGTHS = np.geomspace(0.5, 1000.0, 64)
 NEWTON_STEPS, CONVERGED = 12, 1e-9
@@ -101,7 +102,7 @@ def _solve(decay: Decay, terms: Floats) -> tuple[Floats, Floats] | None:
 def _holds(decay: Decay, misses: Floats) -> bool:
     """Rounding alone misses by 0.58 of its limit on average, and never by much more than it."""
     shares = np.abs(misses / decay.errors)
-    return bool(np.mean(shares**2) <= 0.5 and shares.max() <= 1.5)
+    return bool(np.mean(shares**2) <= 0.5 and shares.max() <= MOST_MISS)
 
 
 def _doubt(gradient: Floats, inverse: Floats) -> float:
@@ -110,8 +111,19 @@ def _doubt(gradient: Floats, inverse: Floats) -> float:
 
 def _linear_end(decay: Decay) -> Fit | None:
     """Where the line reaches zero. A line does not show its floor until it gets there."""
+    if _is_bent(decay) or (fit := _line(decay)) is None:
+        return None
     straightened = Decay(decay.x, decay.rates ** (1 / RIVAL_POWER), decay.errors / RIVAL_POWER)
-    return None if _line(straightened) else _line(decay)
+    return None if _line(straightened) else fit
+
+
+def _is_bent(decay: Decay) -> bool:
+    """Whether its middle lies so far from its chord that no line `_holds`."""
+    x, rates, errors = decay
+    middle = len(x) // 2
+    chord = rates[0] + x[middle] * (rates[-1] - rates[0])
+    most = 2 * MOST_MISS * (errors[middle] + max(errors[0], errors[-1]))
+    return bool(0 <= x[middle] <= 1 and abs(rates[middle] - chord) > most)
 
 
 def _line(decay: Decay) -> Fit | None:

@@ -59,7 +59,7 @@ def _flat_loss(history: History, progress: Progress) -> Event | None:
     # One of several losses, as in a GAN, need not fall.
     if not loss or loss.points < FEWEST_POINTS or meaning_of(loss.name).variant is Variant.PART:
         return None
-    if not _has_had_its_chance(loss, history, progress) or _is_better_on_held_out(history):
+    if not _has_had_its_chance(loss, history, progress):
         return None
     _, levels, noise = outline(loss, 4)
     if len(levels) < 4 or not 0 < noise * FLAT_SIGMAS < VISIBLE_FALL * levels[0]:
@@ -69,6 +69,8 @@ def _flat_loss(history: History, progress: Progress) -> Event | None:
     gain = min(levels[0], median(loss.values[:5])) - levels[-1]
     has_gained = gain > max(FLAT_SIGMAS * noise, FLAT_SHARE * levels[0])
     if has_fallen_early or has_gained or np.ptp(levels) > VISIBLE_FALL / 2 * levels[0]:
+        return None
+    if _is_better_on_held_out(history):
         return None
     reached = f"{history.step_unit} {count(loss.x_at(-1))}"
     message = f"the loss has stayed near {value(levels[-1])} from the start to {reached}"

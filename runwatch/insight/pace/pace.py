@@ -1,6 +1,6 @@
 """Follows a run's clock, and accounts for all its time: ordinary steps, delays and slowdowns."""
 
-from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,13 +16,12 @@ SHORTEST_BIN_INTERVALS = 4
 NO_BINS = Bins(np.empty(0, np.intp), np.empty(0), np.empty(0))
 
 
-@dataclass(frozen=True, eq=False)
-class Pace:
+class Pace(NamedTuple):
     """The last of the `bins` may still be open; `complete_bins` are not."""
 
     bins: Bins = NO_BINS
     complete_bins: int = 0
-    ledger: Ledger = field(default_factory=Ledger)
+    ledger: Ledger = Ledger()
     slowdowns: tuple[Slowdown, ...] = ()
     intervals: int = 0
     last_row: int = -1
@@ -56,7 +55,7 @@ class Timekeeper:
             complete.seconds.tobytes(),
             lambda: find_slowdowns(complete, self._marks, clock.resolution_seconds),
         )
-        return replace(pace, slowdowns=tuple(slowdowns), rates=self._marks.rates())
+        return pace._replace(slowdowns=tuple(slowdowns), rates=self._marks.rates())
 
     def _read(self, pace: Pace, segment: Segment) -> Pace:
         first = max(segment.start - LOOKAHEAD_POINTS, 0)

@@ -74,6 +74,10 @@ def find_slowdowns(bins: Bins, marks: Marks, resolution_seconds: float) -> list[
     """Each stretch of bins that stayed slower than the run had been before it."""
     if np.count_nonzero(bins.steps) < MIN_BINS_BEFORE + MIN_BINS // 2:
         return []
+    # However bins are joined, their pace lies between these. That of an untimed one is NaN.
+    paces = bins.seconds / bins.steps
+    if np.fmax.reduce(paces) < (1 + MIN_SLOWDOWN) * np.fmin.reduce(paces):
+        return []
     noise = _noise(bins, resolution_seconds)
     quick = _slowdowns(bins, marks, resolution_seconds, noise)
     needed = min((median(noise[:RECENT_BINS]) / JOINED_NOISE) ** 2, MOST_BINS_JOINED)

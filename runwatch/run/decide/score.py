@@ -34,6 +34,7 @@ _CHANGE = re.compile(r"\d\W*(?:to\b|->|→)")
 _CLAIMS_JUDGED = 8
 _MOST_KEYS = 120
 _SUMMARIES = 2
+_SCALES = (1, 100, 0.01)  # either side may be a percentage
 # A score comes at most once an evaluation, so a longer column is judged by its latest values.
 _LONGEST_SEARCHED = 4096
 _NAMING_SETTINGS = (
@@ -81,12 +82,22 @@ def claim_of(note: RawNote) -> Claim:
 def is_named_by(claim: Claim, *values: float) -> bool:
     for number, error in claim.numbers:
         allowed = max(error, 1e-6 * abs(number))
-        for scale in (1, 100, 0.01):
+        for scale in _SCALES:
             for value in values:
                 miss = abs(value * scale - number)
                 # A record may be rounded more than the line that praises it.
                 if miss <= allowed or (miss < scale / 1000 and miss <= _rounding(values) * scale):
                     return True
+    return False
+
+
+def _may_lie_between(claim: Claim, low: float, high: float) -> bool:
+    """False only if `is_named_by` holds for no value in this range. NaN rules nothing out."""
+    for number, error in claim.numbers:
+        for scale in _SCALES:
+            slack = 2 * error + abs(number) / 1000 + scale / 500
+            if not (number + slack < low * scale or number - slack > high * scale):
+                return True
     return False
 
 
@@ -245,12 +256,14 @@ class _Curve:
         self.key, self._column = key, column
         self._is_known = _has_direction(key)
         self._sides = [rises(key)] if self._is_known else [True, False] if column.varies else []
+        is_short = self._sides and len(column.values) <= _LONGEST_SEARCHED
+        self._range = extremes(column.values) if is_short else (-math.inf, math.inf)
         self._found: dict[int, list[tuple[bool, tuple[float, ...]]]] = {0: []}
 
     def sides_named(self, claim: Claim) -> set[bool]:
         """Whether the claim names its highest value so far (True), its lowest (False), or both."""
         sides: set[bool] = set()
-        if self._sides:
+        if self._sides and _may_lie_between(claim, *self._range):
             index = self._column.index(claim.row)
             # The line may come just before the record that it praises.
             for stop in range(index, min(index + 1, len(self._column.values)) + 1):

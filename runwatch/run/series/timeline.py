@@ -20,7 +20,7 @@ from runwatch.core.arrays import (
     picked,
     raised,
 )
-from runwatch.core.axes import Axes, Axis
+from runwatch.core.axes import Axes, Axis, Place, place_of
 from runwatch.core.history import Restart
 from runwatch.core.names.made_up_keys import BAR, BAR_ELAPSED, is_bookkeeping
 from runwatch.core.names.patterns import meaning_of
@@ -116,12 +116,15 @@ class Timeline:
         columns = {axis: column.view() for axis, column in self._axes.items()}
         return Axes(columns, self._table.lines.view(), self._table.stretches)
 
+    def place(self, row: int) -> Place:
+        return place_of(row, self._table.lines.view().item(row), self._table.stretches)
+
     def series(self, axes: Axes) -> dict[str, Series]:
         columns, builders = self._table.columns, self._builders.items()
         return {key: each.series(key, axes, columns[key].unit) for key, each in builders if each}
 
     def _axis_like(self, key: str | None) -> Column:
-        return Column(self._table.columns[key].value_store if key else None)
+        return Column(self._table.columns[key].value_store() if key else None)
 
     def _add(self, placed: Placement) -> None:
         start, size = placed.start, len(placed.positions)
@@ -199,17 +202,17 @@ class Timeline:
         return dict(sorted(restarts.items()))
 
     def _restart(self, row: int, reached: float) -> None:
-        axes = self.axes()
-        step, downtime = float(axes.columns[Axis.STEP][row]), self._outage_before(row)
+        steps = self._steps.view()
+        step, downtime = float(steps[row]), self._outage_before(row)
         for builder in (*self._builders.values(), self.clock):
             if builder is not None:
                 self._cut(builder, step)
         lead = self._builders.get(self.layout.counting.lead or "") or self.clock
-        kept = float(axes.columns[Axis.STEP][lead.rows[-1]]) if lead else step
+        kept = float(steps[lead.rows[-1]]) if lead else step
         # The checkpoint lies between the last point that is kept and the first new one.
         resumed = kept if step - kept <= reached - step + 1 else step
         self.restarts.append(
-            Restart(row, step, reached, max(reached - resumed, 0), downtime, axes.place(row))
+            Restart(row, step, reached, max(reached - resumed, 0), downtime, self.place(row))
         )
         self.breaks.append(row)
         self.revision += 1

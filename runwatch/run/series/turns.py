@@ -18,7 +18,7 @@ from runwatch.run.decide.epochs import goes_on
 from runwatch.run.decide.markers import Marker
 from runwatch.run.decide.stages import Turn
 from runwatch.run.series.timeline import Timeline
-from runwatch.run.store.column import usual_rise
+from runwatch.run.store.column import RawColumn, usual_rise
 from runwatch.run.store.table import Table
 
 _MOST_LOSSES = 16
@@ -40,7 +40,8 @@ class Turns:
         losses = [
             key
             for key in table.keys(Quantity.LOSS)[:_MOST_LOSSES]
-            if is_training_loss(key)
+            if key != self.main_key
+            and is_training_loss(key)
             and any(c.is_in(table.columns[key].rows[:1])[0] for c in counters)
         ]
         keys = dict.fromkeys([self.main_key, *losses]) if self.main_key else {}
@@ -68,15 +69,19 @@ class Turns:
         if counting.mode is not Mode.RECORDS and RANK not in self._table.columns:
             rows.update(self._first_points_again(points))
         if counting.epoch:
-            firsts = [int(c.rows[0]) for c in self._columns if start <= c.rows[0] < stop]
-            befores = np.array([max(self.point_before(row), 0) for row in firsts], np.int32)
-            rows.update(self._epoch_falls(befores, np.array(firsts, np.int32)))
+            rows.update(self._falls_at_new_losses(start, stop))
             is_shown = counting.mode is Mode.EPOCHS or (
                 counting.mode is Mode.STEPS_IN_EPOCHS and counting.lead_is_counted
             )
             if not is_shown and self._table.columns[counting.epoch].turns()[1]:
                 rows.update(self._epoch_falls(points[:-1], points[1:]))
         return rows
+
+    def _falls_at_new_losses(self, start: int, stop: int) -> list[int]:
+        begun = min(column.rows.item(0) for column in self._epoch_columns())
+        firsts = (row for c in self._columns if start <= (row := c.rows.item(0)) < stop)
+        pairs = [(b, row) for row in firsts if begun <= (b := max(self.point_before(row), 0)) < row]
+        return self._epoch_falls(*np.array(pairs, np.int32).T) if pairs else []
 
     def _epoch_falls(self, befores: Indices, rows: Indices) -> list[int]:
         old, new = self._epochs(befores), self._epochs(rows)
@@ -98,6 +103,8 @@ class Turns:
         if counting.step == BAR or not (counting.lead_is_counted or counting.mode is Mode.EPOCHS):
             return []
         at = raised((steps[1:] == steps[:-1]) & (steps[1:] <= counting.first))
+        if not len(at):
+            return []
         befores, rows = points[at], points[at + 1]
         if counting.first > 1:  # a resume may log that step again, but not after the end
             ends = [note.row for kind in ENDS for note in self._table.notes_of(kind)]
@@ -115,11 +122,15 @@ class Turns:
             is_apart &= lines[rows] - lines[befores] > 1
         return [int(row) for row in rows[is_apart]]
 
-    def _epochs(self, rows: Indices) -> Floats:
+    def _epoch_columns(self) -> list[RawColumn]:
         """An earlier launch may spell its epoch otherwise."""
+        keys = dict.fromkeys((self._counting.epoch, *self._table.training_keys(Quantity.EPOCH)))
+        return [self._table.columns[key] for key in keys if key]
+
+    def _epochs(self, rows: Indices) -> Floats:
         epochs = np.full(len(rows), np.nan)
-        for key in filter(None, (self._counting.epoch, *self._table.training_keys(Quantity.EPOCH))):
-            epochs = np.where(np.isnan(epochs), self._table.columns[key].latest(rows), epochs)
+        for column in self._epoch_columns():
+            epochs = np.where(np.isnan(epochs), column.latest(rows), epochs)
         return epochs
 
     def turn(

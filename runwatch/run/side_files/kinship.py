@@ -43,7 +43,7 @@ def lead_first(tracks: Sequence[Track]) -> list[Track]:
             has_clock,
         )
 
-    return sorted(tracks, key=merit, reverse=True)
+    return sorted(tracks, key=merit, reverse=True) if len(tracks) > 1 else list(tracks)
 
 
 def _falls_short(store: Track, tracks: Sequence[Track]) -> bool:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import islice
 
 from runwatch.core.frozen import FrozenDict
 from runwatch.core.names.patterns import meaning_of, without_best
 from runwatch.core.names.quantities import RESULTS, SETTINGS, Quantity
 from runwatch.core.names.words import last_part
-from runwatch.core.secrets import is_secret
+from runwatch.core.secrets import without_secrets
 from runwatch.core.settings import SettingsFile
 from runwatch.core.text import printable
 from runwatch.core.transcript import Tracker
@@ -107,8 +108,9 @@ def _overlay(settings: dict[str, str], found: Mapping[str, str], has_files: bool
 
 
 def _shown(settings: Mapping[str, str]) -> Mapping[str, str]:
-    kept = [(printable(name), text) for name, text in settings.items() if not is_secret(name, text)]
-    return FrozenDict(kept[:MOST_SETTINGS])
+    kept = without_secrets(settings)
+    names = kept if "".join(kept).isprintable() else map(printable, kept)
+    return FrozenDict(islice(zip(names, kept.values(), strict=True), MOST_SETTINGS))
 
 
 def _is_result(name: str) -> bool:

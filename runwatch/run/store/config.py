@@ -49,8 +49,10 @@ class LoggedConfig:
         settings = self.settings
         for fact in facts:
             _, key, text = fact
-            is_plain = not key.startswith(_NO_SETTINGS)
-            if settings.get(key) == text if is_plain else self._is_known(key, text):
+            if settings.get(key) == text:
+                continue
+            is_plain = "\0" not in key or not key.startswith(_NO_SETTINGS)
+            if not is_plain and self._is_known(key, text):
                 continue
             if not news:  # snapshots hold on to the old mappings
                 settings = self.settings = dict(settings)
@@ -59,25 +61,28 @@ class LoggedConfig:
             if not is_plain:
                 self._take_other(key, text)
                 continue
-            if has_room := len(settings) < MOST_SETTINGS or key in settings:
+            if len(settings) < MOST_SETTINGS or key in settings:
                 settings[key] = text
             if "name" in key.lower() and _name_of(key) in _NAME_KEYS and _RUN_NAME.fullmatch(text):
                 self.name = text
             if (number := _number(text)) is not None:
-                if has_room:
-                    self.numbers[_name_of(key)] = number
-                if total := _as_total(key):
-                    self._take_total(key, number, *total)
+                self._take_number(key, number)
         return news
+
+    def _take_number(self, key: str, number: float) -> None:
+        if key in self.settings:
+            self.numbers[_name_of(key)] = number
+        if total := _as_total(key):
+            self._take_total(key, number, *total)
 
     def _is_known(self, key: str, text: str) -> bool:
         """Of a fact that is no plain setting."""
+        if key.startswith(DUMPED):
+            return self._dumped.get(key) == text
         if key == CAPACITY_BYTES:
             return self.capacity_bytes == float(text)
         if key == GPU_MENTION:
             return text in self.gpu_mentions or len(self.gpu_mentions) >= _MOST_MENTIONS
-        if key.startswith(DUMPED):
-            return self._dumped.get(key) == text
         return key in self.traits
 
     def copy(self) -> "LoggedConfig":

@@ -13,6 +13,8 @@ def directness(path: str, real_path: str) -> int:
 
 def has_link_below(top: str, path: str, real_path: str) -> bool:
     """Whether the path may lead elsewhere tomorrow, as `latest.log` does."""
+    if path == real_path:
+        return False
     return directness(path, real_path) < len(_names(path)) - len(_names(top))
 
 
