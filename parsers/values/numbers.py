@@ -39,7 +39,7 @@ MOST_NUMBERS = 6000
 _MARK = "[\U000f0000-\U000ffffd]"
 _MARKS = list(map(chr, range(_FIRST_MARK, _FIRST_MARK + MOST_NUMBERS)))
 _STRAY_MARK = re.compile(_MARK)
-_COMMA, _POINT = b",."  # as numbers, which `in` finds faster
+_COMMA, _POINT, _MINUS = b",.-"  # as numbers, which `in` finds faster
 _THOUSANDS = re.compile(rb"-?[1-9]\d{0,2}(?:,\d\d\d)+(?:\.\d+)?")
 # A double holds the weighted sum of this many digits' codes, so arithmetic on them is exact.
 _EXACT_DIGITS = 15
@@ -148,8 +148,9 @@ class AlignedNumbers:
         outline = cells[0].tobytes().translate(DIGITS_AS_ZERO)
         if read := place_values(outline, comma_is_decimal):
             weights, of_zeros, divisor = read
-            values: Floats = (cells.dot(weights) - of_zeros) / divisor
-            return values
+            # Down the columns, as numpy is slow over many short rows.
+            values: Floats = weights.dot(cells.T.astype(np.float64, order="C")) - of_zeros
+            return values if divisor == 1 else values / divisor
         tokens = np.ascontiguousarray(cells).view(f"S{len(outline)}").ravel().tolist()
         return floats_of(tokens, comma_is_decimal)
 
@@ -184,11 +185,14 @@ def floats_of(tokens: list[bytes], comma_is_decimal: bool = False) -> Floats:
     if len(tokens) >= _FEWEST_READ_AS_JSON:
         text = b",".join(tokens)
         # JSON's whole numbers have no negative zero.
-        if b"-0," not in text + b"," and (floats := json_floats(text, len(tokens))) is not None:
+        may_lose_a_sign = _MINUS in text and b"-0," in text + b","
+        if not may_lose_a_sign and (floats := json_floats(text, len(tokens))) is not None:
             return floats
     try:
         return np.fromiter(map(float, tokens), np.float64, len(tokens))
     except ValueError:  # one has a comma
+        if not comma_is_decimal and all(map(_THOUSANDS.fullmatch, tokens)):
+            return floats_of(b" ".join(tokens).replace(b",", b"").split())
         values = {token: to_float(token, comma_is_decimal) for token in set(tokens)}
         return np.fromiter(map(values.__getitem__, tokens), np.float64, len(tokens))
 
