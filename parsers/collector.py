@@ -1,11 +1,12 @@
 """Takes findings from several readers in any order, and puts them into a batch in the log's."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import accumulate, chain, compress, repeat
+from itertools import accumulate, chain, compress, filterfalse, repeat
 from operator import attrgetter, itemgetter
 from typing import TypeVar
 
@@ -25,14 +26,14 @@ from runwatch.core.units import conversion
 from runwatch.parsers.batch import Batch, Fact, Label, RawNote, Skipped, Values, made_of
 from runwatch.parsers.lines import PLACE_SHIFT, Places
 from runwatch.parsers.values.calendar import NO_DATE, Calendar
-from runwatch.parsers.values.numbers import DIGITS_AS_ZERO
-from runwatch.parsers.values.outlines import outlines_among
+from runwatch.parsers.values.outlines import lengths_of, outlines_among
 
 MOST_KEYS = 5000
 MOST_DOUBTED_KINDS = 2000
 # Text in cells serves to tell the rows of a sweep apart, and no sweep is longer.
 MOST_LABELLED_RECORDS = 5000
 _LONGEST_TEXT = 400
+_NUMERAL = re.compile(r"[-+.0-9e]{1,32}")  # as most settings are, and need no cleaning
 # More places than this are found faster by their lines, where no line holds several records.
 _MOST_SEARCHED = 1024
 _WITHIN_A_LINE = (1 << PLACE_SHIFT) - 1
@@ -236,8 +237,8 @@ class Collector:
         if not self._notes:
             return []
         at, kinds, texts = zip(*sorted(self._notes, key=itemgetter(0)), strict=True)
-        rows = places.searchsorted(at, "right").tolist()
-        lines = self._line_numbers[np.array(at) >> PLACE_SHIFT].tolist()
+        rows = places.searchsorted(placed := np.array(at), "right").tolist()
+        lines = self._line_numbers[placed >> PLACE_SHIFT].tolist()
         return made_of(RawNote, rows, lines, kinds, texts)
 
     def _sorted_facts(self, places: Places) -> list[Fact]:
@@ -248,12 +249,16 @@ class Collector:
         said = list(map(itemgetter(1), self._facts))
         pairs = list(chain.from_iterable(said))
         texts = list(map(itemgetter(1), pairs))
-        cleaned = {text: _remembered(text[: 2 * _LONGEST_TEXT]) for text in set(texts)}
+        changed = {
+            text: cleaned
+            for text in filterfalse(_NUMERAL.fullmatch, set(texts))
+            if (cleaned := _remembered(text[: 2 * _LONGEST_TEXT])) != text
+        }
         return made_of(
             Fact,
-            rows.repeat(list(map(len, said))).tolist(),
+            rows.repeat(lengths_of(said)).tolist(),
             map(itemgetter(0), pairs),
-            map(cleaned.__getitem__, texts),
+            map(changed.get, texts, texts) if changed else texts,
         )
 
     def _note_key(self, key: str, place: int) -> None:
@@ -309,16 +314,7 @@ def _label(key: str, text: str) -> str:
 
 
 def _cleaned(text: str) -> str:
-    text = text[: 2 * _LONGEST_TEXT]
-    if not (text.isascii() and _is_harmless(text.encode().translate(DIGITS_AS_ZERO))):
-        text = masked(printable(text))
-    return shortened(text.strip(), _LONGEST_TEXT)
-
-
-@lru_cache(maxsize=1024)
-def _is_harmless(outline: bytes) -> bool:
-    """A timestamp or a value makes a text new, but no digit makes it a secret."""
-    return (text := outline.decode()).isprintable() and masked(text) == text
+    return shortened(masked(printable(text[: 2 * _LONGEST_TEXT])).strip(), _LONGEST_TEXT)
 
 
 _remembered = lru_cache(maxsize=1024)(_cleaned)

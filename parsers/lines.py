@@ -144,8 +144,9 @@ class Splitter:
             end = max(newline, *(data.rfind(mark, end) for mark in (b"\r", b"\b", b"\0"))) + 1
         complete = b""
         if end:
-            complete = b"".join((self._pending, memoryview(data)[:end]))
-            self._pending.clear()
+            pending = self._pending
+            complete = b"".join((pending, memoryview(data)[:end])) if pending else data[:end]
+            pending.clear()
             if self._is_discarding:
                 self._is_discarding = False
                 complete = complete[len(re.split(rb"[\n\r\x08\0]", complete, maxsplit=1)[0]) :]

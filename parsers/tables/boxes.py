@@ -13,7 +13,8 @@ FORMAT_NAME = "boxed table"
 
 _PAIR = re.compile(rb"\|( ++)(?![^|]* \d++ *+\|)([A-Za-z_][^|]{0,120}+)\| *+([^|]{0,60}+)\| *+")
 _BARS = (b"|", "│".encode())
-_OPENING_BAR = re.compile(rb"\n(?:\||%b) " % _BARS[1])
+# A row of a wider table is no pair.
+_OPENING_BAR = re.compile(rb"\n(?:\||%b) (?!(?:[^|\n]*+\|){3})" % _BARS[1])
 _VALUE = re.compile(rb"[-+]?(?:\.?\d|nan|inf)")
 _MOST_PAIRS = 500
 

@@ -74,12 +74,15 @@ class Calendar:
         self._time = times.item(-1)
         if not len(turns):
             return times if self._code == NO_DATE else times + self._day * _DAY_SECONDS
-        days = np.array([self._day, *map(self._turn_to, dates[turns].tolist())])
+        days = np.array(self._days(dates[turns].tolist()))
         edges = np.concatenate(([0], turns, [len(dates)]))
         midnights = (days * _DAY_SECONDS).repeat(edges[1:] - edges[:-1])
         return np.where(dates == NO_DATE, times, midnights + times)
 
-    def _turn_to(self, code: float) -> int:
-        is_move, days = _turn(self._code, code)
-        self._code, self._day = code, self._day + days if is_move else days
-        return self._day
+    def _days(self, codes: list[float]) -> list[int]:
+        """The present day, and that after each turn."""
+        days = [self._day]
+        for is_move, count in map(_turn, [self._code, *codes], codes):
+            days.append(days[-1] + count if is_move else count)
+        self._code, self._day = codes[-1], days[-1]
+        return days
