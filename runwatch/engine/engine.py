@@ -44,7 +44,7 @@ class Engine:
         self._finders = finders
         self._context = context
         self._on_close = on_close
-        self._inbox = Inbox()
+        self._inbox = Inbox(context.follows)
         self._incidents: list[Incident] = []
         self._focus_key: str | None = None
         self._focused: FollowedRun | None = None

@@ -6,12 +6,18 @@ from collections.abc import Callable
 
 # Short, so that a new line never waits long behind another run's history.
 MAX_WAITING_BYTES = 2**19
+# A single reading awaits no new line, so its queue is longer, and is filled in bursts,
+# as each change of thread is dear.
+BURST_BYTES = 2**21
+# A reader that waited for all of a slow burst would be taken to hang.
+LOOK_FOR_ROOM_SECONDS = 1.0
 
 Task = Callable[[float], None]  # is given the time
 
 
 class Inbox:
-    def __init__(self) -> None:
+    def __init__(self, follows: bool) -> None:
+        self._most_bytes = MAX_WAITING_BYTES if follows else BURST_BYTES
         self._tasks: deque[tuple[Task, int]] = deque()
         self._waiting_bytes = 0
         self._has_room = threading.Condition()
@@ -21,8 +27,8 @@ class Inbox:
     def put(self, task: Task, size: int = 0) -> None:
         """Blocks while the queue is full, unless the task carries no bytes."""
         with self._has_room:
-            while size and self._waiting_bytes >= MAX_WAITING_BYTES and not self._is_closed:
-                self._has_room.wait()
+            while size and self._waiting_bytes >= self._most_bytes and not self._is_closed:
+                self._has_room.wait(LOOK_FOR_ROOM_SECONDS)
             if not self._is_closed:
                 self._tasks.append((task, size))
                 self._waiting_bytes += size
@@ -35,7 +41,8 @@ class Inbox:
             task, size = self._tasks.popleft()
             if size:
                 self._waiting_bytes -= size
-                self._has_room.notify_all()
+                if self._waiting_bytes < MAX_WAITING_BYTES:
+                    self._has_room.notify_all()
             return task
 
     def wait(self, seconds: float) -> None:
