@@ -242,8 +242,8 @@ class Points:
     def extend(self, rows: Indices, values: Floats) -> None:
         if self._is_new:
             self._is_new = False
-            self.rows = _kept(rows, np.int32) if rows.flags.writeable else rows
-            self.values = _kept(values, np.float64) if values.flags.writeable else values
+            self.rows = kept(rows, np.int32)
+            self.values = kept(values, np.float64)
         else:
             row_store, value_store = self.row_store(), self.value_store()
             row_store.extend(rows)
@@ -257,7 +257,10 @@ class Points:
         self.rows, self.values = row_store.view(), value_store.view()
 
 
-def _kept(values: NDArray[Number], kind: type[Number]) -> NDArray[Number]:
-    """A view is copied, or it would keep all of a larger array alive."""
-    is_fit = values.base is None and values.dtype.type is kind
-    return _read_only(values if is_fit else values.astype(kind))
+def kept(values: NDArray[Number], kind: type[Number]) -> NDArray[Number]:
+    """Read-only. A writable view is copied, or it would keep all of a larger array alive."""
+    if values.flags.writeable:
+        if values.base is not None or values.dtype.type is not kind:
+            values = values.astype(kind)
+        values.setflags(write=False)
+    return values

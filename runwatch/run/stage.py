@@ -146,6 +146,7 @@ class StageReader:
         restarts = [each.row for each in timeline.restarts]
         closing = count_closing_lines(table, steps, restarts, opening) if steps else 0
         progress = progress_of(counts, history, self._options)
-        progress = replace(progress, own_unit=own_unit_of(table, layout.counting))
+        if (own_unit := own_unit_of(table, layout.counting)) is not None:
+            progress = replace(progress, own_unit=own_unit)
         closing += bool(result.final)
         return Summary(layout, history, counts, progress, metrics, roles, score, result, closing)

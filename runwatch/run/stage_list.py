@@ -39,12 +39,13 @@ _judged: WeakKeyDictionary[Summary, tuple[object, Stage]] = WeakKeyDictionary()
 class StageList:
     def __init__(self, track: Track) -> None:
         self._track = track
+        self._word, self.left = _plan_of(track.starts, track.table)
+        self._has_several = len(track.stages) > 1 or bool(self.left)
         self._signs = [
             StageSigns(s.progress, s.history, stage.ending(is_last=False), s.closing_lines)
-            for stage in track.stages
+            for stage in (track.stages if self._has_several else ())
             if (s := stage.summary)
         ]
-        self._word, self.left = _plan_of(track.starts, track.table)
         self.hold_seconds = hold_seconds(self._signs) if len(track.stages) > 1 else 0.0
 
     def added_to(self, run: RunSnapshot, own: Judgement, is_told_early: bool) -> RunSnapshot:
@@ -83,7 +84,7 @@ class StageList:
         )
 
     def _job(self, run: RunSnapshot, own: Judgement) -> Job | None:
-        if len(self._signs) == 1 and not self.left:
+        if not self._has_several:
             return None
         job = job_of(self._signs, self.left, own.state is State.FINISHED, run.eta.seconds)
         eta = None if run.state in DEATHS else job.eta_seconds

@@ -152,15 +152,12 @@ class FollowedRun:
             device=self.gpu.device,
             unmatched_gpus=self.gpu.unmatched,
         )
-        snapshot = self.run_sources.snapshot(outside)
+        snapshot = self.run_sources.snapshot(outside, self.name, self._config_hints)
         if self._context.follows and (main := self.run_sources.main):
             # The screen and the alerts speak of the first file; a report keeps the reading order.
             sources = sorted(snapshot.sources, key=lambda each: each.name != main.part.name)
             snapshot = replace(snapshot, sources=tuple(sources))
         self.logged_name = self.run_sources.logged_name
-        hints = tuple(map(printable, (*self._config_hints, *snapshot.hints)))
-        reason = printable(snapshot.reason)
-        snapshot = replace(snapshot, name=self.name, reason=reason, hints=hints)
         if not self.run_sources.is_behind_preview:  # or the screen would go back in time
             self.snapshot = snapshot
         self._changes_at = math.inf

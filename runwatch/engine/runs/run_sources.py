@@ -9,6 +9,7 @@ from runwatch.core.axes import MAIN_TRACK
 from runwatch.core.options import Options
 from runwatch.core.outside import KnownState, Outside
 from runwatch.core.snapshot import RunSnapshot, State
+from runwatch.core.text import printable
 from runwatch.engine.runs.preview import PreviewedRun, without_totals
 from runwatch.engine.runs.source_state import SourceState
 from runwatch.run.run import Run
@@ -115,7 +116,7 @@ class RunSources:
         for source_state in self.source_states:
             source_state.close()
 
-    def snapshot(self, outside: Outside) -> RunSnapshot:
+    def snapshot(self, outside: Outside, name: str, hints: Sequence[str]) -> RunSnapshot:
         """`outside` holds what the scheduler, the process and the GPU driver say."""
         writes = [
             source_state.last_write_at
@@ -145,7 +146,13 @@ class RunSources:
             by_name[info.name].describe(info) if info.name in by_name else info
             for info in snapshot.sources
         )
-        return replace(snapshot, sources=sources, hints=(*self._hints(snapshot), *snapshot.hints))
+        return replace(
+            snapshot,
+            name=name,
+            sources=sources,
+            reason=printable(snapshot.reason),
+            hints=tuple(map(printable, (*hints, *self._hints(snapshot), *snapshot.hints))),
+        )
 
     def _preview_of(self, source: str) -> PreviewedRun:
         return PreviewedRun(self._key, self._options, source)

@@ -30,6 +30,8 @@ _OUTNUMBERS = 20
 _TURNS_COMPARED = 8
 _MOSTLY = 0.8
 _NO_CURVES = (Doubt.AFTER_THE_END, Doubt.LOADING_BAR)
+_MAY_NAME_A_BEST = (Doubt.LOOKS_BACK, Doubt.AFTER_THE_END, Doubt.SENTENCE)
+_MAY_COUNT = frozenset({*COUNTERS, Quantity.TOTAL_STEPS})
 
 
 class Choice(NamedTuple):
@@ -40,6 +42,8 @@ class Choice(NamedTuple):
 def choose_kinds(evidence: Evidence, named_keys: Collection[str]) -> dict[float, Choice]:
     """Only the kinds that are read otherwise than they were parsed, by their codes."""
     chosen: dict[float, Choice] = {}
+    if not evidence.kind_rows:
+        return chosen
     for rule in (_named(evidence, named_keys), _recurring(evidence)):
         chosen = dict(rule) | chosen
     promoted = [len(evidence.kind_rows[code]) for code in chosen]
@@ -135,9 +139,7 @@ def _counting(evidence: Evidence, promoted: list[int]) -> Iterator[tuple[float, 
     results = promoted + [len(evidence.columns[key]) for key in evidence.keys_among(RESULTS)]
     for code, kind in _kinds(evidence, FEWEST_RECURRENCES) if results else ():
         for slot, (key, _) in enumerate(kind.spare if kind.doubt not in _NO_CURVES else ()):
-            is_counter = (
-                meaning_of(key).quantity in {*COUNTERS, Quantity.TOTAL_STEPS} and key != BAR
-            )
+            is_counter = meaning_of(key).quantity in _MAY_COUNT and key != BAR
             if is_counter and 2 * len(evidence.kind_rows[code]) >= min(max(results), SAMPLE):
                 changes = differences(evidence.spare_values(code, slot, slice(SAMPLE)))
                 if (changes > 0).mean() > _MOSTLY:
@@ -170,7 +172,7 @@ def _only_the_best(evidence: Evidence) -> Iterator[tuple[float, Choice]]:
     if not all(map(is_training_loss, keys)):
         return
     for code, kind in _kinds(evidence, 1 if evidence.keys(Quantity.LOSS) else FEWEST_RECURRENCES):
-        if kind.doubt in (Doubt.LOOKS_BACK, Doubt.AFTER_THE_END, Doubt.SENTENCE):
+        if kind.doubt in _MAY_NAME_A_BEST:
             names = ((key, without_best(key)) for key, _ in kind.spare if not is_nameless(key))
             if best := tuple(key for key, rest in names if rest and not is_training_loss(rest)):
                 yield code, Choice(Change(best), "no other line gives a score")

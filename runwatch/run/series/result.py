@@ -45,9 +45,9 @@ def result_of(
     table: Table, layout: Layout, score: Score | None, series: Series | None
 ) -> tuple[Score | None, Result]:
     final = final_results(table, layout.final_keys, layout.closing_row)
-    result = Result(final={key: value for key, value in final.items() if math.isfinite(value)})
+    final = {key: value for key, value in final.items() if math.isfinite(value)}
     if score is None or series is None:
-        return None, result
+        return None, Result(final=final)
     index = series.index_of_value(score.best)
     row = int(series.rows[index])
     step = series.x_at(index) if layout.counting.unit.is_a_step else None
@@ -56,7 +56,9 @@ def result_of(
     )
     following = int(series.rows[index + 1]) if index + 1 < len(series) else len(table)
     checkpoint = _checkpoint(table, score, row, following)
-    return score, replace(result, checkpoint=checkpoint, patience_left=_patience_left(table, row))
+    return score, Result(
+        checkpoint=checkpoint, patience_left=_patience_left(table, row), final=final
+    )
 
 
 def _epoch_at(table: Table, counting: Counting, series: Series, row: int) -> float | None:

@@ -14,6 +14,7 @@ from runwatch.core.arrays import (
     Points,
     differences,
     has_all,
+    has_any,
     raised,
 )
 
@@ -29,6 +30,7 @@ class RawColumn(Points):
 
     # Defaults cost nothing, and a log makes thousands of columns that never change them.
     _sample: Indices | None = None
+    _is_whole: bool | None = None
     _varies = False
     _compared = 0  # so many values were held against the first
     _turns = _NO_TURNS
@@ -41,18 +43,21 @@ class RawColumn(Points):
 
     def extend(self, rows: Indices, values: Floats) -> None:
         Points.extend(self, rows, values)
-        self._sample = None
+        self._sample = self._is_whole = None
 
     def truncate(self, row_count: int) -> None:
         self.keep_first(self.index(row_count))
-        self._sample, self._varies, self._compared = None, False, 0
+        self._sample = self._is_whole = None
+        self._varies, self._compared = False, 0
         self._turns, self._searched, self.fall_count = _NO_TURNS, 1, 0
 
     @property
     def varies(self) -> bool:
         if not self._varies and self._compared < len(values := self.values):
-            first, new = values.item(0), values[self._compared :]
-            self._varies = first != values.item(-1) or bool(np.count_nonzero(new != first))
+            first = values.item(0)
+            self._varies = first != values.item(-1) or (
+                len(values) > 2 and has_any(values[self._compared :] != first)
+            )
             self._compared = len(values)
         return self._varies
 
@@ -70,7 +75,9 @@ class RawColumn(Points):
 
     def index(self, row: int) -> int:
         """How many values lie before a row."""
-        return bisect_left(self.rows.data, int(row)) if row > 0 else 0
+        if row <= 0 or not len(rows := self.rows):
+            return 0
+        return len(rows) if row > rows.item(-1) else bisect_left(rows.data, int(row))
 
     def between(self, start: int, stop: int) -> tuple[Indices, Floats]:
         if len(rows := self.rows) and start <= rows.item(0) and rows.item(-1) < stop:
@@ -95,7 +102,7 @@ class RawColumn(Points):
 
     def among(self, rows: Indices) -> Indices:
         """Those of these rows that it is in."""
-        return rows[self.is_in(rows)]
+        return rows if rows is self.rows else rows[self.is_in(rows)]
 
     def covers(self, rows: Indices) -> bool:
         """Whether it is in half of these rows at least."""
@@ -116,9 +123,11 @@ class RawColumn(Points):
         return values[np.isfinite(values)]
 
     def is_whole_numbers(self) -> bool:
-        # NaN is never above anything, and nor is infinity above itself.
-        values = _ends(self.values)
-        return not np.count_nonzero(values > np.floor(values))
+        if self._is_whole is None:
+            # NaN is never above anything, and nor is infinity above itself.
+            values = _ends(self.values)
+            self._is_whole = not np.count_nonzero(values > np.floor(values))
+        return self._is_whole
 
     def turns(self) -> tuple[list[int], list[int]]:
         """The first few indices at which it rose, and those at which it fell."""

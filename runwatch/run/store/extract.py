@@ -136,7 +136,8 @@ class Extract(Table):
         is_open = stop == self._source.end
         for stretch in self._source.stretches:
             if is_open or stretch.first_row <= stop.row:
-                yield replace(stretch, first_row=self._rows_before(stretch.first_row))
+                row = stretch.first_row
+                yield replace(stretch, first_row=self._rows_before(row)) if row else stretch
 
     def _copy_rows(self, start: int, stop: int) -> None:
         source, first = self._source, len(self)

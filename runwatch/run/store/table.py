@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from runwatch.core.arrays import Floats, IndexColumn, raised
+from runwatch.core.arrays import Floats, IndexColumn, Indices, kept, raised
 from runwatch.core.axes import Place, Stretch
 from runwatch.core.line_kinds import LineKind
 from runwatch.core.names.made_up_keys import TIMESTAMP
@@ -174,10 +174,14 @@ class Table:
             self._withdraw(batch.withdrawn_records, batch.withdrawn_notes)
         first = len(self)
         self.lines.extend(batch.lines)
+        moved: dict[int, Indices] = {}  # keys that are logged together share their rows
         for key, (rows, values) in batch.columns.items():
             if key not in self.columns:
                 self._add_column(key, RawColumn(batch.units[key]))
-            self.columns[key].extend(rows + np.int32(first) if first else rows, values)
+            if (own := moved.get(id(rows))) is None:
+                own = kept(rows + np.int32(first) if first else rows, np.int32)
+                moved[id(rows)] = own
+            self.columns[key].extend(own, values)
         if len(batch) or batch.notes:
             ends = np.concatenate(([self.records_end], raised(batch.is_record) + (first + 1)))
             notes = _moved(batch.notes, first)
