@@ -2,7 +2,7 @@
 
 import pytest
 
-from runwatch.core.secrets import is_secret, masked
+from runwatch.core.secrets import is_secret, masked, without_secrets
 
 OPAQUE = "q7Zr0pLm2Xv9Kd4Tb8Nw1Yc6"
 
@@ -33,6 +33,7 @@ OPAQUE = "q7Zr0pLm2Xv9Kd4Tb8Nw1Yc6"
     ],
 )
 def test_secret(name, value):
+    assert without_secrets({"lr": "0.1", name: value}) == {"lr": "0.1"}
     assert is_secret(name, value)
 
 
@@ -53,6 +54,7 @@ def test_secret(name, value):
     ],
 )
 def test_no_secret(name, value):
+    assert without_secrets({name: value}) == {name: value}
     assert not is_secret(name, value)
 
 

@@ -1,3 +1,5 @@
+from itertools import accumulate
+
 import pytest
 
 from support.parsing import parse, records
@@ -66,3 +68,20 @@ def test_two_tables_that_take_turns_keep_their_rows_apart():
     log = [training, "1/9  2G  1.5", scores, "all  107  0.5", "9s  3  0.25", "2/9  2G  1.25"]
     found = [record.get("box_loss") or record["mAP50"] for record in records(log)]
     assert found == [1.5, 0.5, 1.25]
+
+
+@pytest.mark.parametrize(
+    ("key", "cell"),
+    [
+        ("elapsed", "0:{0:02}:{0:02}"),
+        ("tokens", "{0}.000.000"),
+        ("size", " {0} MB"),
+        ("optimizer", "adam"),
+        ("api_key", "abcdefgh{0:02}"),
+        ("source", "s3://user:pw{0:02}@host"),
+    ],
+)
+def test_a_long_column_of_text_is_read_as_its_cells_are_alone(key, cell):
+    lines = [f"step,{key}\n", *(f"{step},{cell.format(step)}\n" for step in range(60))]
+    whole, apart = parse("".join(lines)), parse("".join(lines), accumulate(map(len, lines)))
+    assert (whole.records, whole.labels) == (apart.records, apart.labels)

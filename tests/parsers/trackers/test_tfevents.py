@@ -98,3 +98,10 @@ def test_only_the_trainers_summary_ends_a_run(written, tag, ends):
         writer.add_scalar(f"train/train_{tag}", 9.5, 5)
 
     assert (read(written(fill)).state == "finished") is ends
+
+
+@pytest.mark.parametrize("length", [1, 118, 119, 300])
+@pytest.mark.parametrize("step", [0, 127, 128, 2**53, -1])
+def test_tags_and_steps_of_any_length(written, length, step):
+    data = written(lambda writer: writer.add_scalar("x" * length, 0.5, step, walltime=1000.0))
+    assert parse(data).records == [{"x" * min(length, 200): 0.5, "step": step, "timestamp": 1000}]
