@@ -101,8 +101,8 @@ class _RowFinder:
             row_stops = is_record.nonzero()[0].searchsorted(stops).tolist()
         row_start = 0
         for each, stop, row_stop in zip(wanted, stops, row_stops, strict=True):
-            has_all = row_stop - row_start == len(each)
-            kept = None if has_all else is_record[stop - len(each) : stop]
+            is_whole = row_stop - row_start == len(each)
+            kept = None if is_whole else is_record[stop - len(each) : stop]
             self._found[id(each)], row_start = (rows[row_start:row_stop], kept), row_stop
 
 

@@ -28,7 +28,7 @@ _ESCAPE = re.compile(ESCAPE_SEQUENCE.pattern.encode())
 _RUBOUT = re.compile(rb"\x08\x08*+")  # not `+`, as a certain first character is found faster
 # A bar ends with no newline, so whatever is printed next is glued to it.
 _BAR_END = re.compile(
-    rb"<(?![^\]]{0,80}+\][\r\n])"  # most are followed by a break
+    rb"<(?<=:\d\d<)(?![^\]]{0,80}+\][\r\n])"  # most are followed by a break
     rb"(?:(?<=\[\d\d:\d\d<)|(?<=\[\d:\d\d:\d\d<)|(?<=\[\d\d:\d\d:\d\d<)|(?<=\[\d:\d\d<))"
     rb"(?>(?:[^\][\r\n]{1,600}+|\[[^\][\r\n]{0,80}+\]){1,9})\](?=[^\r\n])"
 )

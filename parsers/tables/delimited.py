@@ -107,9 +107,8 @@ class DelimitedReader:
             # Further down, a table with bars is one evaluation's results, and is read as text.
             if header and header.delimiter == b"|" and self._lines_seen + index >= _TOP_LINES:
                 header = None
-            if header and (
-                known is None or header.may_follow(known, is_confirmed=known is self._header)
-            ):
+            is_confirmed = self._proposed is None
+            if header and (known is None or header.may_follow(known, is_confirmed)):
                 self._proposed = header
                 start = index + 1
             else:

@@ -83,7 +83,7 @@ class Disk(Protocol):
         """The reader that may be asked for `place`."""
 
     def place(self, path: str) -> str:
-        """The mount or host. All of one place hangs together, so it shares a reader."""
+        """Files that hang together, as on one network mount or host, and so share a reader."""
 
     def is_far(self, place: str) -> bool:
         """Whether another machine does the work of a look at it."""

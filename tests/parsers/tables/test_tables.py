@@ -85,3 +85,8 @@ def test_a_long_column_of_text_is_read_as_its_cells_are_alone(key, cell):
     lines = [f"step,{key}\n", *(f"{step},{cell.format(step)}\n" for step in range(60))]
     whole, apart = parse("".join(lines)), parse("".join(lines), accumulate(map(len, lines)))
     assert (whole.records, whole.labels) == (apart.records, apart.labels)
+
+
+def test_a_header_that_is_printed_again_gives_way_to_the_one_below_it():
+    log = ["a,b,c", "1,0.5,1", "2,0.4,2", "3,0.3,3", "a,b,c", "step,loss,lr", "1,2,3", "2,1,6"]
+    assert [record["loss"] for record in records(log) if "loss" in record] == [2, 1]
