@@ -22,6 +22,7 @@ from runwatch.parsers.text.layers import without_layers
 from runwatch.parsers.text.plan import Plan
 from runwatch.parsers.text.planner import MOST_PLANS, Planner
 from runwatch.parsers.text.samples import Samples
+from runwatch.parsers.text.unused_optimizer import UnusedOptimizer
 from runwatch.parsers.values.shapes import Members, Shaped, shape_of
 
 FORMAT_NAME = "text"
@@ -53,9 +54,11 @@ class TextReader:
         self._ignores_error = False
         self._record_shapes: set[bytes] = set()
         self._samples = Samples()
+        self._unused_optimizer = UnusedOptimizer()
 
     def take(self, lines: Lines, out: Collector) -> Lines:
         lines = without_layers(_without_overlong(_with_empty_bars(lines), out))
+        lines = self._unused_optimizer.passed_over(lines)
         for piece in self._samples.without_samples(lines, out) if lines else ():
             self._read_lines(piece, out)
         return Lines.of([])

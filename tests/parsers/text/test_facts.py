@@ -45,6 +45,14 @@ def test_what_is_set_for_one_weight_is_no_setting_of_the_run():
     assert parse(lines).facts == {"weight_decay": "0.05"}
 
 
+@pytest.mark.parametrize("cuts", [(), range(7, 200, 7)])
+def test_an_optimizer_counts_unless_it_follows_a_wrapper(cuts):
+    wrapper = "optim_wrapper = dict(\n    optimizer=dict(lr=0.0004))\n"
+    optimizer = "optimizer = dict(\n    lr=0.02, momentum=0.9)\nseed = 7\n"
+    assert parse(wrapper + optimizer, cuts).facts == {"lr": "0.0004", "seed": "7"}
+    assert parse(optimizer, cuts).facts == {"lr": "0.02", "momentum": "0.9", "seed": "7"}
+
+
 @pytest.mark.parametrize(
     "line",
     [
