@@ -126,7 +126,13 @@ def _connect(path: str, option: str) -> Connection:
 def _within_limit(ask: Callable[[Connection], _Answer], connection: Connection) -> _Answer:
     gives_up_at = time.thread_time() + _LONGEST_QUERY_SECONDS
     connection.set_progress_handler(lambda: time.thread_time() > gives_up_at, _STEPS_BETWEEN_CHECKS)
-    return ask(connection)
+    try:
+        return ask(connection)
+    except sqlite3.OperationalError:
+        if time.thread_time() <= gives_up_at:
+            raise
+        reason = f"a query of its database took over {_LONGEST_QUERY_SECONDS:g} seconds"
+        raise bad_content(reason) from None
 
 
 def columns_of(connection: Connection, table: str) -> set[str]:

@@ -2,10 +2,13 @@
 
 import os
 import random
+import sqlite3
+from contextlib import closing
 
 import pytest
 
 from runwatch.engine.once import read_once
+from runwatch.sources.trackers import database
 from support import stores
 from support.watching import reading_once
 
@@ -98,3 +101,15 @@ def test_setting_that_json_cannot_hold_costs_no_other(tmp_path):
     stores.write_wandb(tmp_path, stores.wandb_bytes(records + wandb_records()[1:]))
     run = only_run(tmp_path)
     assert (dict(run.config), run.skipped_lines) == ({"lr": "0.1"}, 2)
+
+
+def test_an_endless_query_is_given_up_and_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(database, "_LONGEST_QUERY_SECONDS", 0.01)
+    endless = "WITH RECURSIVE n AS (SELECT 1 UNION ALL SELECT 1 FROM n) SELECT count(*) FROM n"
+    path = tmp_path / "mlflow.db"
+    with closing(sqlite3.connect(path)) as connection:
+        connection.execute(f"CREATE VIEW runs AS {endless}")
+    with pytest.raises(OSError, match=r"took over 0\.01 seconds"):
+        database.Database(str(path)).read(
+            lambda each: each.execute("SELECT * FROM runs").fetchall()
+        )
