@@ -12,7 +12,7 @@ import numpy as np
 from runwatch.core.arrays import Flags
 from runwatch.core.encoding import decoded
 from runwatch.core.names.patterns import meaning_of
-from runwatch.core.names.quantities import Quantity
+from runwatch.core.names.quantities import COUNTERS, Quantity
 from runwatch.parsers.collector import MOST_KEYS, Collector
 from runwatch.parsers.lines import Lines, Places
 from runwatch.parsers.tables.cells import add_cells
@@ -77,6 +77,12 @@ class _Header:
             meaning_of(key).quantity not in (Quantity.OTHER, Quantity.TIME) for key in self.keys
         )
 
+    @property
+    def is_sure(self) -> bool:
+        """Even if its first row is broken. Tabs and bars may only line up a table in text."""
+        is_counted = any(meaning_of(key).quantity in COUNTERS for key in self.keys)
+        return is_counted and FORMAT_NAMES[self.delimiter] == "csv"
+
     def may_follow(self, old: "_Header", is_confirmed: bool) -> bool:
         """A row of units, or any sentence with commas in it, could pass for a header."""
         if set(filter(None, self.keys)) & {*old.keys}:
@@ -105,10 +111,9 @@ class DelimitedReader:
             known = self._proposed or self._header
             header = None if known and known.is_row(text) else _header_of(text)
             # Further down, a table with bars is one evaluation's results, and is read as text.
-            if header and header.delimiter == b"|" and self._lines_seen + index >= _TOP_LINES:
+            if header and header.delimiter == b"|" and not self._is_at_top(index):
                 header = None
-            is_confirmed = self._proposed is None
-            if header and (known is None or header.may_follow(known, is_confirmed)):
+            if header and self._may_come(header):
                 self._proposed = header
                 start = index + 1
             else:
@@ -124,6 +129,12 @@ class DelimitedReader:
             return None
         return header.is_row(text) and not text.endswith((b"e", b"e-", b"."))
 
+    def _may_come(self, header: _Header) -> bool:
+        known = self._proposed or self._header
+        if known is None or (self._proposed and header.has_known_name and not known.has_known_name):
+            return True
+        return header.may_follow(known, is_confirmed=known == self._header)
+
     def _possible_headers(self, lines: Lines) -> Iterator[int]:
         yield from (top := range(min(len(lines), _TOP_LINES - self._lines_seen)))
         # Text needs its outlines anyway, but a table does not.
@@ -131,12 +142,12 @@ class DelimitedReader:
         yield from (index for index in search(_NUMBERLESS) if index >= len(top))
 
     def _read_rows(self, lines: Lines, span: range, taken: Flags, out: Collector) -> None:
-        if self._proposed:
-            filled = (
-                lines.texts[i] for i in span if not self._proposed.is_subheading(lines.texts[i])
-            )
+        if proposed := self._proposed:
+            filled = (lines.texts[i] for i in span if not proposed.is_subheading(lines.texts[i]))
             if first := next(filled, None):
-                self._header = self._proposed if self._proposed.is_row(first) else self._header
+                is_sure = self._is_at_top(span.start) and not self._header and proposed.is_sure
+                if proposed.is_row(first) or (is_sure and proposed.is_broken_row(first)):
+                    self._header = proposed
                 self._proposed = None
         header = self._header
         if header is None or not span:
@@ -154,6 +165,9 @@ class DelimitedReader:
                 taken[index] = True
                 reason = "a sum" if _SUM.match(text) else f"not {len(header.keys)} cells"
                 out.skip(out.line_of(int(lines.places[index])), reason, text)
+
+    def _is_at_top(self, index: int) -> bool:
+        return self._lines_seen + index < _TOP_LINES
 
     def _add(self, header: _Header, places: Places, cells: list[bytes], out: Collector) -> None:
         width, name = len(header.keys), FORMAT_NAMES[header.delimiter]

@@ -90,3 +90,22 @@ def test_a_long_column_of_text_is_read_as_its_cells_are_alone(key, cell):
 def test_a_header_that_is_printed_again_gives_way_to_the_one_below_it():
     log = ["a,b,c", "1,0.5,1", "2,0.4,2", "3,0.3,3", "a,b,c", "step,loss,lr", "1,2,3", "2,1,6"]
     assert [record["loss"] for record in records(log) if "loss" in record] == [2, 1]
+
+
+def test_sentences_after_a_header_that_is_printed_again_are_no_header():
+    log = ["step,loss", "1,4", "2,3", "step,loss", "Resuming, please, wait", "Loading, data", "3,2"]
+    assert [record.get("loss") for record in records(log)] == [4, 3, 2]
+
+
+@pytest.mark.parametrize("is_live", [False, True])
+@pytest.mark.parametrize("broken", ["0,9\n", '0,"two\nlines"\n', "0,9,a,b\n"])
+def test_a_broken_first_row_costs_only_itself(broken, is_live):
+    lines = ["step,loss,note\n", broken, *(f"{step},{10 - step},fine\n" for step in range(1, 10))]
+    parsed = parse("".join(lines), accumulate(map(len, lines)) if is_live else ())
+    assert parsed.records == [{"step": step, "loss": 10 - step} for step in range(1, 10)]
+    assert [(each.line, each.reason) for each in parsed.skipped] == [(2, "not 3 cells")]
+
+
+def test_a_sentence_with_a_comma_does_not_take_the_lines_of_text_below_it():
+    log = ["Starting the first epoch, please wait", "step: 1, 7, loss: 4", "step: 2, 7, loss: 3"]
+    assert [record["loss"] for record in records(log)] == [4, 3]
