@@ -50,7 +50,8 @@ def is_secret(name: str, value: str) -> bool:
 
 
 def without_secrets(settings: Mapping[str, str]) -> dict[str, str]:
-    names, values = _holding(_NAME_CLUES, settings), _holding(_CLUES, {*settings.values()})
+    """A value may have been masked as it was read."""
+    names, values = _holding(_NAME_CLUES, settings), _holding((*_CLUES, MASK), {*settings.values()})
     return {
         name: value
         for name, value in settings.items()

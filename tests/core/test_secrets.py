@@ -96,3 +96,7 @@ def test_a_column_after_a_doubtful_name_stays(line):
 def test_a_long_line_of_names_with_no_spaces_stays(piece):
     line = piece * 40_000
     assert masked(line) == line
+
+
+def test_a_setting_that_was_masked_as_it_was_read_is_left_out():
+    assert without_secrets({"lr": "0.1", "hub": masked("hf_" + OPAQUE + OPAQUE)}) == {"lr": "0.1"}
