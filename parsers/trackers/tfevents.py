@@ -111,7 +111,7 @@ class EventParser:
         for _, entry in fields_of(bytes_in(event, SUMMARY)):
             value = dict(fields_of(entry)) if isinstance(entry, bytes) else {}
             tag, tensor = _tag_of(bytes_in(value, TAG)), dict(fields_of(bytes_in(value, TENSOR)))
-            if _ON_ANOTHER_AXIS.search(tag):
+            if _is_passed_over(tag):
                 continue
             if is_closing(tag):
                 self._closed_at = event.get(STEP, 0)
@@ -149,7 +149,11 @@ def _ordinary_tag(summary: bytes) -> str | None:
     if summary[:5] != b"%c\n%c\n%c" % (size + 9, size + 7, size):
         return None
     tag = _tag_of(raw)
-    return None if _ON_ANOTHER_AXIS.search(tag) or is_closing(tag) else tag
+    return None if _is_passed_over(tag) or is_closing(tag) else tag
+
+
+def _is_passed_over(tag: str) -> bool:
+    return not tag or bool(_ON_ANOTHER_AXIS.search(tag))
 
 
 def _tag_of(raw: bytes) -> str:

@@ -105,3 +105,12 @@ def test_only_the_trainers_summary_ends_a_run(written, tag, ends):
 def test_tags_and_steps_of_any_length(written, length, step):
     data = written(lambda writer: writer.add_scalar("x" * length, 0.5, step, walltime=1000.0))
     assert parse(data).records == [{"x" * min(length, 200): 0.5, "step": step, "timestamp": 1000}]
+
+
+def test_a_scalar_with_no_tag_is_passed_over(written):
+    def fill(writer):
+        for step in (1, 2):
+            writer.add_scalar("loss", 1 / step, step)
+            writer.add_scalar("", 7.0, step)
+
+    assert list(read(written(fill)).metrics) == ["loss"]
