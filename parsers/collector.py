@@ -33,7 +33,8 @@ MOST_DOUBTED_KINDS = 2000
 # Text in cells serves to tell the rows of a sweep apart, and no sweep is longer.
 MOST_LABELLED_RECORDS = 5000
 _LONGEST_TEXT = 400
-_NUMERAL = re.compile(r"[-+.0-9e]{1,32}")  # as most settings are, and need no cleaning
+# Most settings are plain numerals, which need no cleaning.
+_NUMERAL = re.compile(r"[-+.0-9e]{1,32}")
 # More places than this are found faster by their lines, where no line holds several records.
 _MOST_SEARCHED = 1024
 _WITHIN_A_LINE = (1 << PLACE_SHIFT) - 1

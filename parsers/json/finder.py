@@ -176,7 +176,7 @@ class ObjectReader:
     def _begin(self, prefix: bytes, text: bytes, place: int, out: Collector) -> None:
         text = text.rstrip(_PASTE)
         if isinstance(tree := _parsed(text.rstrip(_FRAME)), dict):
-            if prefix or self._is_in_array or not self._trees.takes_as_it_is(tree, place):
+            if prefix or self._is_in_array or not self._trees.take_if_plain(tree, place):
                 self._trees.read(Found(tree, prefix, (), self._is_in_array), place, out)
                 self._is_in_array &= not text.endswith(b"]")
             return

@@ -68,7 +68,7 @@ class TreeReader:
             self.texts.append((place, found.prefix + OBJECT_MARK.encode()))
         return place + 1
 
-    def takes_as_it_is(self, tree: Row, place: int) -> bool:
+    def take_if_plain(self, tree: Row, place: int) -> bool:
         """Of an object alone on its line. Those that differ only in numbers are judged once."""
         if not self.has_records:
             return False

@@ -298,7 +298,7 @@ class RunSnapshot(WithFrozenMappings):
     sweep: Sweep | None = None
     config: Mapping[str, str] = field(default_factory=dict)  # its settings, but never a secret
     stage_configs: tuple[Mapping[str, str], ...] = ()  # for each stage, where there are several
-    explain_kinds: Deferred[KindDecisions] = _NO_KINDS
+    kind_decisions: Deferred[KindDecisions] = _NO_KINDS
     falls: tuple[FallDecision, ...] = ()
     hints: tuple[str, ...] = ()  # advice, and trouble of ours rather than the job's
     mistakes: tuple[str, ...] = ()  # settings that do not fit this log
@@ -311,12 +311,12 @@ class RunSnapshot(WithFrozenMappings):
     @property
     def line_kinds(self) -> tuple[KindDecision, ...]:
         """Of free text: its records, and what else recurs."""
-        return self.explain_kinds().recurring
+        return self.kind_decisions().recurring
 
     @property
     def rare_lines(self) -> int:
         """Lines with numbers, but of kinds that do not recur."""
-        return self.explain_kinds().rare_lines
+        return self.kind_decisions().rare_lines
 
     @property
     def scarcest_memory(self) -> Memory:

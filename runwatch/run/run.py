@@ -151,7 +151,7 @@ class Run:
             skips=tuple(skip for feed in self._feeds for skip in feed.skips)[:MOST_SKIPS_SHOWN],
             config=self._settings.by_stage[-1],
             stage_configs=self._settings.by_stage if len(tracks[0].stages) > 1 else (),
-            explain_kinds=Deferred(KindsRead(tracks[0]).decisions),
+            kind_decisions=Deferred(KindsRead(tracks[0]).decisions),
             falls=tuple(fall_decisions(tracks[0])),
             mistakes=mistakes_in(self._options, [track.table for track in tracks]),
             loading=outside.loading,

@@ -44,7 +44,7 @@ def kind(line, count, is_record=False, names=("a",)):
 def test_each_kind_of_line_has_its_count_line_names_and_reason():
     kinds = kind(3, 120, True, ("it", "val loss")), kind(9, 4)
     text = explanation(
-        training(explain_kinds=Deferred(KindDecisions(kinds, 7)), spare_metrics={"queue #1": None})
+        training(kind_decisions=Deferred(KindDecisions(kinds, 7)), spare_metrics={"queue #1": None})
     )
     assert re.search("line 3 +120× +a record: reason 3\n +it, val loss\n", text)
     assert re.search("line 9 +4× +no record: reason 9\n", text)
@@ -54,7 +54,7 @@ def test_each_kind_of_line_has_its_count_line_names_and_reason():
 
 def test_of_too_many_kinds_the_records_stay_and_the_rest_are_counted():
     kinds = *(kind(line, 5) for line in range(1, MOST_KINDS + 3)), kind(900, 1, True)
-    text = explanation(training(explain_kinds=Deferred(KindDecisions(kinds, 0))))
+    text = explanation(training(kind_decisions=Deferred(KindDecisions(kinds, 0))))
     assert "a record: reason 900" in text
     assert "and 3 more kinds, of 15 lines" in text
 

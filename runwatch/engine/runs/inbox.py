@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 # Short, so that a new line never waits long behind another run's history.
 MAX_WAITING_BYTES = 2**19
-# A single reading awaits no new line, so its queue is longer, and is filled in bursts,
-# as each change of thread is dear.
+# A single reading awaits no new line, so its queue is longer. As each change of thread is dear,
+# it is filled again only when it has fallen to the length above.
 BURST_BYTES = 2**21
 # A reader that waited for all of a slow burst would be taken to hang.
 LOOK_FOR_ROOM_SECONDS = 1.0

@@ -92,7 +92,10 @@ def is_named_by(claim: Claim, *values: float) -> bool:
 
 
 def _may_lie_between(claim: Claim, low: float, high: float) -> bool:
-    """False only if `is_named_by` holds for no value in this range. NaN rules nothing out."""
+    """False only if `is_named_by` holds for no value in this range, so it allows more than that.
+
+    NaN rules nothing out.
+    """
     for number, error in claim.numbers:
         for scale in _SCALES:
             slack = 2 * error + abs(number) / 1000 + scale / 500

@@ -51,7 +51,7 @@ class LoggedConfig:
             _, key, text = fact
             if settings.get(key) == text:
                 continue
-            is_plain = "\0" not in key or not key.startswith(_NO_SETTINGS)
+            is_plain = "\0" not in key or not key.startswith(_NO_SETTINGS)  # each has a NUL
             if not is_plain and self._is_known(key, text):
                 continue
             if not news:  # snapshots hold on to the old mappings

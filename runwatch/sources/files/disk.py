@@ -83,7 +83,7 @@ class Disk(Protocol):
         """The reader that may be asked for `place`."""
 
     def place(self, path: str) -> str:
-        """Files that hang together, as on one network mount or host, and so share a reader."""
+        """Its network mount or host. If one file there hangs, all do, so they share a reader."""
 
     def is_far(self, place: str) -> bool:
         """Whether another machine does the work of a look at it."""
