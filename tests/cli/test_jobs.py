@@ -7,6 +7,7 @@ import signal
 import sys
 import time
 from contextlib import contextmanager, suppress
+from functools import partial
 
 import psutil
 import pytest
@@ -196,7 +197,9 @@ def test_with_no_terminal_an_interrupt_is_passed_on(log, number):
 @pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGKILL])
 def test_the_job_outlives_a_hang_up_and_a_crash_and_holds_none_of_our_pipes(log, number):
     words = trainer(log.parent, then=f"await_file('{log.parent}/go')")
-    with running(log, "--run", *words) as us, its_job(log) as job:
+    # A test run under nohup would hand down its ignoring of hang-ups.
+    heed = partial(signal.signal, signal.SIGHUP, signal.SIG_DFL)
+    with running(log, "--run", *words, preexec_fn=heed) as us, its_job(log) as job:
         us.send_signal(number)
         us.communicate(timeout=PATIENCE_SECONDS)
         write(log.with_name("go"), "")
