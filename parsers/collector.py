@@ -123,7 +123,8 @@ class Collector:
         self.takes_records = True
         self._line_numbers = line_numbers
         self._records: list[Places] = []
-        self._last_firm: set[int] = set()
+        self._firm: set[int] = set()
+        self._newly_firm: list[Places] = []  # most blocks are never asked about them
         self._parts: defaultdict[str, list[_Part]] = defaultdict(list)
         self._key_order: dict[str, int] = {}
         self._moved: dict[int, int] = {}
@@ -138,18 +139,17 @@ class Collector:
         return int(self._line_numbers[place >> PLACE_SHIFT])
 
     def is_between_records(self, place: int) -> bool:
-        """Whether a firm record has come before this place, and none stands at it.
-
-        It is asked only of the last line that has been read.
-        """
-        return place not in self._last_firm and self._first_firm_line < self.line_of(place)
+        """Whether a firm record comes before this line, which has been read, and none is on it."""
+        while self._newly_firm:
+            self._firm.update(self._newly_firm.pop().tolist())
+        return place not in self._firm and self._first_firm_line < self.line_of(place)
 
     def records(self, places: Places, format_name: str, is_firm: bool = True) -> None:
         """Values count only at places that are declared to be records."""
         if self.takes_records and len(places):
             if is_firm:
                 self._first_firm_line = min(self._first_firm_line, self.line_of(int(places[0])))
-                self._last_firm.add(int(places[-1]))
+                self._newly_firm.append(places)
             self._records.append(places)
             self._formats[format_name] = self._formats.get(format_name, 0) + len(places)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -30,14 +31,14 @@ class Samples:
 
     def without_samples(self, lines: Lines, out: Collector) -> Iterator[Lines]:
         """The lines to read, in pieces. Each is to be read before the next is asked for."""
-        start = 0
-        for index in self._new_sentences(lines):
-            yield lines.between(start, index + 1)
-            start, place = index + 1, int(lines.places[index])
-            self._sentences += out.is_between_records(place)
+        start, sentences = 0, self._new_sentences(lines)
+        # A piece holds no more sentences than are still wanted, so none is read past the last.
+        while indices := list(islice(sentences, FEWEST_SENTENCES - self._sentences)):
+            yield lines.between(start, indices[-1] + 1)
+            start, places = indices[-1] + 1, lines.places[indices].tolist()
+            self._sentences += sum(map(out.is_between_records, places))
             if self._sentences == FEWEST_SENTENCES:
-                out.facts(place, [(HAS_SAMPLES, "")])
-                break
+                out.facts(places[-1], [(HAS_SAMPLES, "")])
         rest = lines.between(start, len(lines))
         if self._sentences == FEWEST_SENTENCES:
             rest = rest.without(np.fromiter(map(self._is_sample, rest.texts), np.bool_, len(rest)))
@@ -45,12 +46,11 @@ class Samples:
             yield rest
 
     def _new_sentences(self, lines: Lines) -> Iterator[int]:
-        if self._sentences < FEWEST_SENTENCES:
-            first, last = lines.characters[lines.starts], lines.characters[lines.ends - 1]
-            (indices,) = (_IS_FIRST_BYTE[first] & _IS_LAST_BYTE[last]).nonzero()
-            for index in indices.tolist():
-                if self._is_new(text := lines.texts[index]) and is_sentence(decoded(text)):
-                    yield index
+        first, last = lines.characters[lines.starts], lines.characters[lines.ends - 1]
+        (indices,) = (_IS_FIRST_BYTE[first] & _IS_LAST_BYTE[last]).nonzero()
+        for index in indices.tolist():
+            if self._is_new(text := lines.texts[index]) and is_sentence(decoded(text)):
+                yield index
 
     def _is_sample(self, text: bytes) -> bool:
         """The first of a kind of record must not be lost, so a line with a decimal is read."""
