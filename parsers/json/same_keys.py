@@ -9,6 +9,7 @@ import orjson
 
 from runwatch.core.names.made_up_keys import FLAG
 from runwatch.parsers.collector import Collector
+from runwatch.parsers.json.only_numbers import packed_numbers
 from runwatch.parsers.lines import Lines
 from runwatch.parsers.tables.cells import add_cells
 from runwatch.parsers.tables.rows import Rows, Standing, are_clean, is_record, needs_rows
@@ -16,6 +17,9 @@ from runwatch.parsers.tables.rows import Rows, Standing, are_clean, is_record, n
 # Parsed as one array, this much stays in the processor's cache. Megabytes are three times slower.
 _CHUNK_BYTES = 32 * 1024
 _FEWEST_LINES = 8
+# A flat array costs a fixed time for each key, which only many lines repay.
+_FEWEST_FLAT_LINES = 64
+_MOST_FLAT_CHUNKS = 8
 
 
 def read_uniform(
@@ -34,6 +38,12 @@ def read_uniform(
     stop = start
     while (objects := _objects(lines.texts[stop : stop + size])) and columns.extend(objects):
         stop += len(objects)
+        if stop == start + size and size >= _FEWEST_FLAT_LINES and numeric == keys:
+            # A try that fails wastes no more than has been read.
+            while count := columns.extend_flat(
+                lines.texts[stop : stop + min(stop - start, _MOST_FLAT_CHUNKS * size)]
+            ):
+                stop += count
     if stop > start:
         columns.hand_over(lines, start, stop, out, format_name)
         rows.last_keys = keys
@@ -84,6 +94,13 @@ class _Columns:
         for key, cells in others.items():
             self._others[key] += cells
         return True
+
+    def extend_flat(self, texts: list[bytes]) -> int:
+        """How many lines it took: all, or none."""
+        if not (texts and (packed := packed_numbers(texts, self._keys))):
+            return 0
+        self._packed.append(packed)
+        return len(texts)
 
     def hand_over(self, lines: Lines, start: int, stop: int, out: Collector, name: str) -> None:
         places = lines.places[start:stop]
