@@ -41,12 +41,13 @@ def test_a_week_leaves_nothing_behind_but_its_columns(tmp_path):
         tracemalloc.start()
         try:
             memory_before, files_before = live_through(range(1, 2))
-            memory_after, files_after = live_through(range(2, 7))
+            memory_after, _ = live_through(range(2, 7))
         finally:
             tracemalloc.stop()
         assert watch.run.records == 7 * 24 * RECORDS_PER_HOUR
         assert memory_after - memory_before < watch.run.records * COLUMNS * BYTES_PER_VALUE
-        assert files_after <= files_before
+        # The search for the job's process opens files for an instant, in a thread of its own.
+        wait_until(lambda: psutil.Process().num_fds() <= files_before, "the files to be closed")
 
 
 def test_threads_and_open_files_do_not_pile_up_while_following_and_are_gone_afterwards(tmp_path):
