@@ -12,7 +12,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from runwatch.core.arrays import Flags, Floats, Indices, counting
+from runwatch.core.arrays import Flags, Floats, Indices, counting, raised
 from runwatch.core.encoding import decoded
 from runwatch.core.line_kinds import LineKind
 from runwatch.core.names.made_up_keys import KIND, is_of_a_kind
@@ -99,7 +99,7 @@ class _RowFinder:
         rows, is_record = _rows_of(_chained(wanted), places)
         stops = row_stops = list(accumulate(map(len, wanted)))
         if len(rows) < len(is_record):
-            row_stops = is_record.nonzero()[0].searchsorted(stops).tolist()
+            row_stops = raised(is_record).searchsorted(stops).tolist()
         row_start = 0
         for each, stop, row_stop in zip(wanted, stops, row_stops, strict=True):
             is_whole = row_stop - row_start == len(each)

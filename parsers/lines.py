@@ -170,9 +170,8 @@ class Splitter:
 def _cut(block: bytes, first_number: int) -> tuple[list[bytes], Indices, int]:
     block = _with_plain_breaks(block)
     evened = block.replace(b"\r", b"\n")
-    texts = evened.split(b"\n")  # faster than `splitlines`
-    if not texts[-1]:
-        texts.pop()
+    texts = evened.split(b"\n")
+    texts.pop()
     if b"\r" not in block and all(texts) and not any(map(bytes.isspace, texts)):
         return texts, np.arange(first_number, first_number + len(texts), dtype=np.int32), len(texts)
     characters = np.frombuffer(evened, np.uint8)

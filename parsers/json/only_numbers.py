@@ -5,6 +5,8 @@ import struct
 import numpy as np
 import orjson
 
+from runwatch.core.arrays import windows_of
+
 
 def packed_numbers(texts: list[bytes], keys: tuple[str, ...]) -> bytes | None:
     """As doubles, line after line. None unless each line has just these keys, in this order."""
@@ -19,7 +21,7 @@ def packed_numbers(texts: list[bytes], keys: tuple[str, ...]) -> bytes | None:
         starts = colons[index :: len(keys)] - (len(gap) - 1)
         if starts[0] < 0:
             return None
-        windows = np.ndarray(len(text) - len(gap) + 1, f"V{len(gap)}", text, strides=(1,))
+        windows = windows_of(text, len(gap))
         if windows[starts].tobytes() != gap * len(texts):
             return None
         windows[starts] = np.void(b",".ljust(len(gap)))

@@ -11,13 +11,13 @@ _HEX_AS_ZERO = bytes.maketrans(b"123456789abcdefx", b"0" * 16)
 _EQUALS, _SLASH = b"=/"  # as numbers, which `in` finds faster
 
 
-def may_hold_an_id(line: bytes) -> bool:
+def _may_hold_an_id(line: bytes) -> bool:
     """Far cheaper than to look for one."""
     return (_EQUALS in line and _SLASH in line) or line.translate(_HEX_AS_ZERO).find(b"0" * 8) >= 0
 
 
 def without_ids(line: bytes) -> bytes:
-    return _ID.sub(_without_id, line)
+    return _ID.sub(_without_id, line) if _may_hold_an_id(line) else line
 
 
 def _without_id(found: re.Match[bytes]) -> bytes:

@@ -3,13 +3,14 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from itertools import accumulate, compress, count, repeat
+from itertools import accumulate, repeat
 from struct import Struct
 
 import numpy as np
 
+from runwatch.core.arrays import raised
 from runwatch.core.series import Positions
-from runwatch.parsers.values.ids import may_hold_an_id, without_ids
+from runwatch.parsers.values.ids import without_ids
 from runwatch.parsers.values.number_table import NumberTable, TabledNumbers
 from runwatch.parsers.values.numbers import DIGITS_AS_ZERO, NUMBER, ListedNumbers
 from runwatch.parsers.values.outlines import Labels, lengths_of, offsets_of
@@ -31,8 +32,8 @@ class Listing:
         self._texts, self._sizes = texts, sizes
         self._begins: list[int] = [0, *accumulate(sizes.tolist())]
         self._samples = samples = list(map(texts.__getitem__, self._begins[:-1]))
-        for run in compress(count(), map(may_hold_an_id, samples)):
-            if (sample := without_ids(samples[run])) != samples[run]:
+        for run, sample in enumerate(map(without_ids, samples)):
+            if sample != samples[run]:
                 start, stop = self._begins[run : run + 2]
                 samples[run] = texts[start] = sample
                 texts[start + 1 : stop] = map(without_ids, texts[start + 1 : stop])
@@ -48,7 +49,7 @@ class Listing:
         """Each line's group, and each group's shape."""
         shapes = Labels()
         groups = shapes.of(self._shapes).repeat(self._sizes)
-        for run in (self._sizes > 1).nonzero()[0].tolist() if len(groups) > len(shapes) else ():
+        for run in raised(self._sizes > 1).tolist() if len(groups) > len(shapes) else ():
             # Digits in names (`top1`, `top5`) are no numbers, and tell lines apart.
             if _ZERO in self._shapes[run].translate(DIGITS_AS_ZERO):
                 start, stop = self._begins[run : run + 2]

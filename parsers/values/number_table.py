@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from runwatch.core.arrays import Floats
+from runwatch.core.arrays import Floats, raised, windows_of
 from runwatch.core.series import Positions
 from runwatch.parsers.values.numbers import PlaceValues, floats_of, is_comma_unsure, place_values
+from runwatch.parsers.values.outlines import lengths_of
 
 _ZERO = np.uint8(ord("0"))
 # The weights of this many numbers stay in the processor's cache.
@@ -23,9 +24,9 @@ class NumberTable:
         self, text: bytes, starts: Positions, labels: Positions, outlines: Sequence[bytes]
     ) -> None:
         self._text, self._starts, self._labels = text, starts, labels
-        self._widths = np.array(list(map(len, outlines)), np.intp)
+        self._widths = lengths_of(outlines)
         self._values = self._plain_values([place_values(each, True) for each in outlines])
-        if len(others := np.isnan(self._values).nonzero()[0]):
+        if len(others := raised(np.isnan(self._values))):
             self._values[others] = floats_of(self._tokens(others), True)
         is_unsure = list(map(is_comma_unsure, outlines))
         self._is_unsure = np.array(is_unsure)[labels] if any(is_unsure) else None
@@ -46,7 +47,7 @@ class NumberTable:
             if each:
                 weights[label, : len(each.weights)] = each.weights
         divisors = np.array([each.divisor if each else np.nan for each in readings])
-        windows = np.ndarray(len(self._text), f"V{width}", self._text + bytes(width), strides=(1,))
+        windows = windows_of(self._text + bytes(width), width)
         values, ones = np.empty(len(self._starts)), np.ones(width)
         for start in range(0, len(values), _CONVERTED_TOGETHER):
             part = slice(start, start + _CONVERTED_TOGETHER)

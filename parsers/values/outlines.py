@@ -11,7 +11,7 @@ from itertools import count
 
 import numpy as np
 
-from runwatch.core.arrays import Flags
+from runwatch.core.arrays import Flags, raised
 from runwatch.core.series import Positions
 from runwatch.parsers.values.numbers import DIGITS_AS_ZERO
 
@@ -81,7 +81,7 @@ class Outlines:
             return []
         has_match = np.zeros(len(self.distinct), np.bool_)
         has_match[self.widths.cumsum().searchsorted(found)] = True
-        indices: list[int] = has_match[self.labels].nonzero()[0].tolist()
+        indices: list[int] = raised(has_match[self.labels]).tolist()
         return indices
 
     def replaced(self, pattern: re.Pattern[bytes], text: bytes) -> Outlines:

@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from runwatch.core.arrays import raised, windows_of
 from runwatch.core.series import Positions
-from runwatch.parsers.values.ids import may_hold_an_id, without_ids
+from runwatch.parsers.values.ids import without_ids
 from runwatch.parsers.values.listing import Listing
 from runwatch.parsers.values.number_table import TabledNumbers
 from runwatch.parsers.values.numbers import NUMBER, AlignedNumbers, ListedNumbers
@@ -53,7 +54,7 @@ class Shaped:
         if len(lines) >= _SMALLEST_MATRIX:
             self.group_of.fill(-1)
             begins = offsets_of(sizes)
-            for label in (sizes >= _SMALLEST_MATRIX).nonzero()[0].tolist():
+            for label in raised(sizes >= _SMALLEST_MATRIX).tolist():
                 indices = order[begins[label] : begins[label + 1]]
                 for shape, matrix in _matrices(lines[indices[0]], indices, joined, outlines.starts):
                     self.group_of[matrix.indices] = len(self.shapes)
@@ -94,17 +95,16 @@ class Shaped:
 
 
 def shape_of(line: bytes) -> bytes:
-    return b"\0".join(NUMBER.split(without_ids(line) if may_hold_an_id(line) else line)[::2])
+    return b"\0".join(NUMBER.split(without_ids(line))[::2])
 
 
 def _matrices(
     line: bytes, indices: Positions, joined: bytes, starts: Positions
 ) -> Iterator[tuple[bytes, Matrix]]:
     """Of the lines that have the outline of this one, with their shapes."""
-    if not (width := len(line)) or (may_hold_an_id(line) and without_ids(line) != line):
+    if not (width := len(line)) or without_ids(line) != line:
         return
-    windows = np.ndarray(len(joined) - width + 1, f"V{width}", joined, strides=(1,))
-    matrix = windows[starts[indices]].view(np.uint8).reshape(-1, width)
+    matrix = windows_of(joined, width)[starts[indices]].view(np.uint8).reshape(-1, width)
     parts = NUMBER.split(line)
     edges = list(accumulate(map(len, parts)))
     spans = list(zip(edges[:-1:2], edges[1::2], strict=True))

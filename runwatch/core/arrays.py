@@ -67,6 +67,11 @@ def differences(values: NDArray[Any], before: float | None = None) -> NDArray[An
     return found
 
 
+def windows_of(text: bytes | bytearray, width: int) -> NDArray[np.void]:
+    """A view of so many bytes from each position on, which is gathered faster than a matrix."""
+    return np.ndarray(len(text) - width + 1, f"V{width}", text, strides=(1,))
+
+
 def picked(values: NDArray[Number], chosen: Flags | None) -> NDArray[Number]:
     """With no choice, the very same array, which a column can borrow without comparing."""
     return values if chosen is None else values[chosen]

@@ -45,8 +45,7 @@ _CLUES = (
 def is_secret(name: str, value: str) -> bool:
     """Of a setting."""
     # W&B saves each setting as a section with a `value`.
-    name = name.removesuffix(".value")
-    return (_is_sure(name) is not None and _names_one(name, value)) or _holds_one(value)
+    return _names_one(name.removesuffix(".value"), value) or _holds_one(value)
 
 
 def without_secrets(settings: Mapping[str, str]) -> dict[str, str]:

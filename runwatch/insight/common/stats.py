@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from runwatch.core.arrays import Flags, Floats, raised
+from runwatch.core.arrays import Flags, Floats, has_any, raised
 from runwatch.core.series import Positions
 
 # The median distance between two draws of normal noise, in standard deviations.
@@ -84,8 +84,7 @@ def stretches(flags: Flags) -> tuple[Positions, Positions]:
 def first_raised(flags: Flags, start: int = 0) -> int:
     """The first raised flag from `start` on; the length where there is none."""
     rest = flags[start:]
-    first = int(rest.argmax()) if len(rest) else 0
-    return start + first if len(rest) and rest[first] else len(flags)
+    return start + int(rest.argmax()) if has_any(rest) else len(flags)
 
 
 def running_total(values: Floats) -> Floats:

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
+from copy import copy
 from functools import lru_cache
 from string import ascii_letters
 
@@ -86,8 +87,7 @@ class LoggedConfig:
         return key in self.traits
 
     def copy(self) -> "LoggedConfig":
-        other = LoggedConfig()
-        vars(other).update(vars(self))
+        other = copy(self)
         other._dumped = dict(self._dumped)
         other._totals = {quantity: dict(totals) for quantity, totals in self._totals.items()}
         return other

@@ -10,13 +10,9 @@ from support.parsing import parse, records
 ROWS = [{"step": step, "loss": 1 / step, "grad_norm": step % 7 * 1e-9} for step in range(1, 4001)]
 
 
-def log_of(lines):
-    return "".join(f"{line}\n" for line in lines)
-
-
 @pytest.mark.parametrize("separators", [(", ", ": "), (",", ":"), (" , ", " : ")])
 def test_a_long_log_of_numbers_gives_every_value(separators):
-    assert records(log_of(json.dumps(row, separators=separators) for row in ROWS)) == ROWS
+    assert records([json.dumps(row, separators=separators) for row in ROWS]) == ROWS
 
 
 @pytest.mark.parametrize(
@@ -32,7 +28,7 @@ def test_a_long_log_of_numbers_gives_every_value(separators):
 def test_an_odd_line_far_into_such_a_log_keeps_its_own_keys(line, record):
     lines = list(map(json.dumps, ROWS))
     lines[2500] = line
-    found = parse(log_of(lines))
+    found = parse(lines)
     assert found.records == [*ROWS[:2500], {"step": 2501, **record}, *ROWS[2501:]]
     assert found.lines == list(range(1, len(ROWS) + 1))
 
@@ -40,7 +36,7 @@ def test_an_odd_line_far_into_such_a_log_keeps_its_own_keys(line, record):
 def test_damaged_lines_are_refused_or_read_as_json_reads_them():
     rng, keys, outcomes = random.Random(1), tuple(ROWS[0]), set()
     for _ in range(5000):
-        text = bytearray(log_of(map(json.dumps, rng.sample(ROWS, rng.randint(1, 3)))).encode()[:-1])
+        text = bytearray("\n".join(map(json.dumps, rng.sample(ROWS, rng.randint(1, 3)))).encode())
         for _ in range(rng.randint(0, 3)):
             at = rng.randrange(len(text))
             text[at : at + rng.randint(0, 2)] = rng.choices(b'{}[]":, \n1e.-', k=rng.randint(0, 2))
